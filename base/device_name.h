@@ -1,0 +1,18 @@
+/* The names that users give to accelerators. */
+#ifndef BASE_DEVICE_NAME_H
+#define BASE_DEVICE_NAME_H
+
+#include "accsplit.h"
+
+enum device_kind { DEVICE_AUTO, DEVICE_NONE, DEVICE_CUDA, DEVICE_POOL };
+
+struct device_name {
+    enum device_kind kind;
+    int number; /* a GPU's index, or a pool's workers */
+};
+
+/* Reads "auto", "none", "cuda:N" or "pool:N". A bare "cuda" is cuda:0, and "pool" is pool:1. */
+accsplit_status device_name_parse(const char *text, struct device_name *name,
+                                  accsplit_error *error);
+
+#endif

@@ -1,0 +1,35 @@
+/* What kind of node this is, from /proc and /sys alone. */
+#ifndef BASE_NODE_H
+#define BASE_NODE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { NODE_TEXT = 256, NODE_KEY = 3 * NODE_TEXT };
+
+struct node {
+    char host[NODE_TEXT];
+    char cpu[NODE_TEXT];
+    char driver[NODE_TEXT]; /* the NVIDIA kernel driver's version; empty if none is loaded */
+    int gpus;               /* NVIDIA GPUs on the PCI bus, usable or not */
+    /* The hardware key: CPU model, online CPUs and the GPUs' PCI ids. It does not depend on the
+     * host name, cpuset, container or device numbering. */
+    char key[NODE_KEY];
+};
+
+/* The folder that holds proc/ and sys/: "", unless $ACCSPLIT_NODE_ROOT names a recorded copy. */
+const char *node_root(void);
+
+void node_identify(const char *root, struct node *node);
+
+/* $OMP_NUM_THREADS, else the size of the affinity mask. */
+int node_default_threads(void);
+
+/* The memory that this process can still take, within its control group's limit. */
+double node_available_bytes(const char *root);
+
+/* Reads the first line of the file at the formatted path; false, and empty, if there is none. */
+bool node_read_line(char line[NODE_TEXT], const char *path_format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+#endif

@@ -1,0 +1,146 @@
+/* A model's life, its parts, and what it can answer. */
+#include "model/model.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/util.h"
+
+accsplit_model *model_new(char type, int threads)
+{
+    accsplit_model *model = calloc(1, sizeof *model);
+    if (model) {
+        model->type = type;
+        model->threads = threads;
+        model->element_bytes = type_bytes(type);
+#if defined(__x86_64__)
+        model->wide_vectors = __builtin_cpu_supports("avx2");
+#endif
+    }
+    return model;
+}
+
+void accsplit_close(accsplit_model *model)
+{
+    free(model);
+}
+
+const char *accsplit_describe(const accsplit_model *model, accsplit_field field)
+{
+    return model && (unsigned)field <= ACCSPLIT_FIELD_MISMATCH ? model->text[field] : "";
+}
+
+int accsplit_threads(const accsplit_model *model)
+{
+    return model ? model->threads : 0;
+}
+
+accsplit_status model_require(const accsplit_model *model, const enum kernel *kernels, int count,
+                              accsplit_error *error)
+{
+    for (int i = 0; i < count; i++) {
+        if (model_has(model, kernels[i]))
+            continue;
+        const char *why = model->text[ACCSPLIT_FIELD_NO_DEVICE];
+        bool explain = kernel_is_on_device(kernels[i]) && *why;
+        return FAIL(error, ACCSPLIT_NO_KERNEL,
+                    "profile '%s' in %s has no %s samples for type %c%s%s%s; calibrate, or import "
+                    "a file that has them",
+                    model->text[ACCSPLIT_FIELD_PROFILE], model->text[ACCSPLIT_FIELD_FILE],
+                    kernel_name(kernels[i]), model->type, explain ? " (" : "", explain ? why : "",
+                    explain ? ")" : "");
+    }
+    return ACCSPLIT_OK;
+}
+
+accsplit_status accsplit_can_split(const accsplit_model *model, accsplit_mode mode,
+                                   accsplit_error *error)
+{
+    enum { HOST_KERNELS = 2, BOTH_KERNELS = 5 };
+    static const enum kernel needed[MODES][BOTH_KERNELS] = {
+        [ACCSPLIT_RESIDENT] = {CPU_BLOCK_GEMM, CPU_SCATTER, ACC_GEMM, ACC_SCATTER, H2D},
+        [ACCSPLIT_ROUNDTRIP] = {CPU_GEMM, CPU_SCATTER, ACC_GEMM, H2D, D2H}};
+    if (!model || (unsigned)mode >= MODES)
+        return FAIL(error, ACCSPLIT_INVALID, "the model is NULL or the mode unknown");
+    return model_require(model, needed[mode], model->has_device ? BOTH_KERNELS : HOST_KERNELS,
+                         error);
+}
+
+void model_note_kernels(accsplit_model *model)
+{
+    model->has_device = model_has(model, ACC_GEMM) || model_has(model, ACC_SCATTER);
+    for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++)
+        model->can_split[mode] = accsplit_can_split(model, mode, NULL) == ACCSPLIT_OK;
+}
+
+static struct model_part *add_part(struct model_part *part, const char *owner, const char *name,
+                                   void *values, size_t bytes)
+{
+    TEXT_SET(part->name, "%s.%s", owner, name);
+    part->values = values;
+    part->count = (int)(bytes / sizeof(float));
+    return part + 1;
+}
+
+#define ADD_PART(owner, name, member)                                                              \
+    (next = add_part(next, owner, name, &(member), sizeof(member)))
+
+int model_parts(accsplit_model *model, struct model_part parts[MODEL_MOST_PARTS])
+{
+    struct model_part *next = parts;
+    for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++) {
+        struct kernel_model *fitted = &model->kernel[kernel];
+        const char *name = kernel_name(kernel);
+        if (!fitted->samples)
+            continue;
+        next = add_part(next, name, "table", fitted->table,
+                        (size_t)grid_size(kernel_grid(kernel)) * sizeof(float));
+        ADD_PART(name, "range", fitted->range);
+        ADD_PART(name, "band", fitted->band);
+        if (kernel_has_ripple(kernel))
+            ADD_PART(name, "ripple", fitted->ripple);
+    }
+    ADD_PART("model", "async", model->async_seconds);
+    ADD_PART("model", "start", model->start);
+    ADD_PART("model", "team_rule", model->team_rule);
+    if (model_has(model, CPU_SCATTER))
+        ADD_PART("model", "cpu_scatter", model->cpu_scatter);
+    if (model_has(model, ACC_SCATTER))
+        ADD_PART("model", "acc_scatter", model->acc_scatter);
+    if (model->can_split[ACCSPLIT_RESIDENT])
+        ADD_PART("resident", "pair", model->pair);
+    for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++) {
+        struct side_tables *side = &model->side[mode];
+        if (!model->can_split[mode])
+            continue;
+        ADD_PART(mode_name(mode), "host", side->host);
+        if (model->has_device || mode == ACCSPLIT_ROUNDTRIP)
+            ADD_PART(mode_name(mode), "scatter", side->scatter);
+        if (model->has_device) {
+            ADD_PART(mode_name(mode), "acc", side->acc);
+            ADD_PART(mode_name(mode), "overlap", side->overlap);
+        }
+    }
+    return (int)(next - parts);
+}
+
+bool model_is_valid(accsplit_model *model)
+{
+    struct model_part parts[MODEL_MOST_PARTS];
+    int count = model_parts(model, parts);
+    for (const struct model_part *part = parts; part < parts + count; part++) {
+        int valid = 0;
+        for (int i = 0; i < part->count; i++)
+            valid += (part->values[i] >= TABLE_LEAST) & (part->values[i] <= TABLE_MOST);
+        if (valid < part->count)
+            return false;
+    }
+    for (int mode = 0; mode < MODES; mode++) {
+        const struct overlap *overlap = &model->side[mode].overlap;
+        if (model->has_device && model->can_split[mode] &&
+            (overlap->host_stretch < 1 || overlap->acc_stretch < 1 ||
+             overlap->launch > overlap->floor))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,108 @@
+/* A model: every fitted table of one profile and number type. */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include "base/util.h"
+#include "model/kernel_model.h"
+#include "model/team_rule.h"
+#include "model/variant.h"
+
+enum { MODES = 2, MODEL_TEXT = 1024 };
+
+/* How the host runs its block pairs in resident mode. */
+enum crew { ALONE, TEAM, CREWS };
+
+/* What an offloaded update costs besides its tables. */
+struct overlap {
+    float launch;       /* the host's time to queue the accelerator's work */
+    float host_stretch; /* the host's time per second that both sides are busy; 1 is no loss */
+    float acc_stretch;
+    float floor; /* no update that uses the accelerator is faster */
+};
+
+/* What the splits of one mode are priced from. Each table starts as a sum of kernels, and is then
+ * bent to the whole updates that were timed. */
+struct side_tables {
+    float acc[TABLE_KNOTS];     /* over k, m, n: transfers and GEMM on the accelerator */
+    float scatter[TABLE_KNOTS]; /* over fineness, m, n: on the side that holds the destination */
+    /* Over k, m, n. Round trip: the host's threaded GEMM. Resident: a factor on the time of the
+     * host's pairs, for what the size of the whole update does to the caches. */
+    float host[TABLE_KNOTS];
+    struct overlap overlap;
+};
+
+struct accsplit_model {
+    char type;
+    bool has_device;
+    bool wide_vectors; /* whether this CPU has AVX2 */
+    bool can_split[MODES];
+    int threads;
+    size_t element_bytes;
+    float async_seconds;
+    float start[CREWS]; /* before the first pair: a call, or waking the team */
+    struct team_rule team_rule;
+    float pair[CREWS][TABLE_KNOTS]; /* over k, rows, columns: one pair's GEMM and scatter */
+    struct side_tables side[MODES];
+    /* Over m, n: scattering a whole product in blocks of DEFAULT_BLOCK. */
+    float cpu_scatter[TABLE_PLANE], acc_scatter[TABLE_PLANE];
+    struct kernel_model kernel[TABLE_KERNELS];
+    struct choices choices;
+    char text[ACCSPLIT_FIELD_MISMATCH + 1][MODEL_TEXT];
+};
+
+/* A model with no kernels, or NULL when out of memory. */
+accsplit_model *model_new(char type, int threads);
+
+static inline bool model_has(const accsplit_model *model, enum kernel kernel)
+{
+    return model->kernel[kernel].samples > 0;
+}
+
+/* Sets what follows from the kernels that the model has. Call it once their counts are known. */
+void model_note_kernels(accsplit_model *model);
+
+/* Fails, naming the first of `kernels` that the model lacks. */
+accsplit_status model_require(const accsplit_model *model, const enum kernel *kernels, int count,
+                              accsplit_error *error);
+
+/* One array of a model's fitted numbers, each between TABLE_LEAST and TABLE_MOST. */
+struct model_part {
+    char name[40];
+    float *values;
+    int count;
+};
+
+enum { MODEL_MOST_PARTS = 4 * TABLE_KERNELS + 4 * MODES + 8 };
+
+/* Lists the arrays that a model with these kernels has: all that must be stored. */
+int model_parts(accsplit_model *model, struct model_part parts[MODEL_MOST_PARTS]);
+
+/* Whether every part is in range, so that no query gives a NaN, an infinity or a negative time. */
+bool model_is_valid(accsplit_model *model);
+
+/* Fits a model of one type. Without `validate` it is several times faster, and has no error
+ * figures. */
+accsplit_status model_fit(const struct samples *samples, char type, bool validate,
+                          accsplit_model **model, accsplit_error *error);
+
+/* The time of `pairs` equal pairs on `threads`, in units of one pair. */
+static inline double rounds_of(double pairs, int threads)
+{
+    return ceil(pairs / threads);
+}
+
+/* From each side's time alone to its time beside the other: both are slowed while the other is
+ * busy, and the host also launches. */
+static inline void overlap_apply(const struct overlap *overlap, float *host, float *acc)
+{
+    float both = smaller_float(*host, *acc);
+    *host += both * (overlap->host_stretch - 1) + overlap->launch;
+    *acc += both * (overlap->acc_stretch - 1);
+}
+
+/* The host's time to scatter an m x n product in `pairs` equal blocks, from its kernels. It also
+ * says whether the team is the faster way. */
+double model_host_scatter_seconds(const accsplit_model *model, double m, double n, double pairs,
+                                  enum crew *crew);
+
+#endif

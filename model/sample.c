@@ -1,0 +1,186 @@
+/* Number types, kernels, and the samples that are measured of them. */
+#include "model/sample.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/error.h"
+#include "base/util.h"
+
+static const struct {
+    const char *name;
+    unsigned cells;
+    bool on_device;
+} kernels[KERNELS] = {
+    [CPU_GEMM] = {"cpu_gemm", HAS_MN | HAS_K | HAS_THREADS, false},
+    [CPU_BLOCK_GEMM] = {"cpu_block_gemm", HAS_MN | HAS_K | HAS_THREADS, false},
+    [CPU_SCATTER] = {"cpu_scatter", HAS_MN | HAS_THREADS, false},
+    [CPU_WAKE] = {"cpu_wake", HAS_THREADS, false},
+    [ACC_GEMM] = {"acc_gemm", HAS_MN | HAS_K, true},
+    [ACC_SCATTER] = {"acc_scatter", HAS_MN | HAS_BLOCK, true},
+    [H2D] = {"h2d", HAS_BYTES, true},
+    [D2H] = {"d2h", HAS_BYTES, true},
+    [H2D_PAGEABLE] = {"h2d_pageable", HAS_BYTES, true},
+    [D2H_PAGEABLE] = {"d2h_pageable", HAS_BYTES, true},
+    [ACC_LAUNCH] = {"acc_launch", 0, true},
+    [ACC_SYNC] = {"acc_sync", 0, true},
+    [ACC_CONTEXT] = {"acc_context", 0, true},
+    [ACC_HANDLE] = {"acc_handle", 0, true},
+    [ACC_PIN] = {"acc_pin", HAS_BYTES, true},
+    [UPDATE_RESIDENT] = {"update_resident", HAS_MN | HAS_K | HAS_THREADS | HAS_SPLIT, false},
+    [UPDATE_ROUNDTRIP] = {"update_roundtrip", HAS_MN | HAS_K | HAS_THREADS | HAS_SPLIT, false},
+    [CPU_SCATTER_TRIAL] = {"cpu_scatter_trial", HAS_MN | HAS_THREADS | HAS_VARIANT, false},
+    [ACC_SCATTER_TRIAL] = {"acc_scatter_trial", HAS_MN | HAS_BLOCK | HAS_VARIANT, true},
+    [RESIDENT_STREAMS_TRIAL] = {"resident_streams_trial", HAS_MN | HAS_K | HAS_BLOCK | HAS_VARIANT,
+                                true},
+    [ROUNDTRIP_STREAMS_TRIAL] = {"roundtrip_streams_trial",
+                                 HAS_MN | HAS_K | HAS_BLOCK | HAS_VARIANT, true},
+};
+
+const char *kernel_name(enum kernel kernel)
+{
+    return kernels[kernel].name;
+}
+
+bool kernel_has(enum kernel kernel, unsigned cells)
+{
+    return (kernels[kernel].cells & cells) != 0;
+}
+
+bool kernel_is_on_device(enum kernel kernel)
+{
+    return kernels[kernel].on_device;
+}
+
+bool kernel_is_per_block(enum kernel kernel)
+{
+    return kernel == CPU_BLOCK_GEMM || kernel == CPU_SCATTER || kernel == CPU_SCATTER_TRIAL;
+}
+
+accsplit_status kernel_find(const char *name, enum kernel *kernel, accsplit_error *error)
+{
+    for (*kernel = 0; *kernel < KERNELS; (*kernel)++)
+        if (strcasecmp(name, kernels[*kernel].name) == 0)
+            return ACCSPLIT_OK;
+    char names[512] = "";
+    for (int i = 0; i < KERNELS; i++)
+        TEXT_ADD(names, "%s%s", i ? ", " : "", kernels[i].name);
+    return FAIL(error, ACCSPLIT_INVALID, "unknown kernel '%.60s'; use one of %s", name, names);
+}
+
+const char *mode_name(accsplit_mode mode)
+{
+    return mode == ACCSPLIT_RESIDENT ? "resident" : "roundtrip";
+}
+
+static void clear_unused(struct sample *sample)
+{
+    enum kernel kernel = sample->kernel;
+    if (!kernel_has(kernel, HAS_MN)) {
+        sample->type = 0;
+        sample->shape.m = sample->shape.n = 0;
+    }
+    if (!kernel_has(kernel, HAS_K))
+        sample->shape.k = 0;
+    if (!kernel_has(kernel, HAS_BLOCK))
+        sample->shape.block = 0;
+    if (!kernel_has(kernel, HAS_BYTES))
+        sample->shape.bytes = 0;
+    if (!kernel_has(kernel, HAS_THREADS))
+        sample->threads = 0;
+    if (!kernel_has(kernel, HAS_SPLIT))
+        sample->l_blocks = sample->u_blocks = sample->acc_blocks = sample->acc_cols = 0;
+    if (!kernel_has(kernel, HAS_VARIANT))
+        sample->variant = 0;
+}
+
+static bool split_is_possible(const struct sample *s)
+{
+    return s->l_blocks <= s->shape.m && s->acc_blocks >= 0 && s->acc_blocks <= s->u_blocks &&
+           s->acc_blocks <= s->acc_cols && s->acc_cols <= s->shape.n &&
+           s->u_blocks - s->acc_blocks <= s->shape.n - s->acc_cols &&
+           (s->acc_blocks == 0) == (s->acc_cols == 0) &&
+           (s->acc_blocks == s->u_blocks) == (s->acc_cols == s->shape.n);
+}
+
+accsplit_status sample_normalise(struct sample *sample, accsplit_error *error)
+{
+    clear_unused(sample);
+    const char *name = kernel_name(sample->kernel);
+    const struct {
+        unsigned cell;
+        const char *name;
+        int64_t value;
+    } needed[] = {{HAS_MN, "m", sample->shape.m},
+                  {HAS_MN, "n", sample->shape.n},
+                  {HAS_K, "k", sample->shape.k},
+                  {HAS_BYTES, "bytes", sample->shape.bytes},
+                  {HAS_SPLIT, "l_blocks", sample->l_blocks},
+                  {HAS_SPLIT, "u_blocks", sample->u_blocks}};
+    for (int i = 0; i < COUNT(needed); i++)
+        if (kernel_has(sample->kernel, needed[i].cell) && needed[i].value < 1)
+            return FAIL(error, ACCSPLIT_INVALID, "a sample of %s needs '%s' of 1 or more", name,
+                        needed[i].name);
+    if (sample->threads < 0 || sample->threads > MOST_THREADS || sample->shape.block < 0 ||
+        sample->repeats < 0)
+        return FAIL(error, ACCSPLIT_INVALID,
+                    "'threads', 'block' and 'repeats' cannot be negative, nor 'threads' over %d",
+                    MOST_THREADS);
+    if (kernel_has(sample->kernel, HAS_MN) && !type_is_valid(sample->type))
+        return FAIL(error, ACCSPLIT_INVALID, "the type must be s, d, c or z");
+    if (kernel_has(sample->kernel, HAS_VARIANT) && !sample->variant)
+        return FAIL(error, ACCSPLIT_INVALID, "a sample of %s needs a 'variant'", name);
+    if (kernel_has(sample->kernel, HAS_SPLIT) && !split_is_possible(sample))
+        return FAIL(error, ACCSPLIT_INVALID,
+                    "l_blocks, u_blocks, acc_blocks and acc_cols do not describe a split of an "
+                    "update of %d by %d",
+                    sample->shape.m, sample->shape.n);
+    if (!(sample->seconds >= 1e-12 && sample->seconds <= 1e6))
+        return FAIL(error, ACCSPLIT_INVALID, "'seconds' must lie between 1e-12 and 1e6");
+    if (!(sample->spread >= 0 && sample->spread <= 1e6))
+        return FAIL(error, ACCSPLIT_INVALID, "'spread' must be a fraction of 0 or more");
+    return ACCSPLIT_OK;
+}
+
+accsplit_status samples_add(struct samples *samples, const struct sample *sample,
+                            accsplit_error *error)
+{
+    struct sample checked = *sample;
+    TRY(sample_normalise(&checked, error));
+    struct sample *items =
+        array_reserve(samples->items, &samples->capacity, samples->count + 1, sizeof *items);
+    if (!items)
+        return FAIL_NO_MEMORY(error);
+    samples->items = items;
+    items[samples->count++] = checked;
+    return ACCSPLIT_OK;
+}
+
+void samples_free(struct samples *samples)
+{
+    free(samples->items);
+    *samples = (struct samples){0};
+}
+
+int samples_threads(const struct samples *samples)
+{
+    int threads = 1;
+    for (size_t i = 0; i < samples->count; i++)
+        threads = max_int(threads, samples->items[i].threads);
+    return threads;
+}
+
+void samples_types(const struct samples *samples, char types[sizeof ALL_TYPES])
+{
+    int found = 0;
+    for (const char *type = ALL_TYPES; *type; type++) {
+        size_t i = 0;
+        while (i < samples->count && samples->items[i].type != *type)
+            i++;
+        if (i < samples->count)
+            types[found++] = *type;
+    }
+    if (!found)
+        types[found++] = 'd';
+    types[found] = '\0';
+}

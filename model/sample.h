@@ -1,0 +1,128 @@
+/* Number types, kernels, and the samples that are measured of them. */
+#ifndef MODEL_SAMPLE_H
+#define MODEL_SAMPLE_H
+
+#include <stdbool.h>
+
+#include "accsplit.h"
+
+#define ALL_TYPES "sdcz"
+
+enum { MOST_THREADS = 1 << 16 };
+
+static inline bool type_is_valid(char type)
+{
+    return type == 's' || type == 'd' || type == 'c' || type == 'z';
+}
+
+static inline bool type_is_complex(char type)
+{
+    return type == 'c' || type == 'z';
+}
+
+static inline bool type_is_single(char type)
+{
+    return type == 's' || type == 'c';
+}
+
+/* A type's place in ALL_TYPES. */
+static inline int type_index(char type)
+{
+    return 2 * type_is_complex(type) + !type_is_single(type);
+}
+
+static inline size_t type_bytes(char type)
+{
+    return (size_t)(type_is_single(type) ? 4 : 8) * (type_is_complex(type) ? 2 : 1);
+}
+
+static inline double gemm_flops(char type, double m, double n, double k)
+{
+    return (type_is_complex(type) ? 8 : 2) * m * n * k;
+}
+
+enum kernel {
+    CPU_GEMM,
+    CPU_BLOCK_GEMM,
+    CPU_SCATTER,
+    CPU_WAKE,
+    ACC_GEMM,
+    ACC_SCATTER,
+    H2D,
+    D2H,
+    H2D_PAGEABLE,
+    D2H_PAGEABLE,
+    ACC_LAUNCH,
+    ACC_SYNC,
+    ACC_CONTEXT,
+    ACC_HANDLE,
+    ACC_PIN,
+    /* The kernels above each have a table. Those below correct the tables or choose variants. */
+    TABLE_KERNELS,
+    UPDATE_RESIDENT = TABLE_KERNELS,
+    UPDATE_ROUNDTRIP,
+    CPU_SCATTER_TRIAL,
+    ACC_SCATTER_TRIAL,
+    RESIDENT_STREAMS_TRIAL,
+    ROUNDTRIP_STREAMS_TRIAL,
+    KERNELS
+};
+
+/* The cells of a sample that apply to a kernel. */
+enum {
+    HAS_MN = 1, /* and a type */
+    HAS_K = 2,
+    HAS_BLOCK = 4,
+    HAS_BYTES = 8,
+    HAS_THREADS = 16,
+    HAS_SPLIT = 32,
+    HAS_VARIANT = 64
+};
+
+const char *kernel_name(enum kernel kernel);
+bool kernel_has(enum kernel kernel, unsigned cells);
+bool kernel_is_on_device(enum kernel kernel);
+/* Whether it is one thread's work on one block, while the other threads are as busy. */
+bool kernel_is_per_block(enum kernel kernel);
+/* Fails with a message that lists the names. Letter case does not matter. */
+accsplit_status kernel_find(const char *name, enum kernel *kernel, accsplit_error *error);
+
+const char *mode_name(accsplit_mode mode);
+
+static inline enum kernel update_kernel(accsplit_mode mode)
+{
+    return mode == ACCSPLIT_RESIDENT ? UPDATE_RESIDENT : UPDATE_ROUNDTRIP;
+}
+
+/* One measured point. What does not apply, or is not known, is 0. */
+struct sample {
+    enum kernel kernel;
+    char type;
+    int threads;
+    accsplit_shape shape;
+    int l_blocks, u_blocks, acc_blocks, acc_cols; /* of a whole update */
+    int variant;                                  /* of a trial: an enum variant */
+    double seconds;                               /* the median */
+    double spread;                                /* median absolute deviation over the median */
+    int repeats;
+};
+
+struct samples {
+    struct sample *items;
+    size_t count, capacity;
+};
+
+/* Clears the cells that do not apply, and checks those that do. */
+accsplit_status sample_normalise(struct sample *sample, accsplit_error *error);
+
+accsplit_status samples_add(struct samples *samples, const struct sample *sample,
+                            accsplit_error *error);
+void samples_free(struct samples *samples);
+
+/* The largest thread count among the samples; at least 1. */
+int samples_threads(const struct samples *samples);
+
+/* The types present, in the order of ALL_TYPES; "d" when no sample has one. */
+void samples_types(const struct samples *samples, char types[sizeof ALL_TYPES]);
+
+#endif

@@ -1,0 +1,36 @@
+/* Where the accelerator starts to pay. */
+#include "partition/crossover.h"
+
+#include "base/util.h"
+#include "partition/blocks.h"
+
+accsplit_split square_split(const accsplit_model *model, accsplit_mode mode, int side, int k,
+                            double *cpu_seconds)
+{
+    int32_t ends[CROSSOVER_MOST_SIDE / DEFAULT_BLOCK];
+    int count = max_int(min_int(side, 4), (int)ceil_div(side, DEFAULT_BLOCK));
+    accsplit_blocks blocks = blocks_even(ends, count, side);
+    accsplit_update update = {.l = blocks, .u = blocks, .k = k};
+    accsplit_options options = {.mode = mode};
+    accsplit_split split;
+    accsplit_split_at(model, &update, &options, 0, &split);
+    *cpu_seconds = split.seconds;
+    accsplit_split_tuned(model, &update, &options, &split);
+    return split;
+}
+
+int crossover_side(const accsplit_model *model, accsplit_mode mode, int k)
+{
+    int first = 0;
+    for (int side = 1; side <= CROSSOVER_MOST_SIDE; side += 1 + side / 16) {
+        double cpu_seconds;
+        accsplit_split split = square_split(model, mode, side, k, &cpu_seconds);
+        if (split.seconds >= 0.95 * cpu_seconds)
+            first = 0;
+        else if (!first)
+            first = side;
+        else if (side >= 4 * first)
+            break;
+    }
+    return first;
+}

@@ -1,0 +1,53 @@
+/* Prices an update that is too small to offload from its mean block, in constant time. */
+#ifndef PARTITION_TINY_H
+#define PARTITION_TINY_H
+
+#include "model/model.h"
+#include "partition/curve.h"
+
+/* The host's time for the whole update. It stands only if it is under the accelerator's floor. */
+struct tiny {
+    float seconds;
+    int threads;
+};
+
+HOT struct tiny tiny_roundtrip(const accsplit_model *model, float4 sizes, float pairs)
+{
+    const struct side_tables *side = &model->side[ACCSPLIT_ROUNDTRIP];
+    struct spot spot = table_spot(sizes);
+    float4 gemm = table_slice(side->host, spot);
+    sizes[0] = table_fineness(sizes[1], sizes[2], pairs);
+    return (struct tiny){table_blend(gemm + table_slice(side->scatter, table_spot(sizes)), spot),
+                         model->threads};
+}
+
+/* The counts and k are 1 or more. */
+HOT struct tiny tiny_price(const accsplit_model *model, accsplit_mode mode, int m, int n, int k,
+                           int l_blocks, int u_blocks)
+{
+    if (!table_covers(m, n, k) || m < l_blocks || n < u_blocks)
+        return (struct tiny){INFINITY, 0};
+    int pairs = l_blocks * u_blocks;
+    float4 sizes = __builtin_convertvector((int4_t){k, m, n, k}, float4);
+    if (mode == ACCSPLIT_ROUNDTRIP)
+        return tiny_roundtrip(model, sizes, (float)pairs);
+    struct spot spot =
+        table_spot(sizes / __builtin_convertvector((int4_t){1, l_blocks, u_blocks, 1}, float4));
+    float alone = model->start[ALONE] + (float)pairs * table_at(model->pair[ALONE], spot);
+    if (__builtin_expect(alone <= model->start[TEAM], true) || model->threads == 1 ||
+        team_rule_work(&model->team_rule, (float)m, (float)n, (float)k) < model->team_rule.least)
+        return (struct tiny){alone, 1};
+    int rounds = (pairs - 1) / model->threads + 1;
+    float team = model->start[TEAM] + (float)rounds * table_at(model->pair[TEAM], spot);
+    return team < alone ? (struct tiny){team, model->threads} : (struct tiny){alone, 1};
+}
+
+/* Whether no split can beat the host, even with `busy` seconds of other work to do first. */
+HOT bool tiny_stays_on_host(const accsplit_model *model, accsplit_mode mode, struct tiny tiny,
+                            double busy)
+{
+    const struct overlap *overlap = &model->side[mode].overlap;
+    return busy + tiny.seconds < overlap->floor || tiny.seconds < overlap->launch;
+}
+
+#endif

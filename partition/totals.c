@@ -1,0 +1,62 @@
+/* What the model predicts for a whole trace under a policy. */
+#include "partition/totals.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/util.h"
+#include "partition/blocks.h"
+
+static accsplit_status find_threshold(struct policy *policy, const accsplit_model *model,
+                                      const accsplit_update *updates, size_t count,
+                                      const accsplit_options *options, accsplit_error *error)
+{
+    struct either_side *sides = calloc(count + 1, sizeof *sides);
+    if (!sides)
+        return FAIL_NO_MEMORY(error);
+    for (size_t i = 0; i < count; i++) {
+        accsplit_split host;
+        accsplit_split acc;
+        accsplit_split_at(model, &updates[i], options, 0, &host);
+        accsplit_split_fixed(model, &updates[i], options, 0, &acc);
+        sides[i] =
+            (struct either_side){update_flops(model->type, &updates[i]), host.seconds, acc.seconds};
+    }
+    policy->flops = best_threshold(sides, count);
+    free(sides);
+    return ACCSPLIT_OK;
+}
+
+accsplit_status policy_totals(struct policy *policy, const accsplit_model *model,
+                              const accsplit_update *updates, size_t count,
+                              const accsplit_options *options, struct totals *totals,
+                              accsplit_error *error)
+{
+    *totals = (struct totals){0};
+    if (policy->kind == POLICY_THRESHOLD)
+        TRY(find_threshold(policy, model, updates, count, options, error));
+    for (const accsplit_update *update = updates; update < updates + count; update++) {
+        struct decision decision;
+        TRY(policy_decide(policy, model, update, options, &decision, error));
+        double m = blocks_total(&update->l);
+        double cols = decision.split.acc_cols;
+        double flops = update_flops(model->type, update);
+        totals->seconds += decision.split.seconds;
+        totals->flops += flops;
+        if (flops > 0)
+            totals->return_seconds += accsplit_receive_seconds(
+                model, (size_t)smaller(panel_bytes(model->type, update), 0x1p62));
+        if (cols > 0) {
+            totals->offloaded++;
+            totals->acc_flops += flops * cols / blocks_total(&update->u);
+            totals->buffer_bytes =
+                larger(totals->buffer_bytes,
+                       (double)model->element_bytes * (m * cols + update->k * (m + cols)));
+        }
+    }
+    if (!totals->offloaded || options->mode != ACCSPLIT_RESIDENT)
+        totals->return_seconds = 0;
+    else if (!model_has(model, D2H))
+        totals->return_seconds = NAN;
+    return ACCSPLIT_OK;
+}
