@@ -1,0 +1,23 @@
+/* Changing a database. A published file is never modified: a writer locks, copies, changes the
+ * copy, syncs it and renames it over the original. */
+#ifndef DB_EDIT_H
+#define DB_EDIT_H
+
+#include "db/sql.h"
+
+struct edit {
+    struct db db;          /* the copy, inside a transaction */
+    char target[PATH_MAX]; /* the file itself, past any symbolic links */
+    char copy[PATH_MAX];
+    int lock;
+};
+
+/* Waits for other writers, and creates the file's folder if need be. A failure is kept in
+ * edit->db. Always end with edit_commit or edit_discard, which return it. */
+void edit_begin(struct edit *edit, const char *path);
+
+/* Publishes the copy, unless something has failed. */
+accsplit_status edit_commit(struct edit *edit, accsplit_error *error);
+accsplit_status edit_discard(struct edit *edit, accsplit_error *error);
+
+#endif

@@ -1,0 +1,18 @@
+/* Fitting a profile and adding it to a database, whole or not at all. */
+#ifndef DB_PUBLISH_H
+#define DB_PUBLISH_H
+
+#include "db/profile.h"
+
+struct publication {
+    /* Its types, threads and time are filled in. An empty name is made from the node and time. */
+    struct profile profile;
+    const struct samples *samples;
+    char replaces[40];       /* the uid of a profile whose samples these include, or empty */
+    char earlier[NODE_TEXT]; /* the new name of a profile that had this one's, or empty */
+};
+
+accsplit_status profile_publish(const char *path, struct publication *publication,
+                                accsplit_error *error);
+
+#endif

@@ -1,0 +1,102 @@
+/* The tables and views of a database, and its version. The views are public; the tables are not. */
+#include "db/schema.h"
+
+#include "base/error.h"
+#include "base/util.h"
+
+enum { APPLICATION_ID = 0x41435350 /* "ACSP" */, SCHEMA_VERSION = 1 };
+
+#define OWNER "profile_id INTEGER NOT NULL REFERENCES profile ON DELETE CASCADE,\n"
+
+static const char *const version_1[] = {
+    "CREATE TABLE profile (\n"
+    "  id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, uid TEXT NOT NULL UNIQUE,\n"
+    "  node TEXT, created TEXT NOT NULL, hardware_key TEXT, cpu TEXT, gpu TEXT, gpu_uuid TEXT,\n"
+    "  driver TEXT, link TEXT, blas TEXT, device TEXT NOT NULL, no_device TEXT, source TEXT,\n"
+    "  types TEXT NOT NULL, threads INTEGER NOT NULL, ranks_per_device INTEGER,\n"
+    "  unspent_seconds REAL)",
+
+    "CREATE INDEX profile_by_hardware ON profile (hardware_key, device, threads, types, created)",
+
+    "CREATE TABLE sample (" OWNER
+    "  seq INTEGER NOT NULL, kernel TEXT NOT NULL, type TEXT, threads INTEGER,\n"
+    "  m INTEGER, n INTEGER, k INTEGER, block INTEGER, bytes INTEGER,\n"
+    "  l_blocks INTEGER, u_blocks INTEGER, acc_blocks INTEGER, acc_cols INTEGER, variant TEXT,\n"
+    "  seconds REAL NOT NULL, spread REAL, repeats INTEGER,\n"
+    "  PRIMARY KEY (profile_id, seq)) WITHOUT ROWID",
+
+    "CREATE TABLE fitted (" OWNER
+    "  type TEXT NOT NULL, part TEXT NOT NULL, checksum INTEGER NOT NULL, floats BLOB NOT NULL,\n"
+    "  UNIQUE (profile_id, type, part))",
+
+    "CREATE TABLE fitted_kernel (" OWNER
+    "  type TEXT NOT NULL, kernel TEXT NOT NULL, samples INTEGER NOT NULL,\n"
+    "  held_out INTEGER, median_error REAL, p95_error REAL,\n"
+    "  PRIMARY KEY (profile_id, type, kernel)) WITHOUT ROWID",
+
+    "CREATE TABLE fitted_variant (" OWNER
+    "  type TEXT NOT NULL, trial TEXT NOT NULL, class INTEGER NOT NULL, shapes TEXT NOT NULL,\n"
+    "  variant TEXT NOT NULL,\n"
+    "  PRIMARY KEY (profile_id, type, trial, class)) WITHOUT ROWID",
+
+    "CREATE TABLE fitted_crossover (" OWNER
+    "  type TEXT NOT NULL, mode TEXT NOT NULL, k INTEGER NOT NULL, side INTEGER,\n"
+    "  PRIMARY KEY (profile_id, type, mode, k)) WITHOUT ROWID",
+
+    "CREATE VIEW profiles AS SELECT\n"
+    "  name AS profile, node, created, cpu, gpu, gpu_uuid, driver, blas, threads,\n"
+    "  ranks_per_device, device, link, types, hardware_key, no_device, source\n"
+    "FROM profile",
+
+    "CREATE VIEW samples AS SELECT\n"
+    "  name AS profile, kernel, type, sample.threads AS threads, m, n, k, block, bytes,\n"
+    "  seconds, spread,\n"
+    "  (CASE WHEN type IN ('c', 'z') THEN 8e-9 ELSE 2e-9 END) * m * n * k / seconds AS gflops,\n"
+    "  (CASE WHEN kernel LIKE '%scatter%'\n"
+    "    THEN 3e-9 * m * n * (CASE type WHEN 's' THEN 4 WHEN 'z' THEN 16 ELSE 8 END)\n"
+    "    ELSE 1e-9 * bytes END) / seconds AS gbytes_per_second,\n"
+    "  repeats, l_blocks, u_blocks, acc_blocks, acc_cols, variant\n"
+    "FROM sample JOIN profile ON id = profile_id",
+
+    "CREATE VIEW accuracy AS SELECT\n"
+    "  name AS profile, type, kernel, samples, held_out, median_error, p95_error\n"
+    "FROM fitted_kernel JOIN profile ON id = profile_id",
+
+    "CREATE VIEW variants AS SELECT\n"
+    "  name AS profile, type, replace(trial, '_trial', '') AS choice, shapes, variant\n"
+    "FROM fitted_variant JOIN profile ON id = profile_id",
+
+    "CREATE VIEW crossovers AS SELECT name AS profile, type, mode, k, side\n"
+    "FROM fitted_crossover JOIN profile ON id = profile_id",
+};
+
+void schema_create(struct db *db)
+{
+    char marks[128];
+    TEXT_SET(marks, "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
+             SCHEMA_VERSION);
+    db_script(db, marks);
+    for (int i = 0; i < COUNT(version_1); i++)
+        db_script(db, version_1[i]);
+}
+
+void schema_check(struct db *db)
+{
+    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    int64_t application = db_run(db, "PRAGMA application_id", "");
+    int64_t version = db_run(db, "PRAGMA user_version", "");
+    if (db->error.status)
+        return;
+    if (application != APPLICATION_ID)
+        error_set(&db->error, ACCSPLIT_DAMAGED,
+                  "%s is an SQLite file, but not an accsplit database; name another file with --db "
+                  "or ACCSPLIT_DB",
+                  db->path);
+    else if (version > SCHEMA_VERSION)
+        error_set(&db->error, ACCSPLIT_DAMAGED,
+                  "%s has schema version %lld, and this accsplit reads up to version %d; use a "
+                  "newer accsplit",
+                  db->path, (long long)version, SCHEMA_VERSION);
+    else if (version < 1)
+        db_damaged(db, "it has no schema version");
+}
