@@ -1,0 +1,299 @@
+/* Calibration, one type after another.
+ *
+ * The kernels take turns, so that a burst of noise spreads over all of them. A first round surveys
+ * them and gives a rough model. Later rounds also time whole updates, and hold each new sample
+ * against the model, which has not seen it: one that is missed is measured again, and if it is
+ * still missed, so are its neighbours. */
+#include "calibrate/calibrate.h"
+
+#include "base/error.h"
+#include "base/util.h"
+#include "calibrate/draw.h"
+#include "calibrate/trials.h"
+
+enum { LEAST_SAMPLES = 6, MOST_DOUBTS = 64 };
+
+/* The share of the time that each kernel gets. */
+static const double weights[KERNELS] = {
+    [CPU_GEMM] = 3,       [CPU_BLOCK_GEMM] = 2.5, [CPU_SCATTER] = 1,     [CPU_WAKE] = 0.03,
+    [ACC_GEMM] = 3,       [ACC_SCATTER] = 1.5,    [H2D] = 0.3,           [D2H] = 0.3,
+    [H2D_PAGEABLE] = 0.2, [D2H_PAGEABLE] = 0.2,   [ACC_LAUNCH] = 0.03,   [ACC_SYNC] = 0.03,
+    [ACC_PIN] = 0.2,      [UPDATE_RESIDENT] = 11, [UPDATE_ROUNDTRIP] = 8};
+
+static const struct {
+    const char *name;
+    double until; /* as a share of the type's time */
+} rounds[] = {{"kernels", 0.25}, {"whole updates", 0.5}, {"refining", 1}};
+
+/* The work on one kernel. */
+struct lane {
+    double spent_seconds;
+    int samples;
+    bool exhausted; /* no job is affordable any more */
+    double typical_miss;
+    /* Samples that the model missed, oldest first; and one that it missed twice. */
+    struct sample doubts[MOST_DOUBTS];
+    unsigned first_doubt, end_doubt;
+    struct sample confirmed;
+    int neighbours_left;
+};
+
+struct run {
+    struct machine *machine;
+    struct calibration *calibration;
+    struct samples *samples;
+    struct timing_limits limits;
+    struct drawer drawer;
+    accsplit_model *model;
+    double start, end;
+    double fit_seconds, reserved_seconds; /* the last rough fit; the final fits of earlier types */
+    char phase[48];
+    struct lane lanes[KERNELS];
+};
+
+struct timing_limits calibration_limits(double budget_seconds)
+{
+    double scale = clamp(sqrt(budget_seconds / 60), 0.15, 4);
+    return (struct timing_limits){
+        .batch_seconds = 1e-4 * scale, .most_seconds = 1.5e-3 * scale, .least_repeats = 5};
+}
+
+bool calibration_measures(const struct machine *machine, enum kernel kernel)
+{
+    return weights[kernel] > 0 && (machine->has_device || !kernel_is_on_device(kernel)) &&
+           (machine->is_gpu || kernel != ACC_PIN);
+}
+
+static bool is_stopped(const struct run *run)
+{
+    return run->calibration->stop && *run->calibration->stop;
+}
+
+static void report(const struct run *run)
+{
+    const struct calibration *c = run->calibration;
+    progress_report(&c->progress, run->phase,
+                    (machine_now(run->machine) - c->started) / c->budget_seconds);
+}
+
+/* The kernel that is furthest behind its share, or KERNELS when the round is over. */
+static enum kernel next_kernel(const struct run *run, bool time_is_up)
+{
+    enum kernel next = KERNELS;
+    double least = INFINITY;
+    for (enum kernel kernel = 0; kernel < KERNELS; kernel++) {
+        const struct lane *lane = &run->lanes[kernel];
+        if (!calibration_measures(run->machine, kernel) || lane->exhausted ||
+            (kernel >= TABLE_KERNELS && !run->model))
+            continue;
+        /* Even a short or interrupted calibration gives a whole profile. */
+        if (lane->samples < LEAST_SAMPLES)
+            return kernel;
+        if (!time_is_up && lane->spent_seconds / weights[kernel] < least) {
+            least = lane->spent_seconds / weights[kernel];
+            next = kernel;
+        }
+    }
+    return next;
+}
+
+/* Tracks the median miss, and says whether this sample is far beyond it. */
+static bool is_missed(struct run *run, const struct sample *sample)
+{
+    double expected = draw_expected(&run->drawer, sample);
+    if (expected == 0 || !kernel_has(sample->kernel, HAS_MN | HAS_BYTES))
+        return false;
+    double miss = fabs(log(sample->seconds / expected));
+    double *typical = &run->lanes[sample->kernel].typical_miss;
+    *typical = clamp(*typical * (miss > *typical ? 1.03 : 1 / 1.03), 0.02, 1);
+    return miss > 4 * *typical;
+}
+
+static void note_doubt(struct lane *lane, const struct sample *sample)
+{
+    if (lane->end_doubt - lane->first_doubt < MOST_DOUBTS)
+        lane->doubts[lane->end_doubt++ % MOST_DOUBTS] = *sample;
+}
+
+static accsplit_status measure_one(struct run *run, enum kernel kernel, accsplit_error *error)
+{
+    struct lane *lane = &run->lanes[kernel];
+    struct job job;
+    /* A doubt waits for its turn, by which time a burst of noise has often passed. */
+    bool again = lane->samples % 8 == 0 && lane->first_doubt != lane->end_doubt;
+    if (again) {
+        job = (struct job){.sample = lane->doubts[lane->first_doubt++ % MOST_DOUBTS]};
+        if (!run->machine->ops->fits(run->machine, &job) ||
+            draw_expected(&run->drawer, &job.sample) > run->drawer.most_seconds)
+            return ACCSPLIT_OK;
+    } else if (lane->neighbours_left > 0) {
+        lane->neighbours_left--;
+        if (!draw_near(&run->drawer, &lane->confirmed, &job))
+            return ACCSPLIT_OK;
+    } else if (!draw_job(&run->drawer, kernel, &job)) {
+        lane->exhausted = true;
+        return ACCSPLIT_OK;
+    }
+    TRY(time_job(run->machine, &job, &run->limits, NULL, error));
+    TRY(samples_add(run->samples, &job.sample, error));
+    draw_learn(&run->drawer, &job.sample);
+    lane->samples++;
+    if (!is_missed(run, &job.sample))
+        return ACCSPLIT_OK;
+    if (again) {
+        lane->confirmed = job.sample;
+        lane->neighbours_left = 2;
+    } else {
+        note_doubt(lane, &job.sample);
+    }
+    return ACCSPLIT_OK;
+}
+
+static accsplit_status refit(struct run *run, accsplit_error *error)
+{
+    double before = machine_now(run->machine);
+    accsplit_close(run->model);
+    accsplit_status status = model_fit(run->samples, run->drawer.type, false, &run->model, error);
+    run->drawer.model = run->model;
+    run->fit_seconds = machine_now(run->machine) - before;
+    return status;
+}
+
+/* The survey had no model to be held against, so its outliers are looked for afterwards. */
+static void doubt_survey(struct run *run, size_t first)
+{
+    for (size_t i = first; i < run->samples->count; i++) {
+        const struct sample *sample = &run->samples->items[i];
+        if (is_missed(run, sample))
+            note_doubt(&run->lanes[sample->kernel], sample);
+    }
+}
+
+/* The final fit also tries the model on held-out shapes, which takes a few fits' time. */
+static double final_fit_seconds(const struct run *run)
+{
+    return 3.5 * run->fit_seconds;
+}
+
+static accsplit_status run_round(struct run *run, int round, accsplit_error *error)
+{
+    double usable = run->end - run->start - final_fit_seconds(run);
+    double end = run->start + rounds[round].until * usable;
+    TEXT_SET(run->phase, "type %c: %s", run->drawer.type, rounds[round].name);
+    for (int kernel = 0; kernel < KERNELS; kernel++) {
+        run->lanes[kernel].spent_seconds = 0;
+        run->lanes[kernel].exhausted = false;
+    }
+    for (;;) {
+        double before = machine_now(run->machine);
+        enum kernel kernel = next_kernel(run, before >= end || is_stopped(run));
+        if (kernel == KERNELS)
+            return ACCSPLIT_OK;
+        report(run);
+        double left = is_stopped(run) ? 0 : end - before;
+        run->drawer.most_seconds =
+            larger(smaller((run->end - run->start) / 100, left / 4), 4 * run->drawer.cheap_seconds);
+        TRY(measure_one(run, kernel, error));
+        run->lanes[kernel].spent_seconds += machine_now(run->machine) - before;
+    }
+}
+
+/* Variants that an earlier calibration chose are kept, since its samples ran with them. */
+static accsplit_status choose_variants(struct run *run, accsplit_error *error)
+{
+    struct machine *machine = run->machine;
+    TRY(variants_choose(run->samples, run->drawer.type, &machine->choices, error));
+    if (machine->choices.variant[0][0])
+        return ACCSPLIT_OK;
+    return trials_run(machine, run->drawer.type, 0.05 * (run->end - run->start), &run->limits,
+                      run->samples, error);
+}
+
+static accsplit_status calibrate_type(struct run *run, accsplit_error *error)
+{
+    struct machine *machine = run->machine;
+    TEXT_SET(run->phase, "type %c: checking", run->drawer.type);
+    report(run);
+    TRY(machine->ops->use_type(machine, run->drawer.type, error));
+    TRY(choose_variants(run, error));
+    size_t first = run->samples->count;
+    for (int round = 0; round < COUNT(rounds); round++) {
+        if (round > 0)
+            TRY(refit(run, error));
+        if (round == 1)
+            doubt_survey(run, first);
+        machine->ops->range(machine, rounds[round].name);
+        accsplit_status status = run_round(run, round, error);
+        machine->ops->range(machine, NULL);
+        if (status || is_stopped(run))
+            return status;
+    }
+    return ACCSPLIT_OK;
+}
+
+/* Sets up the next type, with an equal share of the time that is left. */
+static void begin_type(struct run *run, const char *types_left)
+{
+    const struct calibration *c = run->calibration;
+    double types = (double)strlen(types_left);
+    run->start = machine_now(run->machine);
+    run->end =
+        run->start +
+        larger(c->started + c->budget_seconds - run->reserved_seconds - run->start, 0) / types;
+    run->limits = calibration_limits(c->budget_seconds / (double)strlen(c->types));
+    run->drawer = (struct drawer){.machine = run->machine,
+                                  .aim = c->aim,
+                                  .random = c->seed + run->samples->count,
+                                  .type = *types_left,
+                                  .cheap_seconds = run->limits.most_seconds / 2};
+    for (int kernel = 0; kernel < KERNELS; kernel++)
+        run->lanes[kernel] = (struct lane){.typical_miss = 0.1};
+}
+
+static void drop_device(struct run *run, size_t first)
+{
+    size_t kept = first;
+    for (size_t i = first; i < run->samples->count; i++)
+        if (!job_uses_device(&(struct job){.sample = run->samples->items[i]}))
+            run->samples->items[kept++] = run->samples->items[i];
+    run->samples->count = kept;
+    run->machine->has_device = false;
+}
+
+static accsplit_status add_start_up(const struct machine *machine, struct samples *samples,
+                                    accsplit_error *error)
+{
+    const struct sample costs[] = {
+        {.kernel = ACC_CONTEXT, .seconds = machine->context_seconds, .repeats = 1},
+        {.kernel = ACC_HANDLE, .seconds = machine->handle_seconds, .repeats = 1}};
+    for (int i = 0; i < COUNT(costs) && machine->has_device; i++)
+        if (costs[i].seconds > 0)
+            TRY(samples_add(samples, &costs[i], error));
+    return ACCSPLIT_OK;
+}
+
+accsplit_status calibrate(struct machine *machine, struct calibration *calibration,
+                          struct samples *samples, accsplit_error *error)
+{
+    struct run run = {.machine = machine, .calibration = calibration, .samples = samples};
+    size_t first = samples->count;
+    accsplit_error failure = {0};
+    accsplit_status status = add_start_up(machine, samples, &failure);
+    for (const char *type = calibration->types; *type && !status;) {
+        begin_type(&run, type);
+        status = calibrate_type(&run, &failure);
+        accsplit_close(run.model);
+        run.model = NULL;
+        if (status == ACCSPLIT_DEVICE && machine->has_device) {
+            calibration->device_error = failure;
+            drop_device(&run, first);
+            status = ACCSPLIT_OK;
+        } else {
+            run.reserved_seconds += final_fit_seconds(&run);
+            type += is_stopped(&run) ? strlen(type) : 1;
+        }
+    }
+    if (status && error)
+        *error = failure;
+    return status;
+}

@@ -1,0 +1,64 @@
+/* Replay: runs a trace's updates for real, and compares the policies that split them. */
+#ifndef CALIBRATE_REPLAY_H
+#define CALIBRATE_REPLAY_H
+
+#include "calibrate/rig/rig.h"
+#include "formats/trace.h"
+
+enum { MOST_POLICIES = 32, MOST_EXHAUSTIVE_BLOCKS = 16 };
+
+/* An update that is run, and how many it stands for. */
+struct pick {
+    const accsplit_update *update;
+    double weight;
+    double importance;        /* its share of the trace's time */
+    double measuring_seconds; /* expected */
+};
+
+struct replay {
+    const accsplit_model *model;
+    const struct trace *trace;
+    accsplit_options options;
+    struct policy policies[MOST_POLICIES];
+    int policy_count;
+    double budget_seconds; /* infinite to run every update */
+    bool check;
+    struct progress progress;
+
+    /* Set by replay_pick; the caller frees the picks. */
+    struct pick *picks;
+    size_t pick_count;
+
+    /* Set by replay_run. Totals are for the whole trace, from the weighted picks. */
+    struct {
+        double seconds, predicted_seconds;
+        double regret; /* NaN without the oracle */
+        bool offloads;
+    } results[MOST_POLICIES];
+    double noise_floor;      /* of the regret; NaN without the oracle */
+    double deciding_seconds; /* which the tuned policy's total includes */
+    double return_seconds;   /* to bring every panel back once, in resident mode */
+    size_t updates_run, splits_checked;
+    accsplit_meter meter; /* over everything that was run */
+};
+
+static inline int replay_find(const struct replay *replay, enum policy_kind kind)
+{
+    int i = replay->policy_count - 1;
+    while (i >= 0 && replay->policies[i].kind != kind)
+        i--;
+    return i;
+}
+
+/* Samples the updates by cost, to fit the budget. */
+accsplit_status replay_pick(struct replay *replay, accsplit_error *error);
+
+/* The buffers that the picks need. */
+struct room replay_room(const struct replay *replay, int threads);
+
+accsplit_status replay_run(struct replay *replay, struct machine *machine, accsplit_error *error);
+
+/* The transfer that brings an update's panel back. */
+struct job replay_return_job(const struct replay *replay, const accsplit_update *update);
+
+#endif

@@ -1,0 +1,123 @@
+/* The one timing routine. */
+#include "calibrate/timing.h"
+
+#include "base/error.h"
+#include "base/util.h"
+
+enum { MOST_REPEATS = 15, MOST_CALLS = 4096 };
+
+static const double settled_spread = 0.01;
+/* Under any clock's resolution, which can report no time at all. */
+static const double least_seconds = 1e-10;
+/* Cold caches add nothing that shows to a run this long, so it need not be thrown away. */
+static const double self_warming_seconds = 5e-3;
+
+static void range(const struct timed *timed, const char *name)
+{
+    if (timed->range)
+        timed->range(timed->context, name);
+}
+
+/* Finds how many calls fill a batch. A first call that is long enough is kept in *kept. */
+static accsplit_status warm_up(const struct timed *timed, const struct timing_limits *limits,
+                               int *calls, double *kept, accsplit_error *error)
+{
+    double seconds = 0;
+    *calls = 1;
+    TRY(timed->run(timed->context, 1, &seconds, error));
+    if (seconds >= self_warming_seconds && !timed->loads_lazily)
+        *kept = seconds;
+    /* Twice, because the first call was cold and made the job look longer than it is. */
+    for (int round = 0; round < 2 && seconds < limits->batch_seconds; round++) {
+        double each = larger(seconds / *calls, least_seconds);
+        *calls = (int)clamp(limits->batch_seconds / each, 1, MOST_CALLS);
+        if (round == 0)
+            TRY(timed->run(timed->context, *calls, &seconds, error));
+    }
+    return ACCSPLIT_OK;
+}
+
+static void summarise(double *times, struct timing *timing)
+{
+    double deviations[MOST_REPEATS];
+    timing->seconds = quantile(times, (size_t)timing->repeats, 0.5);
+    for (int i = 0; i < timing->repeats; i++)
+        deviations[i] = fabs(times[i] / timing->seconds - 1);
+    timing->spread = quantile(deviations, (size_t)timing->repeats, 0.5);
+}
+
+static accsplit_status repeat(const struct timed *timed, const struct timing_limits *limits,
+                              int calls, double kept, struct timing *timing, accsplit_error *error)
+{
+    double times[MOST_REPEATS] = {kept};
+    double spent = kept;
+    *timing = (struct timing){.seconds = kept, .repeats = kept > 0};
+    while (!timing->repeats ||
+           (timing->repeats < MOST_REPEATS && spent < limits->most_seconds &&
+            (timing->repeats < limits->least_repeats || timing->spread > settled_spread))) {
+        double seconds = 0;
+        TRY(timed->run(timed->context, calls, &seconds, error));
+        spent += seconds;
+        times[timing->repeats++] = larger(seconds / calls, least_seconds);
+        summarise(times, timing);
+    }
+    return ACCSPLIT_OK;
+}
+
+accsplit_status timing_run(const struct timed *timed, const struct timing_limits *limits,
+                           struct timing *timing, accsplit_error *error)
+{
+    int calls = 1;
+    double kept = 0;
+    range(timed, timed->name);
+    range(timed, "warm-up");
+    accsplit_status status = warm_up(timed, limits, &calls, &kept, error);
+    range(timed, NULL);
+    range(timed, "timed");
+    if (!status)
+        status = repeat(timed, limits, calls, kept, timing, error);
+    range(timed, NULL);
+    range(timed, NULL);
+    return status;
+}
+
+struct job_on_machine {
+    struct machine *machine;
+    const struct job *job;
+    accsplit_meter *meter;
+};
+
+static accsplit_status run_job(void *context, int calls, double *seconds, accsplit_error *error)
+{
+    const struct job_on_machine *it = context;
+    const struct sample *s = &it->job->sample;
+    accsplit_meter_start(it->meter);
+    accsplit_status status = it->machine->ops->run(it->machine, it->job, calls, seconds, error);
+    accsplit_meter_stop(it->meter);
+    accsplit_meter_add_flops(
+        it->meter, (uint64_t)(calls * gemm_flops(s->type, s->shape.m, s->shape.n, s->shape.k)));
+    return status;
+}
+
+static void range_on_machine(void *context, const char *name)
+{
+    const struct job_on_machine *it = context;
+    it->machine->ops->range(it->machine, name);
+}
+
+accsplit_status time_job(struct machine *machine, struct job *job,
+                         const struct timing_limits *limits, accsplit_meter *meter,
+                         accsplit_error *error)
+{
+    struct timed timed = {.run = run_job,
+                          .range = range_on_machine,
+                          .context = &(struct job_on_machine){machine, job, meter},
+                          .name = kernel_name(job->sample.kernel),
+                          .loads_lazily = machine->is_gpu && job_uses_device(job)};
+    struct timing timing;
+    TRY(timing_run(&timed, limits, &timing, error));
+    job->sample.seconds = timing.seconds;
+    job->sample.spread = timing.spread;
+    job->sample.repeats = timing.repeats;
+    return ACCSPLIT_OK;
+}

@@ -1,0 +1,12 @@
+/* Times the variants of scatter and of the pipeline against each other. */
+#ifndef CALIBRATE_TRIALS_H
+#define CALIBRATE_TRIALS_H
+
+#include "calibrate/timing.h"
+
+/* Adds trial samples for about `seconds`, and sets the machine to the fastest variants. */
+accsplit_status trials_run(struct machine *machine, char type, double seconds,
+                           const struct timing_limits *limits, struct samples *samples,
+                           accsplit_error *error);
+
+#endif
