@@ -1,0 +1,137 @@
+/* The kernels as calibration times them, beside bare loops over the same memory. */
+#include "base/clock.h"
+#include "calibrate/rig/internal.h"
+#include "calibrate/trials.h"
+#include "tools/bench/bench.h"
+#include "tools/node/workbench.h"
+
+struct contest {
+    struct rig *rig;
+    struct job job;
+};
+
+static accsplit_status as_calibrated(void *context, int calls, double *seconds,
+                                     accsplit_error *error)
+{
+    struct contest *c = context;
+    return rig_run(&c->rig->machine, &c->job, calls, seconds, error);
+}
+
+/* Like the scatter, each thread takes its own block from the cache to a cold destination. */
+static void subtract_on_host(struct rig *rig, int count, int calls)
+{
+#pragma omp parallel for num_threads(rig->team.threads)
+    for (int thread = 0; thread < rig->team.threads; thread++) {
+        const double *x = (const double *)(rig->team.scratch + (size_t)thread * SCRATCH_BYTES);
+        for (int call = 0; call < calls; call++) {
+            double *y =
+                layout_dest(rig, HOST, rig->visits + (uint64_t)call, thread, rig->team.threads);
+#pragma omp simd
+            for (int i = 0; i < count; i++)
+                y[i] -= x[i];
+        }
+    }
+    rig->visits += (uint64_t)calls;
+}
+
+static void call_bare(struct rig *rig, const struct sample *s)
+{
+    struct device *device = rig->device;
+    struct gemm_call gemm = layout_gemm(rig, kernel_is_on_device(s->kernel) ? DEVICE : HOST, s);
+    char *host = rig->buffer[HOST][BUFFER_PRODUCT];
+    char *remote = rig->buffer[DEVICE][BUFFER_PRODUCT];
+    struct copy_call out = copy_of(remote, host, (size_t)s->shape.bytes);
+    struct copy_call back = copy_of(host, remote, (size_t)s->shape.bytes);
+    if (s->kernel == CPU_GEMM)
+        team_gemm(&rig->team, &gemm);
+    else if (s->kernel == ACC_GEMM)
+        device->ops->gemm(device, 0, &gemm);
+    else if (s->kernel == H2D)
+        device->ops->send(device, 0, &out);
+    else if (s->kernel == D2H)
+        device->ops->receive(device, 0, &back);
+    else
+        device->ops->subtract(device, layout_dest(rig, DEVICE, ++rig->visits, 0, 1),
+                              (const double *)remote, s->shape.m * s->shape.n);
+}
+
+/* Under the host's clock, with one wait at the end. */
+static accsplit_status bare(void *context, int calls, double *seconds, accsplit_error *error)
+{
+    struct contest *c = context;
+    const struct sample *s = &c->job.sample;
+    double start = clock_seconds();
+    if (s->kernel == CPU_SCATTER)
+        subtract_on_host(c->rig, s->shape.m * s->shape.n, calls);
+    for (int call = 0; call < calls && s->kernel != CPU_SCATTER; call++)
+        call_bare(c->rig, s);
+    if (kernel_is_on_device(s->kernel))
+        TRY(c->rig->device->ops->wait(c->rig->device, error));
+    *seconds = clock_seconds() - start;
+    return ACCSPLIT_OK;
+}
+
+static accsplit_status compare(struct workbench *bench, struct sample sample, const char *what,
+                               accsplit_error *error)
+{
+    struct contest contest = {rig_of(bench->machine), {.sample = sample}};
+    contest.job.sample.type = 'd';
+    if (!bench->machine->ops->fits(bench->machine, &contest.job))
+        return ACCSPLIT_OK;
+    struct timed pair[] = {{.run = as_calibrated, .context = &contest, .loads_lazily = true},
+                           {.run = bare, .context = &contest, .loads_lazily = true}};
+    double seconds[2];
+    double ratio;
+    char figure[128];
+    TRY(bench_pair(pair, seconds, &ratio, error));
+    TEXT_SET(figure, "%s: %s",
+             !kernel_is_on_device(sample.kernel) ? "host"
+             : bench->machine->is_gpu            ? "GPU"
+                                                 : "pool",
+             what);
+    if (sample.kernel == CPU_SCATTER || sample.kernel == ACC_SCATTER)
+        bench_row(figure, "80% of the bandwidth of `y -= x`", ratio >= 0.8, "%.0f%% (%.1f GB/s)",
+                  100 * ratio, 24e-9 * sample.shape.m * sample.shape.n / seconds[0]);
+    else
+        bench_row(figure, "within 5% of a bare loop", fabs(1 / ratio - 1) <= 0.05, "%+.1f%%",
+                  100 * (1 / ratio - 1));
+    return ACCSPLIT_OK;
+}
+
+static accsplit_status run(const char *device_text, struct workbench *bench, struct samples *trials,
+                           accsplit_error *error)
+{
+    static const struct {
+        struct sample sample;
+        const char *what;
+    } contests[] = {{{.kernel = CPU_SCATTER, .shape = {256, 256}}, "scatter of a 256 × 256 block"},
+                    {{.kernel = ACC_SCATTER, .shape = {4096, 4096, 0, 256}},
+                     "scatter of 4096² in 256-wide blocks"},
+                    {{.kernel = CPU_GEMM, .shape = {700, 600, 200}}, "GEMM, 700 × 600 × 200"},
+                    {{.kernel = ACC_GEMM, .shape = {2000, 1500, 200}}, "GEMM, 2000 × 1500 × 200"},
+                    {{.kernel = H2D, .shape.bytes = 1 << 25}, "sending 32 MiB"},
+                    {{.kernel = D2H, .shape.bytes = 1 << 25}, "receiving 32 MiB"}};
+    const struct timing_limits limits = {
+        .batch_seconds = 2e-4, .most_seconds = 2e-3, .least_repeats = 5};
+    struct device_name device;
+    TRY(device_name_parse(device_text, &device, error));
+    TRY(workbench_open(bench, error));
+    TRY(workbench_place(bench, device, 0, error));
+    struct room room = room_for_budget(30, bench->threads, bench->device);
+    TRY(workbench_rig(bench, &room, error));
+    TRY(bench->machine->ops->use_type(bench->machine, 'd', error));
+    TRY(trials_run(bench->machine, 'd', 2, &limits, trials, error));
+    for (int i = 0; i < COUNT(contests); i++)
+        TRY(compare(bench, contests[i].sample, contests[i].what, error));
+    return ACCSPLIT_OK;
+}
+
+accsplit_status bench_kernels(char **arguments, accsplit_error *error)
+{
+    struct workbench bench = {0};
+    struct samples trials = {0};
+    accsplit_status status = run(arguments[0], &bench, &trials, error);
+    workbench_close(&bench);
+    samples_free(&trials);
+    return status;
+}

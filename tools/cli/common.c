@@ -1,0 +1,133 @@
+/* The options that several subcommands share, and what they select. */
+#include "tools/cli/common.h"
+
+#include <stdlib.h>
+
+#include "tools/node/fingerprint.h"
+
+const struct flag flag_db = {
+    "db", "FILE", "The database (default: $ACCSPLIT_DB, else ~/.local/share/accsplit/profiles.db)",
+    0};
+const struct flag flag_profile = {"profile", "NAME",
+                                  "The profile (default: $ACCSPLIT_PROFILE, else "
+                                  "the best fit for this node)",
+                                  0};
+const struct flag flag_device = {"device", "DEVICE",
+                                 "auto, none, cuda:N, or pool:N for N host cores "
+                                 "that act as an accelerator (default: auto)",
+                                 0};
+const struct flag flag_threads = {"threads", "N",
+                                  "Host threads (default: $OMP_NUM_THREADS, else the "
+                                  "cores that this process may use)",
+                                  0};
+const struct flag flag_type = {"type", "d|s|c|z", "The number type (default: d)", 0};
+const struct flag flag_format = {"format", "table|csv|json", "How to print (default: table)", 0};
+const struct flag flag_mode = {"mode", "resident|roundtrip",
+                               "Where the destination lives: on the "
+                               "accelerator, or on the host (default: resident)",
+                               0};
+const struct flag flag_from = {"from", "leading|trailing",
+                               "The end of U from which the accelerator "
+                               "takes blocks (default: leading)",
+                               0};
+const struct flag flag_grid = {"grid", "PxQ", "Take one rank's share on a process grid", 0};
+
+struct device_name request_device(const struct request *request)
+{
+    const char *text = flag_text(request, &flag_device);
+    struct device_name name;
+    accsplit_error error;
+    if (device_name_parse(text ? text : "auto", &name, &error))
+        usage_error(request, "%s", error.message);
+    return name;
+}
+
+accsplit_selection request_selection(const struct request *request)
+{
+    request_device(request);
+    return (accsplit_selection){.db = flag_text(request, &flag_db),
+                                .profile = flag_text(request, &flag_profile),
+                                .device = flag_text(request, &flag_device),
+                                .threads = flag_int(request, &flag_threads, 1, MOST_THREADS, 0),
+                                .type = "dscz"[flag_choice(request, &flag_type)]};
+}
+
+accsplit_options request_options(const struct request *request)
+{
+    return (accsplit_options){.mode = flag_choice(request, &flag_mode),
+                              .end = flag_choice(request, &flag_from)};
+}
+
+enum format request_format(const struct request *request)
+{
+    return flag_choice(request, &flag_format);
+}
+
+int request_policies(const struct request *request, const char *list, struct policy *policies,
+                     int room)
+{
+    int count = 0;
+    for (const char *name = list;; name++) {
+        char one[64];
+        accsplit_error error;
+        TEXT_SET(one, "%.*s", (int)strcspn(name, ","), name);
+        if (count == room)
+            usage_error(request, "more than %d policies", room);
+        if (policy_parse(one, &policies[count], &error))
+            usage_error(request, "%s", error.message);
+        int first = 0;
+        while (strcmp(policies[first].name, policies[count].name) != 0)
+            first++;
+        count += first == count;
+        name += strcspn(name, ",");
+        if (!*name)
+            return count;
+    }
+}
+
+accsplit_status request_trace(const struct request *request, const char *path, struct trace *trace,
+                              accsplit_error *error)
+{
+    const char *grid = flag_text(request, &flag_grid);
+    char *end = "";
+    long rows = grid ? strtol(grid, &end, 10) : 1;
+    long cols = *end == 'x' || *end == 'X' ? strtol(end + 1, &end, 10) : !grid;
+    if (*end || rows < 1 || cols < 1 || rows > MOST_BLOCKS || cols > MOST_BLOCKS)
+        usage_error(request, "--grid takes rows and columns of ranks, such as 2x4, not '%s'", grid);
+    TRY(trace_read(path, trace, error));
+    if (trace->title_line)
+        say("%s, line %ld: not an update, so it is taken as a title", path, trace->title_line);
+    trace_deal(trace, (int)rows, (int)cols);
+    return ACCSPLIT_OK;
+}
+
+accsplit_status loaded_open(const accsplit_selection *selection, struct loaded *loaded,
+                            accsplit_error *error)
+{
+    *loaded = (struct loaded){0};
+    struct chosen *chosen = &loaded->chosen;
+    node_identify(node_root(), &loaded->node);
+    TRY(profile_choose(selection, &loaded->node, chosen, error));
+    loaded->model = chosen_model(chosen, selection->type);
+    if (!loaded->model)
+        return FAIL(error, chosen->db.error.status, "%s", chosen->db.error.message);
+    char change[MODEL_TEXT];
+    if (*chosen->mismatch)
+        say("using profile '%s', but %s", chosen->profile.name, chosen->mismatch);
+    if (fingerprint_is_stale(&chosen->profile, &loaded->node, change))
+        say("profile '%s' is stale: %s; calibrate again", chosen->profile.name, change);
+    return ACCSPLIT_OK;
+}
+
+void loaded_close(struct loaded *loaded)
+{
+    accsplit_close(loaded->model);
+    db_close(&loaded->chosen.db, NULL);
+}
+
+const char *accelerator_noun(const struct profile *profile)
+{
+    if (strncmp(profile->device, "pool", 4) == 0)
+        return "pool";
+    return strncmp(profile->device, "cuda", 4) == 0 ? "GPU" : "accelerator";
+}

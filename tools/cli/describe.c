@@ -1,0 +1,174 @@
+/* A stored profile, in words and as CSV. */
+#include "tools/cli/describe.h"
+
+#include <stdarg.h>
+
+#include "tools/cli/common.h"
+
+void describe_line(const char *label, const char *format, ...)
+{
+    char text[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    printf("%-13s", label);
+    put_plain(stdout, text);
+    putchar('\n');
+}
+
+static void describe_hardware(const struct profile *p)
+{
+    describe_line("Profile", "%s", p->name);
+    if (strcmp(p->device, IMPORTED) == 0) {
+        describe_line("Source", "imported from %s, for %d threads; not measured by this command",
+                      p->source, p->threads);
+        return;
+    }
+    describe_line("Host", "%s on %s, %d thread%s, %s", p->cpu, p->node, p->threads,
+                  p->threads == 1 ? "" : "s", p->blas);
+    if (*p->no_device)
+        describe_line("Accelerator", "none, so every split is all host: %s", p->no_device);
+    else if (*p->gpu)
+        describe_line("Accelerator", "%s, %s, driver %s%s%s, %d rank%s on it", p->device, p->gpu,
+                      p->driver, *p->link ? ", link " : "", p->link,
+                      max_int(p->ranks_per_device, 1), p->ranks_per_device > 1 ? "s" : "");
+    else
+        describe_line("Accelerator", "%s, made of host cores", p->device);
+}
+
+/* Adds the best rate among a kernel's samples to a list, if there are any. */
+static void add_peak(struct db *db, const struct profile *p, char type, enum kernel kernel,
+                     const char *label, char list[MODEL_TEXT])
+{
+    sqlite3_stmt *row = db_query(db,
+                                 "SELECT max(coalesce(gflops, gbytes_per_second)) FROM samples "
+                                 "WHERE profile = ? AND kernel = ? AND type IS ?",
+                                 "ttT", p->name, kernel_name(kernel), (char[]){type, '\0'});
+    while (db_row(db, row))
+        if (sqlite3_column_type(row, 0) != SQLITE_NULL)
+            text_append(list, MODEL_TEXT, "%s%s %.1f", *list ? ", " : "", label,
+                        sqlite3_column_double(row, 0));
+}
+
+static void describe_rates(struct db *db, const struct profile *p, char type)
+{
+    char gemm[MODEL_TEXT] = "";
+    char scatter[MODEL_TEXT] = "";
+    add_peak(db, p, type, CPU_GEMM, "host", gemm);
+    add_peak(db, p, type, CPU_BLOCK_GEMM, "one busy thread", gemm);
+    add_peak(db, p, type, ACC_GEMM, accelerator_noun(p), gemm);
+    add_peak(db, p, type, CPU_SCATTER, "one busy thread", scatter);
+    add_peak(db, p, type, ACC_SCATTER, accelerator_noun(p), scatter);
+    if (*gemm)
+        describe_line("Peak GEMM", "type %c: %s Gflop/s", type, gemm);
+    if (*scatter)
+        describe_line("Peak scatter", "type %c: %s GB/s", type, scatter);
+}
+
+static void describe_link(struct db *db, const struct profile *p)
+{
+    char list[MODEL_TEXT] = "";
+    add_peak(db, p, 0, H2D, "to it", list);
+    add_peak(db, p, 0, D2H, "back", list);
+    add_peak(db, p, 0, H2D_PAGEABLE, "pageable to it", list);
+    add_peak(db, p, 0, D2H_PAGEABLE, "pageable back", list);
+    if (*list)
+        describe_line("Link", "%s GB/s", list);
+    *list = '\0';
+    sqlite3_stmt *row =
+        db_query(db,
+                 "SELECT substr(kernel, 5), avg(seconds) FROM samples WHERE profile "
+                 "= ? AND kernel IN ('acc_context', 'acc_handle') GROUP BY kernel "
+                 "UNION ALL SELECT 'pinning a GB', 1e9 * sum(seconds) / sum(bytes) "
+                 "FROM samples WHERE profile = ?1 AND kernel = 'acc_pin' "
+                 "GROUP BY kernel",
+                 "t", p->name);
+    while (db_row(db, row))
+        TEXT_ADD(list, "%s%s %.3g s", *list ? ", " : "", db_text(row, 0),
+                 sqlite3_column_double(row, 1));
+    if (*list)
+        describe_line("Start-up", "%s", list);
+}
+
+static void describe_crossover(struct db *db, const struct profile *p, char type,
+                               accsplit_mode mode)
+{
+    char list[MODEL_TEXT] = "";
+    sqlite3_stmt *row =
+        db_query(db,
+                 "SELECT k, coalesce(side, 'never') FROM crossovers WHERE profile = "
+                 "? AND type = ? AND mode = ? AND k IN (1, 16, 256) ORDER BY k",
+                 "ttt", p->name, (char[]){type, '\0'}, mode_name(mode));
+    while (db_row(db, row))
+        TEXT_ADD(list, "%s%s at k = %s", *list ? ", " : "", db_text(row, 1), db_text(row, 0));
+    if (*list)
+        describe_line("Offload pays", "type %c, %s: from m = n = %s", type, mode_name(mode), list);
+}
+
+accsplit_status describe_profile(struct db *db, const struct profile *profile,
+                                 accsplit_error *error)
+{
+    describe_hardware(profile);
+    for (const char *type = profile->types; *type; type++)
+        describe_rates(db, profile, *type);
+    describe_link(db, profile);
+    for (const char *type = profile->types; *type; type++)
+        for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++)
+            describe_crossover(db, profile, *type, mode);
+    return db_status(db, error);
+}
+
+accsplit_status describe_published(const char *path, const struct publication *publication,
+                                   accsplit_error *error)
+{
+    struct db db;
+    if (*publication->earlier)
+        say("the earlier profile '%s' is kept as '%s'", publication->profile.name,
+            publication->earlier);
+    if (!db_open(&db, path) && !describe_profile(&db, &publication->profile, NULL))
+        describe_line("Written", "%zu samples to %s", publication->samples->count, path);
+    return db_close(&db, error);
+}
+
+static void sheet_count(struct sheet *sheet, int64_t value, bool applies)
+{
+    if (applies)
+        sheet_int(sheet, value);
+    else
+        sheet_empty(sheet);
+}
+
+static void sheet_name(struct sheet *sheet, const char *name)
+{
+    if (*name)
+        sheet_text(sheet, name);
+    else
+        sheet_empty(sheet);
+}
+
+accsplit_status print_samples(FILE *stream, enum format format, const struct samples *samples,
+                              accsplit_error *error)
+{
+    struct sheet sheet;
+    sheet_begin(&sheet, stream, format,
+                "kernel,type,threads,m,n,k,block,bytes,seconds,spread,repeats,l_blocks,u_blocks,"
+                "acc_blocks,acc_cols,variant");
+    for (size_t i = 0; i < samples->count; i++) {
+        const struct sample *s = &samples->items[i];
+        const int64_t sizes[] = {s->threads, s->shape.m,     s->shape.n,
+                                 s->shape.k, s->shape.block, s->shape.bytes};
+        const int split[] = {s->l_blocks, s->u_blocks, s->acc_blocks, s->acc_cols};
+        sheet_text(&sheet, kernel_name(s->kernel));
+        sheet_name(&sheet, (char[]){s->type, '\0'});
+        for (int j = 0; j < COUNT(sizes); j++)
+            sheet_count(&sheet, sizes[j], sizes[j]);
+        sheet_real(&sheet, s->seconds);
+        sheet_real(&sheet, s->spread > 0 || s->repeats > 1 ? s->spread : NAN);
+        sheet_count(&sheet, s->repeats, s->repeats);
+        for (int j = 0; j < COUNT(split); j++)
+            sheet_count(&sheet, split[j], s->u_blocks);
+        sheet_name(&sheet, s->variant ? variant_name(s->variant) : "");
+    }
+    return sheet_end(&sheet, error);
+}

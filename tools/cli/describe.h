@@ -1,0 +1,23 @@
+/* A stored profile, in words and as CSV. */
+#ifndef TOOLS_CLI_DESCRIBE_H
+#define TOOLS_CLI_DESCRIBE_H
+
+#include "db/publish.h"
+#include "tools/cli/sheet.h"
+
+/* One line of "label  text" on standard output. */
+void describe_line(const char *label, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Its hardware, peak rates, link, and where the accelerator starts to pay. */
+accsplit_status describe_profile(struct db *db, const struct profile *profile,
+                                 accsplit_error *error);
+
+/* The same for one that has just been published, and where it went. */
+accsplit_status describe_published(const char *path, const struct publication *publication,
+                                   accsplit_error *error);
+
+accsplit_status print_samples(FILE *stream, enum format format, const struct samples *samples,
+                              accsplit_error *error);
+
+#endif

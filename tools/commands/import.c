@@ -1,0 +1,79 @@
+/* accsplit import: makes one profile from files of samples. */
+#include "db/locate.h"
+#include "formats/sample_csv.h"
+#include "tools/cli/describe.h"
+#include "tools/commands/commands.h"
+
+static const struct flag flag_name = {
+    "profile", "NAME", "The new profile's name (default: $ACCSPLIT_PROFILE, else the first file's)",
+    0};
+
+static void warn_of_mixed_threads(const struct samples *samples)
+{
+    int most[TABLE_KERNELS] = {0};
+    size_t unused = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (const struct sample *s = samples->items; s < samples->items + samples->count; s++) {
+            if (s->kernel >= TABLE_KERNELS || !s->threads)
+                continue;
+            unused += pass && s->threads < most[s->kernel];
+            most[s->kernel] = max_int(most[s->kernel], s->threads);
+        }
+    }
+    if (unused)
+        say("%zu samples have fewer threads than others of their kernel. They are stored, but a "
+            "model is fitted to one thread count; import them as a profile of their own",
+            unused);
+}
+
+/* "runs/h200.train.csv" gives "h200.train". */
+static void name_after(const char *path, struct profile *profile)
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.');
+    int length = dot && dot > name ? (int)(dot - name) : (int)strlen(name);
+    if (strcmp(path, "-") != 0)
+        TEXT_SET(profile->name, "%.*s", min_int(length, PROFILE_NAME_BYTES), name);
+}
+
+static accsplit_status import(const struct request *request, struct samples *samples,
+                              accsplit_error *error)
+{
+    struct publication publication = {.profile.device = IMPORTED, .samples = samples};
+    struct profile *profile = &publication.profile;
+    const char *name = profile_name_asked(flag_text(request, &flag_name));
+    char path[PATH_MAX];
+    TRY(locate_file(flag_text(request, &flag_db), path, NULL, error));
+    name_after(request->arguments[0], profile);
+    if (name) {
+        TRY(profile_check_name(name, error));
+        TEXT_SET(profile->name, "%s", name);
+    }
+    for (int i = 0; i < request->count; i++) {
+        TRY(samples_read(request->arguments[i], samples, error));
+        TEXT_ADD(profile->source, "%s%s", i ? ", " : "", request->arguments[i]);
+    }
+    warn_of_mixed_threads(samples);
+    TRY(profile_publish(path, &publication, error));
+    return describe_published(path, &publication, error);
+}
+
+static accsplit_status run(const struct request *request, accsplit_error *error)
+{
+    struct samples samples = {0};
+    accsplit_status status = import(request, &samples, error);
+    samples_free(&samples);
+    return status;
+}
+
+const struct command command_import = {
+    .name = "import",
+    .arguments = "FILE...",
+    .summary = "Make one profile from samples in CSV",
+    .details = "The columns are kernel,type,threads,m,n,k,block,bytes,seconds, in any order. Cells "
+               "that do not apply are empty or absent. A FILE of - is standard input.",
+    .flags = {&flag_db, &flag_name},
+    .least_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .run = run};

@@ -1,0 +1,196 @@
+/* accsplit partition: splits a trace's updates, and predicts their times. */
+#include "partition/blocks.h"
+#include "partition/totals.h"
+#include "tools/cli/describe.h"
+#include "tools/commands/commands.h"
+
+enum { MOST_LISTED = 32 };
+
+static const struct flag flag_fixed = {"fixed", "CPU_SHARE",
+                                       "Also the fixed split that gives the host "
+                                       "this share; --steps and --explain then follow it",
+                                       0};
+static const struct flag flag_policy = {"policy", "NAME,...",
+                                        "The policies to total (default: "
+                                        "tuned,cpu,acc,superlu,threshold)",
+                                        0};
+static const struct flag flag_steps = {"steps", NULL, "Print each update's split", 0};
+static const struct flag flag_explain = {"explain", "STEP",
+                                         "Print every split of one update, counted "
+                                         "from 0, and why one was chosen",
+                                         0};
+
+struct task {
+    const struct request *request;
+    enum format format;
+    accsplit_options options;
+    struct policy policies[MOST_LISTED + 1];
+    int policy_count;
+    struct policy followed; /* by --steps and --explain */
+    struct trace trace;
+    struct loaded loaded;
+};
+
+static accsplit_status print_totals(struct task *t, accsplit_error *error)
+{
+    struct totals totals[MOST_LISTED + 1];
+    for (int p = 0; p < t->policy_count; p++)
+        TRY(policy_totals(&t->policies[p], t->loaded.model, t->trace.updates, t->trace.count,
+                          &t->options, &totals[p], error));
+    struct sheet sheet;
+    sheet_begin(&sheet, stdout, t->format,
+                "policy,seconds,offloaded_updates,offloaded_flop_share,panel_return_seconds");
+    for (int p = 0; p < t->policy_count; p++) {
+        sheet_text(&sheet, t->policies[p].name);
+        sheet_real(&sheet, totals[p].seconds);
+        sheet_int(&sheet, (int64_t)totals[p].offloaded);
+        sheet_real(&sheet, totals[p].flops > 0 ? totals[p].acc_flops / totals[p].flops : 0);
+        sheet_real(&sheet, totals[p].return_seconds);
+    }
+    return sheet_end(&sheet, error);
+}
+
+static void sheet_split(struct sheet *sheet, const accsplit_split *split)
+{
+    sheet_int(sheet, split->acc_blocks);
+    sheet_int(sheet, split->acc_cols);
+    sheet_real(sheet, split->cpu_seconds);
+    sheet_real(sheet, split->acc_seconds);
+    sheet_real(sheet, split->seconds);
+    sheet_int(sheet, split->host_threads);
+}
+
+#define SPLIT_COLUMNS "acc_blocks,acc_cols,cpu_seconds,acc_seconds,seconds,host_threads"
+
+static accsplit_status print_steps(struct task *t, accsplit_error *error)
+{
+    struct sheet sheet;
+    accsplit_status status = ACCSPLIT_OK;
+    sheet_begin(&sheet, stdout, t->format, "step,m,n,k," SPLIT_COLUMNS);
+    for (size_t i = 0; i < t->trace.count && !status; i++) {
+        const accsplit_update *update = &t->trace.updates[i];
+        struct decision decision;
+        status =
+            policy_decide(&t->followed, t->loaded.model, update, &t->options, &decision, error);
+        sheet_int(&sheet, (int64_t)i);
+        sheet_int(&sheet, blocks_total(&update->l));
+        sheet_int(&sheet, blocks_total(&update->u));
+        sheet_int(&sheet, update->k);
+        sheet_split(&sheet, &decision.split);
+    }
+    TRY(sheet_end(&sheet, error));
+    return status;
+}
+
+static void describe_step(const struct task *t, int step, const accsplit_split *chosen)
+{
+    const accsplit_model *model = t->loaded.model;
+    const accsplit_update *update = &t->trace.updates[step];
+    accsplit_shape shape = {
+        .m = blocks_total(&update->l), .n = blocks_total(&update->u), .k = update->k};
+    describe_line("Step",
+                  "%d: m = %d in %d blocks, n = %d in %d blocks, k = %d, %.4g Mflop, %s mode", step,
+                  shape.m, update->l.count, shape.n, update->u.count, shape.k,
+                  1e-6 * update_flops(model->type, update), mode_name(t->options.mode));
+    describe_line("Split", "the %s takes %d of %d blocks under %s: %s",
+                  accelerator_noun(&t->loaded.chosen.profile), chosen->acc_blocks, update->u.count,
+                  t->followed.name, accsplit_reason_text(chosen->reason));
+    accsplit_estimate gemm;
+    if (!accsplit_estimate_kernel(model, "acc_gemm", &shape, &gemm, NULL)) {
+        size_t panel = model->element_bytes * (size_t)shape.k;
+        describe_line("Parts",
+                      "offloading it all, each timed alone: send L %.3g s, send U %.3g s, "
+                      "GEMM %.3g s%s",
+                      accsplit_send_seconds(model, panel * (size_t)shape.m),
+                      accsplit_send_seconds(model, panel * (size_t)shape.n), gemm.seconds,
+                      gemm.extrapolated ? " (extrapolated)" : "");
+    }
+    putchar('\n');
+}
+
+static accsplit_status explain(struct task *t, int step, accsplit_error *error)
+{
+    if ((size_t)step >= t->trace.count)
+        return FAIL(error, ACCSPLIT_INVALID, "%s has no step %d; its steps run from 0 to %zu",
+                    t->request->arguments[0], step, t->trace.count - 1);
+    const accsplit_model *model = t->loaded.model;
+    const accsplit_update *update = &t->trace.updates[step];
+    struct decision chosen;
+    TRY(policy_decide(&t->followed, model, update, &t->options, &chosen, error));
+    if (t->format == FORMAT_TABLE)
+        describe_step(t, step, &chosen.split);
+    struct sheet sheet;
+    sheet_begin(&sheet, stdout, t->format, SPLIT_COLUMNS ",chosen");
+    for (int blocks = 0; blocks <= (model->has_device ? update->u.count : 0); blocks++) {
+        accsplit_split split;
+        accsplit_split_at(model, update, &t->options, blocks, &split);
+        split.acc_blocks = blocks;
+        sheet_split(&sheet, &split);
+        if (blocks == chosen.split.acc_blocks)
+            sheet_text(&sheet, accsplit_reason_text(chosen.split.reason));
+        else
+            sheet_empty(&sheet);
+    }
+    return sheet_end(&sheet, error);
+}
+
+static void read_policies(struct task *t)
+{
+    const char *list = flag_text(t->request, &flag_policy);
+    t->policy_count = request_policies(t->request, list ? list : "tuned,cpu,acc,superlu,threshold",
+                                       t->policies, MOST_LISTED);
+    for (int p = 0; p < t->policy_count; p++)
+        if (t->policies[p].kind == POLICY_ORACLE)
+            usage_error(t->request, "the oracle needs measurements; 'accsplit replay' has it");
+    t->followed = policy_of(POLICY_TUNED);
+    if (flag_text(t->request, &flag_fixed))
+        t->followed = t->policies[t->policy_count++] =
+            policy_fixed(flag_number(t->request, &flag_fixed, 0, 1, 0));
+}
+
+static accsplit_status partition(struct task *t, accsplit_error *error)
+{
+    accsplit_selection selection = request_selection(t->request);
+    int step = flag_int(t->request, &flag_explain, 0, INT_MAX, -1);
+    bool steps = flag_text(t->request, &flag_steps);
+    if (steps && step >= 0)
+        usage_error(t->request, "give --steps or --explain, not both");
+    read_policies(t);
+    TRY(request_trace(t->request, t->request->arguments[0], &t->trace, error));
+    TRY(loaded_open(&selection, &t->loaded, error));
+    TRY(accsplit_can_split(t->loaded.model, t->options.mode, error));
+    const struct profile *profile = &t->loaded.chosen.profile;
+    if (!t->loaded.model->has_device)
+        say("every split is all host, because profile '%s' has no accelerator: %s", profile->name,
+            accsplit_describe(t->loaded.model, ACCSPLIT_FIELD_NO_DEVICE));
+    if (step >= 0)
+        return explain(t, step, error);
+    if (steps)
+        return print_steps(t, error);
+    if (t->format == FORMAT_TABLE)
+        say("predicted for %zu updates in %s mode, from profile '%s' (%s)", t->trace.count,
+            mode_name(t->options.mode), profile->name, profile->device);
+    return print_totals(t, error);
+}
+
+static accsplit_status run(const struct request *request, accsplit_error *error)
+{
+    struct task task = {
+        .request = request, .format = request_format(request), .options = request_options(request)};
+    accsplit_status status = partition(&task, error);
+    loaded_close(&task.loaded);
+    trace_free(&task.trace);
+    return status;
+}
+
+const struct command command_partition = {
+    .name = "partition",
+    .arguments = "TRACE",
+    .summary = "Split a trace's updates, and predict their times",
+    .details = "A trace has one update a line: k nl r_1 .. r_nl nu c_1 .. c_nu. A TRACE of - is "
+               "standard input.",
+    .flags = {PROFILE_FLAGS, &flag_format, &flag_mode, &flag_from, &flag_grid, &flag_fixed,
+              &flag_policy, &flag_steps, &flag_explain},
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .run = run};

@@ -1,0 +1,140 @@
+/* accsplit replay: runs a trace's updates for real, and compares policies. */
+#include <stdlib.h>
+
+#include "calibrate/replay.h"
+#include "tools/cli/progress.h"
+#include "tools/commands/commands.h"
+#include "tools/node/workbench.h"
+
+#define DEFAULT_POLICIES "tuned,cpu,acc,superlu,threshold,fixed:0.25,fixed:0.5,fixed:0.75,oracle"
+
+static const struct flag flag_policy = {
+    "policy", "NAME,...",
+    "Some of tuned, cpu, acc, superlu, "
+    "threshold, oracle and fixed:SHARE (default: all, with shares of 0.25, 0.5 and 0.75)",
+    0};
+static const struct flag flag_budget = {"budget", "SECONDS",
+                                        "Sample the updates to fit this time "
+                                        "(default: 30)",
+                                        0};
+static const struct flag flag_all = {"all", NULL, "Run every update, however long that takes", 0};
+static const struct flag flag_check = {"check", NULL,
+                                       "Compare the result of every split that is run "
+                                       "with an all-host reference",
+                                       0};
+
+struct task {
+    struct trace trace;
+    struct loaded loaded;
+    struct workbench bench;
+    struct replay replay;
+};
+
+static accsplit_status print_results(const struct replay *replay, enum format format,
+                                     accsplit_error *error)
+{
+    struct sheet sheet;
+    sheet_begin(&sheet, stdout, format,
+                "policy,seconds,predicted_seconds,regret,noise_floor,panel_return_seconds,deciding_"
+                "seconds");
+    for (int p = 0; p < replay->policy_count; p++) {
+        sheet_text(&sheet, replay->policies[p].name);
+        sheet_real(&sheet, replay->results[p].seconds);
+        sheet_real(&sheet, replay->results[p].predicted_seconds);
+        sheet_real(&sheet, replay->results[p].regret);
+        sheet_real(&sheet, replay->noise_floor);
+        sheet_real(&sheet, replay->results[p].offloads ? replay->return_seconds : 0);
+        sheet_real(&sheet,
+                   replay->policies[p].kind == POLICY_TUNED ? replay->deciding_seconds : NAN);
+    }
+    return sheet_end(&sheet, error);
+}
+
+static void print_notes(const struct task *t)
+{
+    const double conclusive_floor = 0.05;
+    const struct replay *replay = &t->replay;
+    const struct device *device = t->bench.device;
+    say("ran %zu of %zu updates on %d host thread%s and %s", replay->updates_run, t->trace.count,
+        t->bench.threads, t->bench.threads == 1 ? "" : "s",
+        !device          ? "no accelerator"
+        : *device->model ? device->model
+                         : "a pool of host cores");
+    fputs("accsplit: all runs together did ", stderr);
+    accsplit_meter_report(&replay->meter, stderr);
+    int threshold = replay_find(replay, POLICY_THRESHOLD);
+    if (threshold >= 0 && replay->results[threshold].offloads)
+        say("the best threshold offloads updates from %.3g flop",
+            replay->policies[threshold].flops);
+    if (replay->check)
+        say("all %zu splits match the all-host reference", replay->splits_checked);
+    if (replay->noise_floor > conclusive_floor)
+        say("inconclusive: the noise floor is %.1f%%, above %.0f%%; use a quieter node or a longer "
+            "--budget",
+            100 * replay->noise_floor, 100 * conclusive_floor);
+}
+
+static accsplit_status replay_trace(const struct request *request, struct task *t,
+                                    accsplit_error *error)
+{
+    accsplit_selection selection = request_selection(request);
+    struct device_name device = request_device(request);
+    enum format format = request_format(request);
+    struct replay *replay = &t->replay;
+    TRY(request_trace(request, request->arguments[0], &t->trace, error));
+    TRY(loaded_open(&selection, &t->loaded, error));
+    accsplit_model *model = t->loaded.model;
+    TRY(accsplit_can_split(model, replay->options.mode, error));
+    if (!model->has_device)
+        say("every split is all host: %s", accsplit_describe(model, ACCSPLIT_FIELD_NO_DEVICE));
+    else if (device.kind == DEVICE_NONE)
+        return FAIL(error, ACCSPLIT_INVALID,
+                    "profile '%s' splits with an accelerator; name one with --device, or calibrate "
+                    "with --device none",
+                    t->loaded.chosen.profile.name);
+    replay->model = model;
+    replay->trace = &t->trace;
+    TRY(workbench_open(&t->bench, error));
+    TRY(workbench_place_as(&t->bench, &t->loaded.chosen.profile, model->has_device, device, error));
+    TRY(replay_pick(replay, error));
+    struct room room = replay_room(replay, t->bench.threads);
+    TRY(workbench_rig(&t->bench, &room, error));
+
+    struct progress_bar bar;
+    replay->progress = progress_begin(&bar, false);
+    accsplit_status status = replay_run(replay, t->bench.machine, error);
+    progress_end(&bar);
+    TRY(status);
+    print_notes(t);
+    return print_results(replay, format, error);
+}
+
+static accsplit_status run(const struct request *request, accsplit_error *error)
+{
+    const char *policies = flag_text(request, &flag_policy);
+    double budget = flag_number(request, &flag_budget, 0.1, 86400, 30);
+    struct task task = {
+        .replay = {.options = request_options(request),
+                   .budget_seconds = flag_text(request, &flag_all) ? INFINITY : budget,
+                   .check = flag_text(request, &flag_check)}};
+    task.replay.policy_count = request_policies(request, policies ? policies : DEFAULT_POLICIES,
+                                                task.replay.policies, MOST_POLICIES);
+    accsplit_status status = replay_trace(request, &task, error);
+    free(task.replay.picks);
+    workbench_close(&task.bench);
+    loaded_close(&task.loaded);
+    trace_free(&task.trace);
+    return status;
+}
+
+const struct command command_replay = {
+    .name = "replay",
+    .arguments = "TRACE",
+    .summary = "Run a trace's updates for real, and compare policies",
+    .details = "Threads and device come from the profile. Regret is a policy's time over the "
+               "oracle's, less 1, so it is empty unless the oracle is among the policies.",
+    .flags = {PROFILE_FLAGS, &flag_format, &flag_mode, &flag_from, &flag_grid, &flag_policy,
+              &flag_budget, &flag_all, &flag_check},
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .run = run};

@@ -1,0 +1,104 @@
+/* accsplit validate: holds a profile against fresh shapes on this node. */
+#include "calibrate/validate.h"
+#include "base/clock.h"
+#include "tools/cli/progress.h"
+#include "tools/commands/commands.h"
+#include "tools/node/workbench.h"
+
+static const struct flag flag_budget = {"budget", "SECONDS", "The time to take (default: 15)", 0};
+
+struct task {
+    struct loaded loaded;
+    struct samples samples;
+    struct workbench bench;
+    struct validation validation;
+};
+
+static void sheet_errors(struct sheet *sheet, struct errors errors)
+{
+    sheet_real(sheet, errors.median);
+    sheet_real(sheet, errors.p95);
+}
+
+static accsplit_status print_verdicts(const struct task *t, enum format format,
+                                      accsplit_error *error)
+{
+    char failed[MODEL_TEXT] = "";
+    struct sheet sheet;
+    sheet_begin(
+        &sheet, stdout, format,
+        "kernel,shapes,median_error,p95_error,noise_median,noise_p95,bias,coverage,"
+        "acc_aux_median,acc_aux_p95,starpu_median,starpu_p95,pastix_median,pastix_p95,holds");
+    for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++) {
+        const struct verdict *verdict = &t->validation.verdicts[kernel];
+        if (!verdict->shapes)
+            continue;
+        sheet_text(&sheet, kernel_name(kernel));
+        sheet_int(&sheet, (int64_t)verdict->shapes);
+        sheet_errors(&sheet, verdict->model);
+        sheet_errors(&sheet, verdict->noise);
+        sheet_real(&sheet, verdict->bias);
+        sheet_real(&sheet, verdict->coverage);
+        for (int peer = 0; peer < PEERS; peer++)
+            sheet_errors(&sheet, verdict->peer[peer]);
+        sheet_text(&sheet, verdict->holds ? "yes" : "no");
+        if (!verdict->holds)
+            TEXT_ADD(failed, "%s%s (%.2g times as long as predicted)", *failed ? ", " : "",
+                     kernel_name(kernel), 1 + verdict->bias);
+    }
+    TRY(sheet_end(&sheet, error));
+    if (*failed)
+        return FAIL(
+            error, ACCSPLIT_NO_PROFILE,
+            "profile '%s' no longer describes this node: %s. If the node is idle, calibrate "
+            "again",
+            t->loaded.chosen.profile.name, failed);
+    return ACCSPLIT_OK;
+}
+
+static accsplit_status validate_profile(const struct request *request, struct task *t,
+                                        accsplit_error *error)
+{
+    accsplit_selection selection = request_selection(request);
+    enum format format = request_format(request);
+    struct chosen *chosen = &t->loaded.chosen;
+    TRY(loaded_open(&selection, &t->loaded, error));
+    profile_read_samples(&chosen->db, chosen->profile.id, &t->samples);
+    TRY(db_status(&chosen->db, error));
+    TRY(workbench_open(&t->bench, error));
+    TRY(workbench_place_as(&t->bench, &chosen->profile, t->loaded.model->has_device,
+                           request_device(request), error));
+    struct room room =
+        room_for_budget(t->validation.budget_seconds, t->bench.threads, t->bench.device);
+    TRY(workbench_rig(&t->bench, &room, error));
+
+    struct progress_bar bar;
+    t->validation.model = t->loaded.model;
+    t->validation.samples = &t->samples;
+    t->validation.progress = progress_begin(&bar, false);
+    accsplit_status status = validate(t->bench.machine, &t->validation, error);
+    progress_end(&bar);
+    return status ? status : print_verdicts(t, format, error);
+}
+
+static accsplit_status run(const struct request *request, accsplit_error *error)
+{
+    struct task task = {
+        .validation = {.budget_seconds = flag_number(request, &flag_budget, 0.1, 86400, 15),
+                       .seed = (uint64_t)(1e9 * clock_seconds())}};
+    accsplit_status status = validate_profile(request, &task, error);
+    workbench_close(&task.bench);
+    samples_free(&task.samples);
+    loaded_close(&task.loaded);
+    return status;
+}
+
+const struct command command_validate = {
+    .name = "validate",
+    .summary = "Time fresh shapes, and hold the profile against them",
+    .details =
+        "Each shape is timed twice. Errors are fractions, and stand beside the noise between "
+        "the two passes and beside other systems' model forms, fitted to the same samples. "
+        "The exit status is 1 if the profile no longer describes this node.",
+    .flags = {PROFILE_FLAGS, &flag_format, &flag_budget},
+    .run = run};
