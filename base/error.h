@@ -15,9 +15,9 @@ void error_set(accsplit_error *error, accsplit_status status, const char *format
 /* Returns at once on failure; for functions that hold nothing to clean up. */
 #define TRY(call)                                                                                  \
     do {                                                                                           \
-        accsplit_status tried = (call);                                                            \
-        if (tried != ACCSPLIT_OK)                                                                  \
-            return tried;                                                                          \
+        accsplit_status tried_status = (call);                                                     \
+        if (tried_status != ACCSPLIT_OK)                                                           \
+            return tried_status;                                                                   \
     } while (0)
 
 #endif

@@ -1,321 +1,175 @@
-/* Runs the picked updates, and scores the policies.
+/* Runs the picked updates in several passes, and scores the policies.
  *
  * The oracle chooses on one set of timings and is scored on another, so its luck does not count. A
  * second oracle does the same on two more sets, and the gap between the two is the noise floor.
- * Policies that choose the same split share its timings, and splits are timed in shuffled turns. */
-#include "calibrate/replay.h"
-
+ * Each pass goes over all the updates before the next begins: timings taken in the same moment
+ * would share its noise, such as one core being slowed, and an oracle would profit from that. */
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/random.h"
-#include "calibrate/timing.h"
-
-enum { ORACLES = 2, SCORING_PASSES = 3, MOST_CANDIDATES = 160 };
-
-static const struct timing_limits limits = {
-    .batch_seconds = 5e-5, .most_seconds = 1e-3, .least_repeats = 3};
-
-struct candidate {
-    struct decision decision;
-    double choosing[ORACLES]; /* 0 until timed */
-    bool scored[ORACLES];     /* the first set also scores the policies */
-    double passes[ORACLES][SCORING_PASSES];
-};
+#include "calibrate/contest.h"
 
 struct run {
-    struct replay *replay;
-    struct machine *machine;
-    uint64_t random;
-    const accsplit_update *update;
-    struct candidate candidates[MOST_CANDIDATES];
-    int count;
-    double second_oracle_seconds;
-    /* For the threshold, which is known only at the end: each update's weighted times. */
-    struct either_side *choosing, *scored, *predicted;
+    struct arena arena;
+    struct contest *contests;
+    size_t count;
+    int choosing_passes;
+    double start, expected_seconds;
 };
 
-static accsplit_status time_update(struct run *run, const struct candidate *candidate,
-                                   double *seconds, accsplit_error *error)
+static accsplit_status run_pass(struct run *run, struct contest *contest, int pass,
+                                accsplit_error *error)
 {
-    struct replay *replay = run->replay;
-    struct job job =
-        job_of_update(replay->model, run->update, replay->options.mode, &candidate->decision);
-    TRY(time_job(run->machine, &job, &limits, &replay->meter, error));
-    *seconds = job.sample.seconds;
-    return ACCSPLIT_OK;
+    struct arena *arena = &run->arena;
+    progress_report(&arena->replay->progress, pass < run->choosing_passes ? "choosing" : "scoring",
+                    (machine_now(arena->machine) - run->start) / run->expected_seconds);
+    if (pass < run->choosing_passes)
+        return contest_choose(arena, contest, pass, error);
+    return contest_score(arena, contest, pass - run->choosing_passes, error);
 }
 
-/* The candidate for a decision, which is checked when it first comes up. */
-static accsplit_status candidate_for(struct run *run, const struct decision *decision,
-                                     struct candidate **found, accsplit_error *error)
+/* The first pass shows how long the rest will take, so it drops the picks that would not fit. */
+static accsplit_status run_first_pass(struct run *run, accsplit_error *error)
 {
-    struct replay *replay = run->replay;
-    int blocks = decision->split.acc_blocks;
-    bool one_sided = blocks == 0 || blocks == run->update->u.count;
-    for (*found = run->candidates; *found < run->candidates + run->count; (*found)++)
-        if ((*found)->decision.split.acc_blocks == blocks &&
-            (one_sided || (*found)->decision.end == decision->end))
-            return ACCSPLIT_OK;
-    run->candidates[run->count++] = (struct candidate){.decision = *decision};
-    if (!replay->check)
-        return ACCSPLIT_OK;
-    struct job job = job_of_update(replay->model, run->update, replay->options.mode, decision);
-    replay->splits_checked++;
-    return run->machine->ops->check(run->machine, &job, error);
-}
-
-static accsplit_status candidate_at(struct run *run, int blocks, struct candidate **found,
-                                    accsplit_error *error)
-{
-    const struct replay *replay = run->replay;
-    struct decision decision = {.end = replay->options.end};
-    accsplit_status status =
-        accsplit_split_at(replay->model, run->update, &replay->options, blocks, &decision.split);
-    if (status)
-        return FAIL(error, status, "%s", accsplit_status_text(status));
-    return candidate_for(run, &decision, found, error);
-}
-
-/* Times these splits for one oracle, in shuffled order, and keeps the fastest so far in *best. */
-static accsplit_status try_splits(struct run *run, int oracle, int *blocks, int count,
-                                  struct candidate **best, accsplit_error *error)
-{
-    random_shuffle(&run->random, blocks, count);
-    for (int i = 0; i < count; i++) {
-        struct candidate *candidate;
-        TRY(candidate_at(run, blocks[i], &candidate, error));
-        if (candidate->choosing[oracle] == 0)
-            TRY(time_update(run, candidate, &candidate->choosing[oracle], error));
-        if (!*best || candidate->choosing[oracle] < (*best)->choosing[oracle])
-            *best = candidate;
-    }
-    return ACCSPLIT_OK;
-}
-
-static accsplit_status consult_oracle(struct run *run, int oracle, struct candidate **best,
-                                      accsplit_error *error)
-{
-    int all = run->update->u.count;
-    int steps = all <= MOST_EXHAUSTIVE_BLOCKS ? all : 8;
-    int blocks[MOST_EXHAUSTIVE_BLOCKS + 1];
-    for (int i = 0; i <= steps; i++)
-        blocks[i] = (int)((int64_t)all * i / steps);
-    *best = NULL;
-    TRY(try_splits(run, oracle, blocks, steps + 1, best, error));
-    /* Then the neighbours of the best, ever nearer. */
-    for (int gap = (int)ceil_div(all, steps); gap > 1 && *best;) {
-        gap = (gap + 1) / 2;
-        int middle = (*best)->decision.split.acc_blocks;
-        int neighbours[] = {max_int(middle - gap, 0), min_int(middle + gap, all)};
-        TRY(try_splits(run, oracle, neighbours, 2, best, error));
-    }
-    return ACCSPLIT_OK;
-}
-
-static accsplit_status score_candidates(struct run *run, accsplit_error *error)
-{
-    int turns[ORACLES * MOST_CANDIDATES];
-    int count = 0;
-    for (int turn = 0; turn < ORACLES * run->count; turn++)
-        if (run->candidates[turn / ORACLES].scored[turn % ORACLES])
-            turns[count++] = turn;
-    for (int pass = 0; pass < SCORING_PASSES; pass++) {
-        random_shuffle(&run->random, turns, count);
-        for (int i = 0; i < count; i++) {
-            struct candidate *candidate = &run->candidates[turns[i] / ORACLES];
-            TRY(time_update(run, candidate, &candidate->passes[turns[i] % ORACLES][pass], error));
+    struct replay *replay = run->arena.replay;
+    double projected = machine_now(run->arena.machine) - run->start;
+    for (const struct pick *pick = replay->picks; pick < replay->picks + replay->pick_count;
+         pick++) {
+        double seconds = 0;
+        if (!run->count || projected + pick->measuring_seconds <= replay->budget_seconds) {
+            struct contest *contest = &run->contests[run->count++];
+            double before = machine_now(run->arena.machine);
+            TRY(contest_open(&run->arena, pick, contest, error));
+            TRY(run_pass(run, contest, 0, error));
+            seconds = (machine_now(run->arena.machine) - before) / pick->first_pass_share;
         }
+        projected += seconds;
+        run->expected_seconds += seconds - pick->measuring_seconds;
     }
     return ACCSPLIT_OK;
 }
 
-static double score(struct candidate *candidate, int set)
+static void add_score(struct replay *replay, int p, const struct contest *contest, int candidate,
+                      double scale)
 {
-    return quantile(candidate->passes[set], SCORING_PASSES, 0.5);
+    const accsplit_split *split = &contest->candidates[candidate].decision.split;
+    double weight = scale * contest->pick->weight;
+    replay->results[p].seconds += weight * contest_seconds(contest, candidate, 0);
+    replay->results[p].predicted_seconds += weight * split->seconds;
+    replay->results[p].offloads |= split->acc_blocks > 0;
 }
 
-/* What each policy runs for one update. */
-struct choices_made {
-    struct candidate *of_policy[MOST_POLICIES];
-    struct candidate *second_oracle, *side[SIDES];
-};
-
-static accsplit_status prepare_threshold(struct run *run, struct choices_made *made,
-                                         accsplit_error *error)
+static accsplit_status settle_threshold(struct run *run, int p, accsplit_error *error)
 {
-    int blocks[SIDES] = {0, run->update->u.count};
-    for (int side = 0; side < SIDES; side++) {
-        TRY(candidate_at(run, blocks[side], &made->side[side], error));
-        made->side[side]->scored[0] = true;
+    struct replay *replay = run->arena.replay;
+    struct either_side *sides = calloc(run->count + 1, sizeof *sides);
+    if (!sides)
+        return FAIL_NO_MEMORY(error);
+    for (size_t i = 0; i < run->count; i++) {
+        const struct contest *c = &run->contests[i];
+        sides[i] =
+            (struct either_side){update_flops(replay->model->type, c->pick->update),
+                                 c->pick->weight * c->candidates[c->of_side[HOST]].choosing[0],
+                                 c->pick->weight * c->candidates[c->of_side[DEVICE]].choosing[0]};
     }
-    struct candidate *faster = NULL;
-    return try_splits(run, 0, blocks, SIDES, &faster, error);
-}
-
-static accsplit_status choose_splits(struct run *run, struct choices_made *made,
-                                     accsplit_error *error)
-{
-    const struct replay *replay = run->replay;
-    for (int p = 0; p < replay->policy_count; p++) {
-        const struct policy *policy = &replay->policies[p];
-        struct decision decision;
-        if (policy->kind == POLICY_THRESHOLD) {
-            TRY(prepare_threshold(run, made, error));
-        } else if (policy->kind == POLICY_ORACLE) {
-            TRY(consult_oracle(run, 0, &made->of_policy[p], error));
-            TRY(consult_oracle(run, 1, &made->second_oracle, error));
-        } else {
-            TRY(policy_decide(policy, replay->model, run->update, &replay->options, &decision,
-                              error));
-            TRY(candidate_for(run, &decision, &made->of_policy[p], error));
-        }
-        if (made->of_policy[p])
-            made->of_policy[p]->scored[0] = true;
-    }
-    if (made->second_oracle)
-        made->second_oracle->scored[1] = true;
+    double flops = replay->policies[p].flops = best_threshold(sides, run->count);
+    free(sides);
+    for (struct contest *c = run->contests; c < run->contests + run->count; c++)
+        c->of_policy[p] = c->of_side[update_flops(replay->model->type, c->pick->update) >= flops];
     return ACCSPLIT_OK;
-}
-
-static void add_scores(struct run *run, const struct choices_made *made, double weight)
-{
-    struct replay *replay = run->replay;
-    for (int p = 0; p < replay->policy_count; p++) {
-        struct candidate *candidate = made->of_policy[p];
-        if (!candidate)
-            continue;
-        replay->results[p].seconds += weight * score(candidate, 0);
-        replay->results[p].predicted_seconds += weight * candidate->decision.split.seconds;
-        replay->results[p].offloads |= candidate->decision.split.acc_blocks > 0;
-    }
-    if (made->second_oracle)
-        run->second_oracle_seconds += weight * score(made->second_oracle, 1);
-    struct candidate *host = made->side[HOST];
-    struct candidate *acc = made->side[DEVICE];
-    if (!host || !acc)
-        return;
-    double flops = update_flops(replay->model->type, run->update);
-    size_t i = replay->updates_run;
-    run->choosing[i] =
-        (struct either_side){flops, weight * host->choosing[0], weight * acc->choosing[0]};
-    run->scored[i] = (struct either_side){flops, weight * score(host, 0), weight * score(acc, 0)};
-    run->predicted[i] = (struct either_side){flops, weight * host->decision.split.seconds,
-                                             weight * acc->decision.split.seconds};
-}
-
-static accsplit_status run_pick(struct run *run, const struct pick *pick, accsplit_error *error)
-{
-    struct replay *replay = run->replay;
-    struct choices_made made = {0};
-    run->update = pick->update;
-    run->count = 0;
-    TRY(choose_splits(run, &made, error));
-    TRY(score_candidates(run, error));
-    add_scores(run, &made, pick->weight);
-    replay->updates_run++;
-    if (replay->options.mode == ACCSPLIT_RESIDENT && replay->model->has_device) {
-        struct job job = replay_return_job(replay, pick->update);
-        TRY(time_job(run->machine, &job, &limits, NULL, error));
-        replay->return_seconds += pick->weight * job.sample.seconds;
-    }
-    return ACCSPLIT_OK;
-}
-
-static void settle_threshold(struct run *run, int p)
-{
-    struct replay *replay = run->replay;
-    double threshold = best_threshold(run->choosing, replay->updates_run);
-    replay->policies[p].flops = threshold;
-    for (size_t i = 0; i < replay->updates_run; i++) {
-        bool offloads = run->scored[i].flops >= threshold && replay->model->has_device;
-        replay->results[p].seconds +=
-            offloads ? run->scored[i].acc_seconds : run->scored[i].cpu_seconds;
-        replay->results[p].predicted_seconds +=
-            offloads ? run->predicted[i].acc_seconds : run->predicted[i].cpu_seconds;
-        replay->results[p].offloads |= offloads;
-    }
 }
 
 static accsplit_status decide_trace(void *context, int calls, double *seconds,
                                     accsplit_error *error)
 {
     (void)error;
-    const struct run *run = context;
-    const struct replay *replay = run->replay;
+    const struct arena *arena = context;
+    const struct replay *replay = arena->replay;
     accsplit_split split;
-    double start = machine_now(run->machine);
+    double start = machine_now(arena->machine);
     for (int call = 0; call < calls; call++)
         for (size_t i = 0; i < replay->trace->count; i++)
             accsplit_split_tuned(replay->model, &replay->trace->updates[i], &replay->options,
                                  &split);
-    *seconds = machine_now(run->machine) - start;
+    *seconds = machine_now(arena->machine) - start;
     return ACCSPLIT_OK;
 }
 
-/* `scale` takes the weighted picks that were run to the whole trace. */
-static accsplit_status settle(struct run *run, double scale, accsplit_error *error)
+static accsplit_status time_the_rest(struct run *run, double scale, accsplit_error *error)
 {
-    struct replay *replay = run->replay;
+    struct replay *replay = run->arena.replay;
     struct timing deciding;
-    TRY(timing_run(&(struct timed){.run = decide_trace, .context = run}, &limits, &deciding,
-                   error));
+    TRY(timing_run(&(struct timed){.run = decide_trace, .context = &run->arena}, &replay_limits,
+                   &deciding, error));
     replay->deciding_seconds = deciding.seconds;
-    replay->return_seconds *= scale;
+    if (replay->options.mode != ACCSPLIT_RESIDENT || !replay->model->has_device)
+        return ACCSPLIT_OK;
+    for (const struct contest *c = run->contests; c < run->contests + run->count; c++) {
+        struct job job = replay_return_job(replay, c->pick->update);
+        TRY(time_job(run->arena.machine, &job, &replay_limits, NULL, error));
+        replay->return_seconds += scale * c->pick->weight * job.sample.seconds;
+    }
+    return ACCSPLIT_OK;
+}
+
+static accsplit_status settle(struct run *run, accsplit_error *error)
+{
+    struct replay *replay = run->arena.replay;
+    /* The weights are scaled so that the picks that ran stand for exactly the whole trace. */
+    double covered = 0;
+    for (const struct contest *c = run->contests; c < run->contests + run->count; c++)
+        covered += c->pick->weight * c->pick->importance;
+    double scale = run->count ? 1 / covered : 0;
+    TRY(time_the_rest(run, scale, error));
     for (int p = 0; p < replay->policy_count; p++) {
         if (replay->policies[p].kind == POLICY_THRESHOLD)
-            settle_threshold(run, p);
-        replay->results[p].seconds *= scale;
-        replay->results[p].predicted_seconds *= scale;
-        if (replay->policies[p].kind == POLICY_TUNED && replay->updates_run)
-            replay->results[p].seconds += replay->deciding_seconds;
+            TRY(settle_threshold(run, p, error));
+        if (replay->policies[p].kind == POLICY_TUNED && run->count)
+            replay->results[p].seconds = replay->deciding_seconds;
+        for (const struct contest *c = run->contests; c < run->contests + run->count; c++)
+            add_score(replay, p, c, c->of_policy[p], scale);
     }
     int oracle = replay_find(replay, POLICY_ORACLE);
-    double best = oracle >= 0 && replay->updates_run ? replay->results[oracle].seconds : NAN;
-    replay->noise_floor = fabs(scale * run->second_oracle_seconds / best - 1);
+    double best = oracle >= 0 && run->count ? replay->results[oracle].seconds : NAN;
+    double second = 0;
+    for (const struct contest *c = run->contests; oracle >= 0 && c < run->contests + run->count;
+         c++)
+        second += scale * c->pick->weight * contest_seconds(c, c->of_oracle[1], 1);
+    replay->noise_floor = fabs(second / best - 1);
     for (int p = 0; p < replay->policy_count; p++)
         replay->results[p].regret = replay->results[p].seconds / best - 1;
+    replay->updates_run = run->count;
     return ACCSPLIT_OK;
 }
 
-static accsplit_status run_picks(struct run *run, accsplit_error *error)
+static accsplit_status run_passes(struct run *run, accsplit_error *error)
 {
-    struct replay *replay = run->replay;
-    struct machine *machine = run->machine;
-    double start = machine_now(machine);
+    struct replay *replay = run->arena.replay;
+    struct machine *machine = run->arena.machine;
     machine->choices = replay->model->choices;
     TRY(machine->ops->use_type(machine, replay->model->type, error));
-    double expected = 0;
     for (size_t i = 0; i < replay->pick_count; i++)
-        expected += replay->picks[i].measuring_seconds;
-    double done = 0;
-    double covered = 0;
-    for (const struct pick *pick = replay->picks; pick < replay->picks + replay->pick_count;
-         pick++) {
-        progress_report(&replay->progress, "replaying", done / expected);
-        done += pick->measuring_seconds;
-        if (covered > 0 &&
-            machine_now(machine) - start + pick->measuring_seconds > replay->budget_seconds)
-            continue;
-        TRY(run_pick(run, pick, error));
-        covered += pick->weight * pick->importance;
-    }
-    return settle(run, covered > 0 ? 1 / covered : 0, error);
+        run->expected_seconds += replay->picks[i].measuring_seconds;
+    TRY(run_first_pass(run, error));
+    for (int pass = 1; pass < run->choosing_passes + SCORING_PASSES; pass++)
+        for (size_t i = 0; i < run->count; i++)
+            TRY(run_pass(run, &run->contests[i], pass, error));
+    return settle(run, error);
 }
 
 accsplit_status replay_run(struct replay *replay, struct machine *machine, accsplit_error *error)
 {
-    size_t count = replay->pick_count;
-    struct either_side *sides = calloc(3 * count + 1, sizeof *sides);
-    if (!sides)
+    struct run run = {.arena = {replay, machine, 1},
+                      .contests = calloc(replay->pick_count + 1, sizeof *run.contests),
+                      .choosing_passes = replay_find(replay, POLICY_ORACLE) >= 0
+                                             ? ORACLES
+                                             : replay_find(replay, POLICY_THRESHOLD) >= 0,
+                      .start = machine_now(machine)};
+    if (!run.contests)
         return FAIL_NO_MEMORY(error);
-    struct run run = {.replay = replay,
-                      .machine = machine,
-                      .random = 1,
-                      .choosing = sides,
-                      .scored = sides + count,
-                      .predicted = sides + 2 * count};
-    accsplit_status status = run_picks(&run, error);
-    free(sides);
+    accsplit_status status = run_passes(&run, error);
+    for (size_t i = 0; i < run.count; i++)
+        free(run.contests[i].candidates);
+    free(run.contests);
     return status;
 }

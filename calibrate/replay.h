@@ -5,14 +5,15 @@
 #include "calibrate/rig/rig.h"
 #include "formats/trace.h"
 
-enum { MOST_POLICIES = 32, MOST_EXHAUSTIVE_BLOCKS = 16 };
+enum { MOST_POLICIES = 32, MOST_EXHAUSTIVE_BLOCKS = 16, ORACLES = 2, SCORING_PASSES = 3 };
 
 /* An update that is run, and how many it stands for. */
 struct pick {
     const accsplit_update *update;
     double weight;
     double importance;        /* its share of the trace's time */
-    double measuring_seconds; /* expected */
+    double measuring_seconds; /* expected, for all the passes */
+    double first_pass_share;  /* of that time */
 };
 
 struct replay {

@@ -18,22 +18,29 @@ static accsplit_status predict(const struct replay *replay, const accsplit_updat
 }
 
 /* A rough count of the timings that an update gets, times the length of one. */
-static double measuring_seconds(const struct replay *replay, const accsplit_update *update,
-                                const struct decision decisions[WAYS])
+static void expect_time(const struct replay *replay, const struct decision decisions[WAYS],
+                        struct pick *pick)
 {
     double mean = 0;
     for (int way = 0; way < WAYS; way++)
         mean += decisions[way].split.seconds / WAYS;
-    int all = replay->model->has_device ? update->u.count : 0;
-    double splits = min_int(replay->policy_count, all + 1);
-    double timings = 3 * splits;
-    if (replay_find(replay, POLICY_ORACLE) >= 0) {
-        double searched = all <= MOST_EXHAUSTIVE_BLOCKS ? all + 1 : 9 + 2 * log2(all / 8.0);
-        timings = 2 * searched + 3 * (smaller(splits, 1 + 0.6 * splits) + 1);
-        splits = searched;
-    }
     double one = mean > 5e-3 ? mean : mean + larger(mean, 4e-4);
-    return timings * one + (replay->check ? splits * 6 * decisions[ON_HOST].split.seconds : 0);
+    int all = replay->model->has_device ? pick->update->u.count : 0;
+    double scored = smaller(1 + 0.6 * (replay->policy_count - 1), all + 1);
+    double searched = 0;
+    double timings = SCORING_PASSES * scored;
+    if (replay_find(replay, POLICY_ORACLE) >= 0) {
+        searched = all <= MOST_EXHAUSTIVE_BLOCKS ? all + 1 : 9 + 2 * log2(all / 8.0);
+        timings += ORACLES * searched + SCORING_PASSES;
+    } else if (replay_find(replay, POLICY_THRESHOLD) >= 0) {
+        searched = SIDES;
+        timings += searched;
+    }
+    double checking =
+        replay->check ? larger(searched, scored) * 4 * decisions[ON_HOST].split.seconds : 0;
+    pick->measuring_seconds = timings * one + checking;
+    pick->first_pass_share =
+        ((searched > 0 ? searched : scored) * one + checking) / pick->measuring_seconds;
 }
 
 /* Lists the updates that have work in them, each with its mean share of three policies' time. */
@@ -53,9 +60,8 @@ static accsplit_status list_updates(struct replay *replay, accsplit_error *error
             continue;
         TRY(predict(replay, update, decisions, error));
         struct pick *pick = &replay->picks[replay->pick_count++];
-        *pick = (struct pick){.update = update,
-                              .weight = 1,
-                              .measuring_seconds = measuring_seconds(replay, update, decisions)};
+        *pick = (struct pick){.update = update, .weight = 1};
+        expect_time(replay, decisions, pick);
         for (int way = 0; way < WAYS; way++)
             pick->importance += decisions[way].split.seconds / totals[way] / WAYS;
     }

@@ -18,46 +18,57 @@ static void range(const struct timed *timed, const char *name)
         timed->range(timed->context, name);
 }
 
-/* Finds how many calls fill a batch. A first call that is long enough is kept in *kept. */
+struct warmth {
+    int calls;      /* that fill a batch */
+    double seconds; /* of a batch */
+    bool kept;      /* the one call so far counts as a timing */
+};
+
 static accsplit_status warm_up(const struct timed *timed, const struct timing_limits *limits,
-                               int *calls, double *kept, accsplit_error *error)
+                               struct warmth *warmth, accsplit_error *error)
 {
-    double seconds = 0;
-    *calls = 1;
-    TRY(timed->run(timed->context, 1, &seconds, error));
-    if (seconds >= self_warming_seconds && !timed->loads_lazily)
-        *kept = seconds;
-    /* Twice, because the first call was cold and made the job look longer than it is. */
-    for (int round = 0; round < 2 && seconds < limits->batch_seconds; round++) {
-        double each = larger(seconds / *calls, least_seconds);
-        *calls = (int)clamp(limits->batch_seconds / each, 1, MOST_CALLS);
-        if (round == 0)
-            TRY(timed->run(timed->context, *calls, &seconds, error));
+    double each = 0;
+    *warmth = (struct warmth){.calls = 1};
+    TRY(timed->run(timed->context, 1, &each, error));
+    warmth->kept = each >= self_warming_seconds && !timed->loads_lazily;
+    if (each < limits->batch_seconds) {
+        /* Once more, because the first call was cold and made the job look longer than it is. */
+        int calls = (int)clamp(limits->batch_seconds / larger(each, least_seconds), 1, MOST_CALLS);
+        TRY(timed->run(timed->context, calls, &each, error));
+        each /= calls;
+        warmth->calls =
+            (int)clamp(limits->batch_seconds / larger(each, least_seconds), 1, MOST_CALLS);
     }
+    warmth->seconds = each * warmth->calls;
     return ACCSPLIT_OK;
 }
 
 static void summarise(double *times, struct timing *timing)
 {
     double deviations[MOST_REPEATS];
-    timing->seconds = quantile(times, (size_t)timing->repeats, 0.5);
+    /* Noise only adds time, so of two middle values the lower is the likelier. */
+    quantile(times, (size_t)timing->repeats, 0);
+    timing->seconds = times[(timing->repeats - 1) / 2];
     for (int i = 0; i < timing->repeats; i++)
         deviations[i] = fabs(times[i] / timing->seconds - 1);
     timing->spread = quantile(deviations, (size_t)timing->repeats, 0.5);
 }
 
 static accsplit_status repeat(const struct timed *timed, const struct timing_limits *limits,
-                              int calls, double kept, struct timing *timing, accsplit_error *error)
+                              struct warmth warmth, struct timing *timing, accsplit_error *error)
 {
+    const int calls = warmth.calls;
+    const double kept = warmth.kept ? warmth.seconds : 0;
     double times[MOST_REPEATS] = {kept};
-    double spent = kept;
+    double fastest = warmth.seconds;
+    /* Time is counted at the fastest pace seen, so that a burst cannot end a measurement early. */
     *timing = (struct timing){.seconds = kept, .repeats = kept > 0};
     while (!timing->repeats ||
-           (timing->repeats < MOST_REPEATS && spent < limits->most_seconds &&
+           (timing->repeats < MOST_REPEATS && timing->repeats * fastest < limits->most_seconds &&
             (timing->repeats < limits->least_repeats || timing->spread > settled_spread))) {
         double seconds = 0;
         TRY(timed->run(timed->context, calls, &seconds, error));
-        spent += seconds;
+        fastest = smaller(fastest, seconds);
         times[timing->repeats++] = larger(seconds / calls, least_seconds);
         summarise(times, timing);
     }
@@ -67,15 +78,14 @@ static accsplit_status repeat(const struct timed *timed, const struct timing_lim
 accsplit_status timing_run(const struct timed *timed, const struct timing_limits *limits,
                            struct timing *timing, accsplit_error *error)
 {
-    int calls = 1;
-    double kept = 0;
+    struct warmth warmth;
     range(timed, timed->name);
     range(timed, "warm-up");
-    accsplit_status status = warm_up(timed, limits, &calls, &kept, error);
+    accsplit_status status = warm_up(timed, limits, &warmth, error);
     range(timed, NULL);
     range(timed, "timed");
     if (!status)
-        status = repeat(timed, limits, calls, kept, timing, error);
+        status = repeat(timed, limits, warmth, timing, error);
     range(timed, NULL);
     range(timed, NULL);
     return status;

@@ -16,13 +16,14 @@ static struct errors errors_of(double *ratios, size_t count)
 }
 
 /* A profile fails when it is wrong by clearly more than both the noise now and its own error when
- * it was fitted, and by enough to move a split. */
+ * it was fitted, by enough to move a split, and so that most times leave their intervals. */
 static bool still_holds(const struct kernel_model *fitted, const struct verdict *verdict)
 {
     const double least_that_matters = 0.2;
     double expected = 2.5 * larger(verdict->noise.median, fitted->median_error);
     double shift = larger(1 + verdict->bias, 1 / (1 + verdict->bias)) - 1;
-    return larger(verdict->model.median, shift) <= larger(expected, least_that_matters);
+    return verdict->coverage >= 0.5 ||
+           larger(verdict->model.median, shift) <= larger(expected, least_that_matters);
 }
 
 accsplit_status validate_kernel(const accsplit_model *model, const struct samples *samples,

@@ -78,7 +78,7 @@ static struct host_share host_share_of(const struct correction *c, const struct 
     share.crew = on_team && model->threads > 1 ? TEAM : ALONE;
     share.rounds = rounds[share.crew];
     share.seconds = seconds[share.crew];
-    share.tiny = !s->acc_blocks && share.seconds < c->side->overlap.floor;
+    share.tiny = !s->acc_blocks && seconds[ALONE] < c->side->overlap.floor;
     share.factor = share.tiny ? 1 : value(c->side->host, gemm_point(s, s->shape.n));
     return share;
 }

@@ -22,10 +22,10 @@ lookup(bool present, const float *gemm, const float *scatter, int m, int n, int 
         return ACCSPLIT_NEVER;
     if (!table_covers(m, n, k))
         return beyond_tables(gemm, scatter, m, n, k);
-    struct spot spot = table_spot(__builtin_convertvector((int4_t){k, m, n, 1}, float4));
+    struct spot spot = table_spot(__builtin_convertvector((ints4){k, m, n, 1}, floats4));
     if (!gemm)
         return table_blend(table_cell(scatter + spot.in_plane), spot);
-    float4 cell = table_slice(gemm, spot);
+    floats4 cell = table_slice(gemm, spot);
     return table_blend(scatter ? cell + table_cell(scatter + spot.in_plane) : cell, spot);
 }
 

@@ -7,7 +7,7 @@
 #include "model/smooth.h"
 #include "model/trend.h"
 
-enum { FOLDS = 5, NO_FOLD = -1, ENOUGH_HELD_OUT = 400, FEWEST_HELD_OUT = 8 };
+enum { OCTAVES = 96, FOLDS = 5, NO_FOLD = -1, ENOUGH_HELD_OUT = 400, FEWEST_HELD_OUT = 8 };
 
 static const double usual_stiffness = 0.3;
 
@@ -17,6 +17,7 @@ struct fitting {
     const struct datum *data;
     size_t count;
     bool distrust_powers_of_two;
+    double rarity[OCTAVES]; /* of each octave of time, as a weight */
     float trend[TABLE_KNOTS];
     size_t held_out;
     double *predicted, *ratio, *scratch; /* of the held-out samples; ratio is measured/predicted */
@@ -45,9 +46,14 @@ static bool is_distrusted(const struct fitting *f, const struct datum *datum)
     return f->distrust_powers_of_two && is_on_knots(datum->point);
 }
 
+static int octave_of(double seconds)
+{
+    return ilogb(seconds) + OCTAVES / 2;
+}
+
 static double importance_of(const struct fitting *f, const struct datum *datum)
 {
-    return is_distrusted(f, datum) ? 0.1 : 1;
+    return (is_distrusted(f, datum) ? 0.1 : 1) * f->rarity[octave_of(datum->seconds)];
 }
 
 static accsplit_status bend_table(struct fitting *f, int fold, double stiffness,
@@ -119,22 +125,32 @@ static accsplit_status hold_out(struct fitting *f, int fold, double stiffness,
     return ACCSPLIT_OK;
 }
 
+static accsplit_status loss_with(struct fitting *f, double stiffness, double *loss,
+                                 accsplit_error *error)
+{
+    TRY(hold_out(f, 0, stiffness, error));
+    for (*loss = 0; f->held_out > 0; f->held_out--)
+        *loss += smaller(fabs(log(f->ratio[f->held_out - 1])), 0.5);
+    return ACCSPLIT_OK;
+}
+
+/* Noisy samples want a stiff table, and exact ones a supple one. It walks whichever way helps. */
 static accsplit_status choose_stiffness(struct fitting *f, double *best, accsplit_error *error)
 {
-    const double candidates[] = {usual_stiffness, usual_stiffness / 8, usual_stiffness * 8};
-    double best_loss = INFINITY;
-    for (int i = 0; i < COUNT(candidates); i++) {
-        f->held_out = 0;
-        TRY(hold_out(f, 0, candidates[i], error));
-        double loss = 0;
-        for (size_t j = 0; j < f->held_out; j++)
-            loss += smaller(fabs(log(f->ratio[j])), 0.5);
-        if (loss < best_loss) {
+    enum { MOST_STEPS = 2 };
+    const double factors[] = {1.0 / 6, 6};
+    double best_loss = 0;
+    TRY(loss_with(f, *best, &best_loss, error));
+    for (int way = 0; way < COUNT(factors) && *best == usual_stiffness; way++) {
+        for (int step = 0; step < MOST_STEPS; step++) {
+            double loss = 0;
+            TRY(loss_with(f, *best * factors[way], &loss, error));
+            if (loss >= best_loss)
+                break;
             best_loss = loss;
-            *best = candidates[i];
+            *best *= factors[way];
         }
     }
-    f->held_out = 0;
     return ACCSPLIT_OK;
 }
 
@@ -194,9 +210,26 @@ static void note_range(struct fitting *f)
     f->distrust_powers_of_two = kernel_has(f->kernel, HAS_K) && off_knots > f->count / 4;
 }
 
+/* Long times are costly to measure and so are few, yet they matter most and are the least noisy. */
+static void note_rarity(struct fitting *f)
+{
+    const double most_weight = 8;
+    double counts[OCTAVES] = {0};
+    int commonest = 0;
+    for (size_t i = 0; i < f->count; i++)
+        if (++counts[octave_of(f->data[i].seconds)] > counts[commonest])
+            commonest = octave_of(f->data[i].seconds);
+    for (int octave = 0; octave < OCTAVES; octave++)
+        f->rarity[octave] =
+            octave > commonest
+                ? smaller(sqrt(counts[commonest] / larger(counts[octave], 1)), most_weight)
+                : 1;
+}
+
 static accsplit_status fit(struct fitting *f, bool validate, accsplit_error *error)
 {
     note_range(f);
+    note_rarity(f);
     trend_fill(f->trend, f->kernel, f->data, f->count, f->scratch);
     /* Until it is measured, the interval is a factor of two either way. */
     for (int b = 0; b < BANDS; b++)

@@ -171,7 +171,9 @@ static void bend(struct solver *s)
     for (size_t i = 0; i < fit->count; i++)
         s->residual[i] = log((double)fit->observations[i].seconds);
     for (int step = 0; step < STEPS; step++) {
-        set_up_system(s, linearise(s));
+        /* The first steps are lenient, so that a region that the table misses as a whole is not
+         * taken for a crowd of outliers. */
+        set_up_system(s, larger(linearise(s), 0.3 * pow(0.45, step)));
         solve_system(s);
         for (int i = 0; i < fit->knots; i++) {
             double change = clamp(s->step[i], -1.5, 1.5);

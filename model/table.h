@@ -67,13 +67,13 @@ static inline float table_fineness(float m, float n, float pairs)
 
 /* ---- The same lookup for GRID_3D and GRID_2D, in a few vector instructions ---- */
 
-typedef float float4 __attribute__((vector_size(16)));
-typedef int32_t int4_t __attribute__((vector_size(16)));
-typedef uint64_t pair2 __attribute__((vector_size(16)));
+typedef float floats4 __attribute__((vector_size(16)));
+typedef int32_t ints4 __attribute__((vector_size(16)));
+typedef uint64_t halves2 __attribute__((vector_size(16)));
 
 struct spot {
     unsigned in_plane, plane; /* offsets of the cell's first knot */
-    float4 weight;            /* of the far knots along the plane axis, m and n */
+    floats4 weight;           /* of the far knots along the plane axis, m and n */
 };
 
 /* Whether sizes, each of 1 or more, lie before the last knots. */
@@ -83,39 +83,39 @@ static inline bool table_covers(unsigned m, unsigned n, unsigned k)
 }
 
 /* `sizes` holds the plane axis, m and n, each from 1 to just under its last knot. */
-static inline struct spot table_spot(float4 sizes)
+static inline struct spot table_spot(floats4 sizes)
 {
-    int4_t bits = (int4_t)sizes;
-    int4_t cell = bits >> 23;
+    ints4 bits = (ints4)sizes;
+    ints4 cell = bits >> 23;
     return (struct spot){
         .in_plane = (unsigned)(cell[1] * TABLE_SIDE + cell[2] - 127 * (TABLE_SIDE + 1)),
         .plane = (unsigned)((cell[0] - 127) * TABLE_PLANE),
-        .weight = (float4)((bits & 0x7fffff) | 0x3f800000) - 1,
+        .weight = (floats4)((bits & 0x7fffff) | 0x3f800000) - 1,
     };
 }
 
 /* The four knots of one cell of a plane. */
-static inline float4 table_cell(const float *first)
+static inline floats4 table_cell(const float *first)
 {
     uint64_t near;
     uint64_t far;
     memcpy(&near, first, sizeof near);
     memcpy(&far, first + TABLE_SIDE, sizeof far);
-    return (float4)(pair2){near, far};
+    return (floats4)(halves2){near, far};
 }
 
 /* The cell at a spot, blended between its two planes. */
-static inline float4 table_slice(const float *table, struct spot spot)
+static inline floats4 table_slice(const float *table, struct spot spot)
 {
     const float *first = table + (spot.plane + spot.in_plane);
-    float4 near = table_cell(first);
+    floats4 near = table_cell(first);
     return near + spot.weight[0] * (table_cell(first + TABLE_PLANE) - near);
 }
 
-static inline float table_blend(float4 cell, struct spot spot)
+static inline float table_blend(floats4 cell, struct spot spot)
 {
-    float4 far = __builtin_shufflevector(cell, cell, 2, 3, 2, 3);
-    float4 row = cell + spot.weight[1] * (far - cell);
+    floats4 far = __builtin_shufflevector(cell, cell, 2, 3, 2, 3);
+    floats4 row = cell + spot.weight[1] * (far - cell);
     return row[0] + spot.weight[2] * (row[1] - row[0]);
 }
 

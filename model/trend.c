@@ -102,8 +102,11 @@ void trend_fill(float *table, enum kernel kernel, const struct datum *data, size
         typical = larger(quantile(scratch, count, 0.5), 0.1);
     }
     bound_rate(kernel, data, count, coefficients);
+    for (size_t i = 0; i < count; i++)
+        scratch[i] = data[i].seconds / trend_at(kernel, coefficients, data[i].point);
+    double centre = quantile(scratch, count, 0.5);
     struct grid grid = kernel_grid(kernel);
     for (int knot = 0; knot < grid_size(grid); knot++)
-        table[knot] = (float)clamp(trend_at(kernel, coefficients, grid_point(grid, knot)),
+        table[knot] = (float)clamp(centre * trend_at(kernel, coefficients, grid_point(grid, knot)),
                                    TABLE_LEAST, TABLE_MOST);
 }

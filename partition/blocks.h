@@ -47,18 +47,20 @@ static inline accsplit_blocks blocks_even(int32_t *ends, int count, int total)
     return (accsplit_blocks){.ends = ends, .count = count};
 }
 
-/* Whether no block has a negative size. */
-static inline bool blocks_ascend(const accsplit_blocks *blocks)
+/* The size of the largest block, or -1 if any has a negative size. */
+static inline int blocks_largest(const accsplit_blocks *blocks)
 {
     const ptrdiff_t stride = blocks_stride(blocks);
     int32_t before = 0;
+    int32_t largest = 0;
     for (ptrdiff_t i = 0; i < blocks->count; i++) {
         int32_t end = read_total(blocks->ends + i * stride);
         if (end < before)
-            return false;
+            return -1;
+        largest = end - before > largest ? end - before : largest;
         before = end;
     }
-    return true;
+    return largest;
 }
 
 #endif

@@ -1,103 +1,7 @@
 /* Prices a run of splits in one pass over the blocks. */
 #include "partition/scan.h"
 
-#include "base/util.h"
-
-/* Everything about an update that does not depend on where it is split. */
-struct prices {
-    struct curve acc;
-    /* Resident: a U block's pairs, on each crew. Round trip: the host's own columns, and then
-     * scattering those that come back. */
-    struct curve host[2];
-    float factor;        /* on the host's pairs, for the size of the update */
-    float tallest_share; /* of a U block's time, in its longest pair */
-};
-
-/* The interpolation weights of all the row blocks, summed by cell. */
-struct row_cells {
-    uint64_t count_and_rows[TABLE_SIDE]; /* the count in the high half */
-    unsigned occupied;
-    int tallest;
-};
-
-HOT bool gather_rows(const accsplit_blocks *l, struct row_cells *cells)
-{
-    *cells = (struct row_cells){0};
-    const ptrdiff_t stride = blocks_stride(l);
-    unsigned occupied = 0;
-    int tallest = 0;
-    int before = 0;
-    for (ptrdiff_t i = 0; i < l->count; i++) {
-        int end = read_total(l->ends + i * stride);
-        if (end <= before) {
-            if (end < before)
-                return false;
-            continue;
-        }
-        int rows = end - before;
-        int cell = cell_of(rows);
-        cells->count_and_rows[cell] += (UINT64_C(1) << 32) | (unsigned)rows;
-        occupied |= 1U << cell;
-        tallest = max_int(tallest, rows);
-        before = end;
-    }
-    cells->occupied = occupied;
-    cells->tallest = tallest;
-    return true;
-}
-
-HOT struct span span_of_cell(const struct row_cells *cells, int cell)
-{
-    uint64_t sums = cells->count_and_rows[cell];
-    float count = (float)(int32_t)(sums >> 32);
-    float over = (float)(int32_t)(uint32_t)sums / (float)(1 << cell);
-    if (cell == LAST_CELL)
-        return (struct span){cell - 1, 0, over};
-    return (struct span){cell, 2 * count - over, over - count};
-}
-
-HOT bool price_pairs(const struct problem *p, bool team, struct span k, struct prices *prices)
-{
-    const accsplit_model *model = p->model;
-    struct row_cells cells;
-    if (!gather_rows(&p->update->l, &cells))
-        return false;
-    for (int crew = ALONE; crew <= (team ? TEAM : ALONE); crew++) {
-        float knots[TABLE_SIDE + 1] = {0};
-        for (unsigned left = cells.occupied; left; left &= left - 1)
-            knots_add(knots, model->pair[crew], k, span_of_cell(&cells, __builtin_ctz(left)));
-        curve_through(&prices->host[crew], knots);
-    }
-    prices->tallest_share = (float)cells.tallest / (float)p->m;
-    /* A factor does not grow past the last knots, as a time would. */
-    int4_t sizes = {min_int(p->update->k, TABLE_TOP_PLANE - 1), min_int(p->m, TABLE_TOP_SIDE - 1),
-                    min_int(p->n, TABLE_TOP_SIDE - 1), 1};
-    prices->factor = table_at(model->side[ACCSPLIT_RESIDENT].host,
-                              table_spot(__builtin_convertvector(sizes, float4)));
-    return true;
-}
-
-HOT bool price_update(const struct problem *p, bool resident, bool team, struct prices *prices)
-{
-    const struct side_tables *side = &p->model->side[p->options->mode];
-    float pairs = (float)p->update->l.count * (float)p->update->u.count;
-    struct span k = span_of((float)p->update->k, TABLE_PLANES - 1);
-    struct span m = span_of((float)p->m, LAST_CELL);
-    struct span fineness =
-        span_of(table_fineness((float)p->m, (float)p->n, pairs), TABLE_PLANES - 1);
-
-    float knots[TABLE_SIDE + 1] = {0};
-    knots_add(knots, side->scatter, fineness, m);
-    if (!resident) {
-        curve_through(&prices->host[1], knots);
-        knots_add(knots, side->host, k, m);
-        curve_through(&prices->host[0], knots);
-        memset(knots, 0, sizeof knots);
-    }
-    knots_add(knots, side->acc, k, m);
-    curve_through(&prices->acc, knots);
-    return resident ? price_pairs(p, team, k, prices) : blocks_ascend(&p->update->l);
-}
+#include "partition/prices.h"
 
 /* The host's share so far. */
 struct load {
@@ -111,7 +15,7 @@ struct load {
 struct terms {
     struct overlap overlap;
     float start[CREWS];
-    float per_thread, l_blocks;
+    float per_thread, lateness, l_blocks;
     int threads, left_over; /* pairs of one U block, modulo the threads */
     int team_from_cols;
     /* Work that comes first on each side, less the larger of the two, so that it does not swamp
@@ -138,12 +42,15 @@ HOT float alone_seconds(const struct load *load, const struct terms *terms)
     return terms->start[ALONE] + load->sum[ALONE];
 }
 
-/* A team finishes after whole rounds of the mean pair, and not before its longest pair. */
+/* Equal pairs take a team whole rounds. Unequal ones make it late, and it is never done before the
+ * longest is. */
 HOT float team_seconds(const struct load *load, const struct prices *prices,
                        const struct terms *terms)
 {
-    float rounds = load->sum[TEAM] * terms->per_thread * (1 + (float)load->idle / load->pairs);
-    return terms->start[TEAM] + larger_float(rounds, load->widest * prices->tallest_share);
+    float mean = load->sum[TEAM] / load->pairs;
+    float longest = larger_float(load->widest * prices->tallest_share, mean);
+    float rounds = (load->sum[TEAM] + (float)load->idle * mean) * terms->per_thread;
+    return terms->start[TEAM] + larger_float(rounds + terms->lateness * (longest - mean), longest);
 }
 
 /* No larger share of the pairs takes the host less than this. */
@@ -201,6 +108,7 @@ HOT struct terms terms_of(const struct problem *p, bool team)
     return (struct terms){.overlap = model->side[p->options->mode].overlap,
                           .start = {model->start[ALONE], model->start[TEAM]},
                           .per_thread = 1 / (float)model->threads,
+                          .lateness = lateness_of(model->threads),
                           .l_blocks = (float)p->update->l.count,
                           .threads = model->threads,
                           .left_over = team ? p->update->l.count % model->threads : 0,
@@ -211,7 +119,7 @@ HOT struct terms terms_of(const struct problem *p, bool team)
 
 HOT bool is_tiny(const struct problem *p)
 {
-    return p->tiny.seconds < p->model->side[p->options->mode].overlap.floor;
+    return p->tiny.at_most < p->model->side[p->options->mode].overlap.floor;
 }
 
 HOT accsplit_split split_of(const struct problem *p, const struct offer *offer, int blocks)
@@ -286,7 +194,7 @@ HOT bool scan(const struct problem *p, bool resident, bool team, int fewest, int
             break; /* the host is too slow already, and only gets more */
         }
     }
-    if (acc_cols > 0 && !blocks_ascend(u))
+    if (acc_cols > 0 && blocks_largest(u) < 0)
         return false;
     *result = best_blocks ? split_of(p, &best, best_blocks) : (accsplit_split){.seconds = INFINITY};
     if (acc_cols == 0) {

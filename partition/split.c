@@ -165,7 +165,7 @@ accsplit_status accsplit_split_fixed(const accsplit_model *model, const accsplit
         return refuse(split, ACCSPLIT_INVALID);
     if (status || !p.m)
         return status;
-    if (!blocks_ascend(&update->u))
+    if (blocks_largest(&update->u) < 0)
         return refuse(split, ACCSPLIT_INVALID);
 
     accsplit_end end = p.options->end;

@@ -1,0 +1,7 @@
+# Builds against an installed accsplit: cmake -S examples -B DIR -DCMAKE_PREFIX_PATH=PREFIX
+cmake_minimum_required(VERSION 3.16)
+project(accsplit_examples LANGUAGES C)
+
+find_package(accsplit REQUIRED)
+add_executable(split split.c)
+target_link_libraries(split PRIVATE accsplit::accsplit)

@@ -1,0 +1,219 @@
+/* Calibration, fitting, splitting, replay and validation, on machines whose costs are known. */
+#include "calibrate/calibrate.h"
+#include "calibrate/replay.h"
+#include "calibrate/validate.h"
+#include "tests/support/support.h"
+
+enum { UPDATES = 600 };
+
+static struct random_update drawn[UPDATES];
+static accsplit_update updates[UPDATES];
+static const struct trace trace = {.updates = updates, .count = UPDATES};
+
+/* As in a factorization, most updates are tiny and a few hold the flops. */
+static int draw_trace(void **state)
+{
+    (void)state;
+    uint64_t random = 5;
+    for (int i = 0; i < UPDATES; i++) {
+        random_update(&random, i % 4 ? 16 : 256, &drawn[i]);
+        updates[i] = drawn[i].update;
+    }
+    return 0;
+}
+
+static void assert_splits_well(struct simulation costs)
+{
+    accsplit_model *model = calibrated_model(&costs, 10, NULL);
+    for (accsplit_mode mode = 0; mode <= ACCSPLIT_ROUNDTRIP; mode++) {
+        accsplit_options options = {.mode = mode};
+        struct regret regret = {0};
+        double predicted = 0;
+        for (int i = 0; i < UPDATES; i++) {
+            accsplit_split split;
+            assert_ok(accsplit_split_tuned(model, &updates[i], &options, &split));
+            regret_add(&regret, &costs, model, &updates[i], &options, split.acc_blocks);
+            predicted += split.seconds;
+        }
+        print_message("%s: regret %.4f, predicted over true time %.3f\n", mode_name(mode),
+                      regret_of(&regret), predicted / regret.chosen);
+        assert_between(regret_of(&regret), 0, 0.03);
+        assert_near(predicted, regret.chosen * (1 + costs.noise), 0.1);
+    }
+    accsplit_close(model);
+}
+
+TEST(regret_is_small_with_a_fast_gpu_on_a_slow_link)
+{
+    assert_splits_well(fast_gpu_on_slow_link);
+}
+
+TEST(regret_is_small_with_a_weak_gpu_beside_many_cores)
+{
+    assert_splits_well(weak_gpu_beside_many_cores);
+}
+
+TEST(regret_is_small_with_a_fast_link)
+{
+    assert_splits_well(fast_link);
+}
+
+static size_t count_of(const struct samples *samples, enum kernel kernel, char type)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < samples->count; i++)
+        count += samples->items[i].kernel == kernel &&
+                 (!samples->items[i].type || samples->items[i].type == type);
+    return count;
+}
+
+TEST(a_short_budget_is_kept_and_gives_a_whole_profile_of_each_type)
+{
+    struct simulation costs = fast_link;
+    struct samples samples = {0};
+    struct calibration calibration = {.types = "sz", .budget_seconds = 2};
+    assert_ok(calibrate(simulated_machine(&costs), &calibration, &samples, &error));
+    assert_near(costs.now, 2, 0.1);
+    for (enum kernel kernel = 0; kernel < KERNELS; kernel++)
+        if (calibration_measures(&costs.machine, kernel) || kernel == ACC_CONTEXT ||
+            kernel == ACC_SCATTER_TRIAL)
+            require(count_of(&samples, kernel, 's') && count_of(&samples, kernel, 'z'), "no %s",
+                    kernel_name(kernel));
+    for (size_t i = 0; i < samples.count; i++)
+        if (samples.items[i].kernel == CPU_GEMM)
+            assert_between(samples.items[i].seconds, 0, 0.05);
+    samples_free(&samples);
+}
+
+TEST(shapes_span_the_whole_range_and_the_fastest_variants_are_kept)
+{
+    struct simulation costs = fast_link;
+    costs.noise = 0.01;
+    accsplit_model *model = calibrated_model(&costs, 10, NULL);
+    assert_memory_equal(model->kernel[ACC_GEMM].range[0], ((float[]){1, 1, 1}), 3 * sizeof(float));
+    assert_memory_equal(model->kernel[ACC_GEMM].range[1], ((float[]){512, 16384, 16384}),
+                        3 * sizeof(float));
+    for (int c = 0; c < SHAPE_CLASSES; c++) {
+        assert_int_equal(model->choices.variant[CPU_SCATTER_TRIAL - FIRST_TRIAL][c], VARIANT_FETCH);
+        assert_int_equal(model->choices.variant[ACC_SCATTER_TRIAL - FIRST_TRIAL][c], VARIANT_PAIRS);
+        assert_int_equal(model->choices.variant[ROUNDTRIP_STREAMS_TRIAL - FIRST_TRIAL][c],
+                         VARIANT_STREAMS4);
+    }
+    accsplit_close(model);
+}
+
+TEST(aiming_at_a_trace_measures_its_shapes)
+{
+    const int32_t ends[] = {77, 154, 231};
+    accsplit_update only = {{ends, 3, 0}, {ends, 2, 0}, 33};
+    struct simulation costs = fast_link;
+    struct samples samples = {0};
+    struct calibration calibration = {
+        .types = "d", .budget_seconds = 1, .aim = &(struct trace){.updates = &only, .count = 1}};
+    assert_ok(calibrate(simulated_machine(&costs), &calibration, &samples, &error));
+    size_t aimed = 0;
+    for (const struct sample *s = samples.items; s < samples.items + samples.count; s++)
+        aimed += s->kernel == UPDATE_RESIDENT && s->shape.m == 231 && s->shape.n == 154 &&
+                 s->shape.k == 33;
+    assert_true(aimed > count_of(&samples, UPDATE_RESIDENT, 'd') / 2);
+    samples_free(&samples);
+}
+
+TEST(an_accelerator_that_fails_leaves_the_hosts_results)
+{
+    struct simulation costs = fast_link;
+    struct samples samples = {0};
+    struct calibration calibration = {.types = "d", .budget_seconds = 2};
+    accsplit_model *model;
+    costs.fails_at = 1.2;
+    assert_ok(calibrate(simulated_machine(&costs), &calibration, &samples, &error));
+    assert_string_equal(calibration.device_error.message, "the simulated accelerator broke");
+    assert_ok(model_fit(&samples, 'd', false, &model, &error));
+    assert_true(!model->has_device && model->can_split[0] && model->can_split[1]);
+    assert_near(costs.now, 2, 0.1);
+    samples_free(&samples);
+    accsplit_close(model);
+}
+
+static struct replay replay_on(struct simulation *costs, const accsplit_model *model, double budget)
+{
+    struct replay replay = {.model = model, .trace = &trace, .budget_seconds = budget};
+    for (enum policy_kind kind = 0; kind <= POLICY_ORACLE; kind++)
+        replay.policies[replay.policy_count++] =
+            kind == POLICY_FIXED ? policy_fixed(0.5) : policy_of(kind);
+    assert_ok(replay_pick(&replay, &error));
+    assert_ok(replay_run(&replay, simulated_machine(costs), &error));
+    free(replay.picks);
+    return replay;
+}
+
+TEST(a_replay_finds_the_true_totals_from_a_sample_or_from_all)
+{
+    struct simulation costs = weak_gpu_beside_many_cores;
+    accsplit_model *model = calibrated_model(&costs, 3, NULL);
+    struct regret host = {0};
+    for (int i = 0; i < UPDATES; i++)
+        regret_add(&host, &costs, model, &updates[i], &(accsplit_options){0}, 0);
+
+    costs.noise = costs.outlier_share = 0;
+    struct replay all = replay_on(&costs, model, INFINITY);
+    assert_int_equal(all.updates_run, UPDATES);
+    assert_near(all.results[POLICY_CPU].seconds, host.chosen, 1e-6);
+    assert_near(all.results[POLICY_ORACLE].seconds, host.best, 0.005);
+    assert_between(all.noise_floor, 0, 1e-9);
+    assert_true(all.results[POLICY_THRESHOLD].seconds <=
+                smaller(all.results[POLICY_CPU].seconds, all.results[POLICY_ACC].seconds));
+    assert_true(all.return_seconds > 0 && accsplit_meter_flops(&all.meter) > 0);
+
+    costs.noise = 0.05;
+    double before = costs.now;
+    struct replay some = replay_on(&costs, model, 2);
+    assert_between(costs.now - before, 1, 2.2);
+    assert_between(some.updates_run, 20, UPDATES / 2);
+    assert_near(some.results[POLICY_CPU].seconds, host.chosen * 1.04, 0.1);
+    assert_between(some.noise_floor, 1e-6, 0.05);
+    accsplit_close(model);
+}
+
+TEST(validation_passes_on_the_same_machine_and_fails_on_a_changed_one)
+{
+    struct simulation costs = fast_link;
+    struct samples samples;
+    accsplit_model *model = calibrated_model(&costs, 5, &samples);
+    struct validation validation = {
+        .model = model, .samples = &samples, .budget_seconds = 3, .seed = 99};
+    const struct verdict *verdicts = validation.verdicts;
+    assert_ok(validate(simulated_machine(&costs), &validation, &error));
+    for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++)
+        assert_true(!verdicts[kernel].shapes || verdicts[kernel].holds);
+    assert_between(verdicts[CPU_GEMM].model.median, 0.005,
+                   1.25 * verdicts[CPU_GEMM].noise.median + 0.03);
+    assert_between(verdicts[CPU_GEMM].coverage, 0.8, 0.98);
+    for (int peer = 0; peer < PEERS; peer++)
+        assert_true(verdicts[CPU_GEMM].peer[peer].median > verdicts[CPU_GEMM].model.median);
+    /* The simulated block GEMM is exactly of PaStiX's form, so only noise is left of its error. */
+    assert_between(verdicts[CPU_BLOCK_GEMM].peer[PEER_PASTIX].median, 0, 0.03);
+
+    costs.acc_slowdown = 1.5;
+    assert_ok(validate(simulated_machine(&costs), &validation, &error));
+    assert_true(verdicts[CPU_GEMM].holds && !verdicts[ACC_GEMM].holds);
+    assert_near(verdicts[ACC_GEMM].bias, 0.5, 0.1);
+    samples_free(&samples);
+    accsplit_close(model);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(regret_is_small_with_a_fast_gpu_on_a_slow_link),
+        cmocka_unit_test(regret_is_small_with_a_weak_gpu_beside_many_cores),
+        cmocka_unit_test(regret_is_small_with_a_fast_link),
+        cmocka_unit_test(a_short_budget_is_kept_and_gives_a_whole_profile_of_each_type),
+        cmocka_unit_test(shapes_span_the_whole_range_and_the_fastest_variants_are_kept),
+        cmocka_unit_test(aiming_at_a_trace_measures_its_shapes),
+        cmocka_unit_test(an_accelerator_that_fails_leaves_the_hosts_results),
+        cmocka_unit_test(a_replay_finds_the_true_totals_from_a_sample_or_from_all),
+        cmocka_unit_test(validation_passes_on_the_same_machine_and_fails_on_a_changed_one),
+    };
+    return cmocka_run_group_tests(tests, draw_trace, NULL);
+}

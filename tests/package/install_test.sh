@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# The installed package, after it has been moved: the command, find_package and pkg-config.
+# shellcheck source=tests/support/script.sh
+source "$SOURCE/tests/support/script.sh"
+
+ok cmake --install "$BUILD" --prefix first
+mv first prefix
+lib=$(dirname "$(find "$PWD/prefix" -name libaccsplit.so)")
+export PKG_CONFIG_PATH=$lib/pkgconfig
+ok prefix/bin/accsplit import "$data/h200.csv"
+if [[ -e $lib/accsplit/libaccsplit_cuda.so ]]; then
+    refuses 1 'cannot use cuda:99' prefix/bin/accsplit calibrate --device cuda:99
+    lacks err 'built without CUDA|does not load'
+fi
+
+ok cmake -S "$SOURCE/examples" -B example -DCMAKE_PREFIX_PATH="$PWD/prefix"
+ok cmake --build example
+ok example/split
+has out '^offload 4 of 4 blocks'
+
+# compile PROGRAM PACKAGE SOURCE
+compile() {
+    local flags
+    read -ra flags <<<"$(pkg-config --cflags --libs "$2")"
+    ok "${CC:-cc}" -std=c11 -Wall -Wextra -Werror -pedantic "$3" -o "$1" "${flags[@]}" -Wl,-rpath,"$lib"
+}
+compile split accsplit "$SOURCE/examples/split.c"
+ok ./split
+has out '^offload 4 of 4 blocks'
+
+cat >drop_in.c <<'END'
+#include <accsplit/acc_aux.h>
+#include <stdio.h>
+int main(void)
+{
+    Ublock_info_t u[] = {{.full_u_cols = 256}, {.full_u_cols = 512}};
+    Remain_info_t l[] = {{.FullRow = 256}, {.FullRow = 512}};
+    LookUpTableInit(0);
+    printf("%zu %d\n", sizeof(int_t), (int)tuned_partition(2, u, l, 2, 0, 512, 256));
+}
+END
+compile narrow accsplit_superlu drop_in.c
+compile wide accsplit_superlu64 drop_in.c
+same "$(./narrow) $(./wide)" '4 2 8 2'
+
+# The library needs SQLite and libm alone, exports only its own names, and never prints or exits.
+same "$(objdump -p "$lib/libaccsplit.so" | awk '$1 == "NEEDED" && $2 !~ /^(lib(c|m|sqlite3)\.|ld-)/')" ''
+same "$(nm -D --defined-only "$lib/libaccsplit.so" | grep -v ' accsplit_' || true)" ''
+same "$(nm -D --undefined-only "$lib/libaccsplit.so" | grep -Ew 'exit|abort|stderr|stdout|printf|puts' || true)" ''

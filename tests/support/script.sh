@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# What the tests of whole commands share. Each runs in an empty folder, with a database there.
+set -euo pipefail
+
+# shellcheck disable=SC2034 # for the scripts that source this one
+data=$SOURCE/examples/data
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+unset ACCSPLIT_PROFILE ACCSPLIT_NODE_ROOT OMP_NUM_THREADS XDG_DATA_HOME SLURM_JOB_ID SLURM_STEP_ID
+export PATH=$BUILD/bin:$PATH HOME=$scratch ACCSPLIT_DB=$scratch/a.db ACCSPLIT_SITE_DB=$scratch/site.db
+
+fail() {
+    echo "FAILED at line ${BASH_LINENO[-2]}: $*" >&2
+    tail -n 20 out err >&2 2>/dev/null
+    exit 1
+}
+
+# exits STATUS COMMAND...; leaves its output in the files out and err.
+exits() {
+    local expected=$1 status=0
+    shift
+    "$@" >out 2>err || status=$?
+    ((status == expected)) || fail "'$*' exited with $status, not $expected"
+}
+
+ok() {
+    exits 0 "$@"
+}
+
+# has FILE PATTERN
+has() {
+    grep -Eq -- "$2" "$1" || fail "$1 lacks /$2/"
+}
+
+lacks() {
+    ! grep -Eq -- "$2" "$1" || fail "$1 has /$2/"
+}
+
+# refuses STATUS PATTERN COMMAND...: the message matches, and nothing is printed as data.
+refuses() {
+    exits "$1" "${@:3}"
+    has err "$2"
+    [[ ! -s out ]] || fail "'${*:3}' printed data"
+}
+
+same() {
+    [[ $1 == "$2" ]] || fail "got '$1', expected '$2'"
+}
+
+# holds SQL: a condition on the last output, which is CSV, as the table `out`.
+holds() {
+    same "$(sqlite3 :memory: '.import --csv out out' "SELECT $1")" 1
+}
+
+sql() {
+    sqlite3 "$ACCSPLIT_DB" "$@"
+}
+
+needs_cores() {
+    (($(nproc) >= $1)) || { echo "skipped: needs $1 cores" && exit 77; }
+}

@@ -1,0 +1,261 @@
+/* A simulated machine. */
+#include "tests/support/simulated.h"
+
+#include "base/error.h"
+#include "base/random.h"
+#include "partition/blocks.h"
+
+#define NOISY .noise = 0.05, .outlier_share = 0.02
+
+const struct simulation fast_gpu_on_slow_link = {.threads = 8,
+                                                 .core_gflops = 30,
+                                                 .host_gbytes_per_second = 60,
+                                                 .acc_gflops = 15000,
+                                                 .acc_gbytes_per_second = 1500,
+                                                 .link_gbytes_per_second = 3,
+                                                 .launch_seconds = 4e-6,
+                                                 NOISY};
+const struct simulation weak_gpu_beside_many_cores = {.threads = 48,
+                                                      .core_gflops = 25,
+                                                      .host_gbytes_per_second = 250,
+                                                      .acc_gflops = 600,
+                                                      .acc_gbytes_per_second = 700,
+                                                      .link_gbytes_per_second = 22,
+                                                      .launch_seconds = 3e-6,
+                                                      NOISY};
+const struct simulation fast_link = {.threads = 16,
+                                     .core_gflops = 35,
+                                     .host_gbytes_per_second = 150,
+                                     .acc_gflops = 4000,
+                                     .acc_gbytes_per_second = 2000,
+                                     .link_gbytes_per_second = 300,
+                                     .launch_seconds = 2e-6,
+                                     NOISY};
+
+static double factor(double slowdown)
+{
+    return slowdown > 0 ? slowdown : 1;
+}
+
+static double wake_seconds(const struct simulation *s)
+{
+    return 1.5e-6 * log2(2.0 * s->threads);
+}
+
+static double core_gemm(const struct simulation *s, char type, double m, double n, double k)
+{
+    return 8e-8 + 1e-9 * gemm_flops(type, m + 3, n + 1, k + 6) / s->core_gflops;
+}
+
+static double team_gemm_seconds(const struct simulation *s, char type, double m, double n, double k)
+{
+    double alone = core_gemm(s, type, m, n, k);
+    double memory = 1e-9 * (double)type_bytes(type) * m * n / s->host_gbytes_per_second;
+    return smaller(alone, wake_seconds(s) + alone / (0.85 * s->threads) + memory);
+}
+
+static double core_scatter(const struct simulation *s, char type, double m, double n, int busy)
+{
+    double gbytes_per_second = smaller(12, s->host_gbytes_per_second / busy);
+    return factor(s->cpu_scatter_slowdown) *
+           (4e-8 + 3e-9 * (double)type_bytes(type) * (m + 8) * n / gbytes_per_second);
+}
+
+static double acc_gemm(const struct simulation *s, char type, double m, double n, double k)
+{
+    return factor(s->acc_slowdown) *
+           (2 * s->launch_seconds + 1e-9 * gemm_flops(type, m + 64, n + 32, k + 8) / s->acc_gflops);
+}
+
+static double acc_scatter(const struct simulation *s, char type, double m, double n, double pairs)
+{
+    return factor(s->acc_slowdown) *
+           (s->launch_seconds + 4e-9 * pairs +
+            3e-9 * (double)type_bytes(type) * m * n / s->acc_gbytes_per_second);
+}
+
+static double transfer(const struct simulation *s, double bytes)
+{
+    return factor(s->acc_slowdown) * (s->launch_seconds + 1e-9 * bytes / s->link_gbytes_per_second);
+}
+
+static int size_of(const struct job *job, bool of_l, int i)
+{
+    const struct sample *s = &job->sample;
+    if (job->update) {
+        const accsplit_blocks *blocks = of_l ? &job->update->l : &job->update->u;
+        return blocks_before(blocks, i + 1) - blocks_before(blocks, i);
+    }
+    int64_t total = of_l ? s->shape.m : s->shape.n;
+    int count = of_l ? s->l_blocks : s->u_blocks;
+    return (int)(total * (i + 1) / count - total * i / count);
+}
+
+/* Each pair goes to the thread that is free first. Many pairs fill the threads evenly. */
+static double run_pairs(const struct simulation *s, const struct job *job, int first, int end,
+                        bool with_gemm, bool on_team)
+{
+    enum { MOST_SIMULATED_THREADS = 64, MOST_SCHEDULED = 400 };
+    const struct sample *sample = &job->sample;
+    int threads = on_team ? s->threads : 1;
+    int pairs = sample->l_blocks * (end - first);
+    double busy_until[MOST_SIMULATED_THREADS] = {0};
+    double finish = 0;
+    double sum = 0;
+    for (int pair = 0; pair < pairs; pair++) {
+        double rows = size_of(job, true, pair % sample->l_blocks);
+        double cols = size_of(job, false, first + pair / sample->l_blocks);
+        double seconds = 2.5e-7 + 1.2 * core_scatter(s, sample->type, rows, cols, threads) +
+                         (with_gemm ? core_gemm(s, sample->type, rows, cols, sample->shape.k) : 0);
+        int idle = 0;
+        for (int t = 1; t < threads && pairs <= MOST_SCHEDULED; t++)
+            idle = busy_until[t] < busy_until[idle] ? t : idle;
+        finish = larger(finish, busy_until[idle] += seconds);
+        sum += seconds;
+    }
+    if (pairs > MOST_SCHEDULED)
+        finish = sum / threads + sum / pairs / 2;
+    return finish + (on_team && pairs ? wake_seconds(s) : 0);
+}
+
+static double update_seconds(const struct simulation *s, const struct job *job)
+{
+    const struct sample *sample = &job->sample;
+    const char type = sample->type;
+    double element = (double)type_bytes(type);
+    double m = sample->shape.m;
+    double k = sample->shape.k;
+    double cols = sample->acc_cols;
+    int blocks = sample->acc_blocks;
+    int acc_first = job->end == ACCSPLIT_LEADING ? 0 : sample->u_blocks - blocks;
+    int host_first = job->end == ACCSPLIT_LEADING ? blocks : 0;
+    int host_end = host_first + sample->u_blocks - blocks;
+    bool resident = sample->kernel == UPDATE_RESIDENT;
+
+    double host = run_pairs(s, job, host_first, host_end, resident,
+                            resident ? sample->threads > 1 : job->team_scatters_own);
+    if (!resident && host_first < host_end)
+        host += team_gemm_seconds(s, type, m, sample->shape.n - cols, k);
+    if (!blocks)
+        return host;
+    double acc = 3 * s->launch_seconds + transfer(s, element * m * k) +
+                 transfer(s, element * k * cols) + acc_gemm(s, type, m, cols, k) +
+                 (resident ? acc_scatter(s, type, m, cols, (double)sample->l_blocks * blocks)
+                           : transfer(s, element * m * cols));
+    /* Transfers take some of the host's memory bandwidth. */
+    double both = larger(4 * s->launch_seconds + host + 0.08 * smaller(host, acc), acc);
+    return both + (resident ? 0
+                            : run_pairs(s, job, acc_first, acc_first + blocks, false,
+                                        job->team_scatters_returned));
+}
+
+/* The last variant of each kind is the fastest, by a tenth. */
+static double variant_factor(const struct simulation *s, const struct sample *sample)
+{
+    return sample->variant == (int)machine_variants(&s->machine, sample->kernel).last ? 1 : 1.1;
+}
+
+double simulated_seconds(const struct simulation *s, const struct job *job)
+{
+    const struct sample *sample = &job->sample;
+    const accsplit_shape *shape = &sample->shape;
+    enum kernel kernel = sample->kernel;
+    double slowdown = kernel_has(kernel, HAS_VARIANT) ? variant_factor(s, sample) : 1;
+    if (kernel_has(kernel, HAS_SPLIT))
+        return update_seconds(s, job);
+    if (kernel_has(kernel, HAS_K))
+        return slowdown * (kernel_is_on_device(kernel) ? acc_gemm
+                           : kernel_is_per_block(kernel)
+                               ? core_gemm
+                               : team_gemm_seconds)(s, sample->type, shape->m, shape->n, shape->k);
+    if (kernel_has(kernel, HAS_BLOCK))
+        return slowdown * acc_scatter(s, sample->type, shape->m, shape->n,
+                                      (double)(ceil_div(shape->m, shape->block) *
+                                               ceil_div(shape->n, shape->block)));
+    if (kernel_has(kernel, HAS_MN))
+        return slowdown * core_scatter(s, sample->type, shape->m, shape->n, s->threads);
+    if (kernel_has(kernel, HAS_BYTES))
+        return transfer(s, (double)shape->bytes * (kernel == H2D || kernel == D2H ? 1 : 3));
+    if (kernel == CPU_WAKE)
+        return wake_seconds(s);
+    return s->launch_seconds * (kernel == ACC_SYNC ? 3 : 1);
+}
+
+double simulated_split_seconds(const struct simulation *costs, const accsplit_model *model,
+                               const accsplit_update *update, const accsplit_options *options,
+                               int acc_blocks)
+{
+    struct decision decision = {.end = options->end};
+    accsplit_split_at(model, update, options, acc_blocks, &decision.split);
+    struct job job = job_of_update(model, update, options->mode, &decision);
+    return simulated_seconds(costs, &job);
+}
+
+void regret_add(struct regret *regret, const struct simulation *costs, const accsplit_model *model,
+                const accsplit_update *update, const accsplit_options *options, int acc_blocks)
+{
+    double best = INFINITY;
+    for (int blocks = 0; blocks <= update->u.count; blocks++) {
+        double seconds = simulated_split_seconds(costs, model, update, options, blocks);
+        best = smaller(best, seconds);
+        regret->chosen += blocks == acc_blocks ? seconds : 0;
+    }
+    regret->best += best;
+}
+
+static accsplit_status use_type(struct machine *machine, char type, accsplit_error *error)
+{
+    (void)machine, (void)type, (void)error;
+    return ACCSPLIT_OK;
+}
+
+static bool fits(const struct machine *machine, const struct job *job)
+{
+    return machine->has_device || !job_uses_device(job);
+}
+
+/* Noise only ever adds time, and an outlier is up to a hundred times too slow. */
+static accsplit_status run(struct machine *machine, const struct job *job, int calls,
+                           double *seconds, accsplit_error *error)
+{
+    struct simulation *s = (struct simulation *)machine;
+    if (s->fails_at > 0 && s->now > s->fails_at && job_uses_device(job))
+        return FAIL(error, ACCSPLIT_DEVICE, "the simulated accelerator broke");
+    *seconds =
+        calls * simulated_seconds(s, job) * (1 - s->noise * log(1 - random_unit(&s->random)));
+    if (random_unit(&s->random) < s->outlier_share)
+        *seconds += smaller(*seconds * 100, 0.02) * random_unit(&s->random);
+    s->now += *seconds + 1e-6;
+    return ACCSPLIT_OK;
+}
+
+static accsplit_status check(struct machine *machine, const struct job *job, accsplit_error *error)
+{
+    double seconds;
+    return run(machine, job, 1, &seconds, error);
+}
+
+static double now(const struct machine *machine)
+{
+    return ((const struct simulation *)machine)->now;
+}
+
+static void range(struct machine *machine, const char *name)
+{
+    (void)machine, (void)name;
+}
+
+struct machine *simulated_machine(struct simulation *costs)
+{
+    static const struct machine_ops ops = {use_type, fits, run, check, now, range};
+    costs->machine = (struct machine){.ops = &ops,
+                                      .threads = costs->threads,
+                                      .has_device = costs->acc_gflops > 0,
+                                      .is_gpu = true,
+                                      .streams = 4,
+                                      .first_scatter = VARIANT_GRID32X8,
+                                      .last_scatter = VARIANT_PAIRS,
+                                      .context_seconds = 0.3,
+                                      .handle_seconds = 0.2};
+    return &costs->machine;
+}

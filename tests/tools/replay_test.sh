@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Calibration and replay on a real accelerator: the device in the first argument.
+# shellcheck source=tests/support/script.sh
+source "$SOURCE/tests/support/script.sh"
+device=$1
+if [[ $device == pool* ]]; then
+    needs_cores 2
+elif [[ -z ${ACCSPLIT_TEST_NEEDS_GPU:-} ]] && ! nvidia-smi -L 2>/dev/null | grep -q GPU; then
+    echo "skipped: no GPU" && exit 77
+fi
+
+ok accsplit calibrate --device "$device" --types sdcz --budget 2
+[[ $device == cuda* ]] || lacks out GPU
+has out 'Link +to it [0-9]'
+same "$(sql "SELECT count(*) FROM accuracy WHERE kernel IN ('acc_gemm', 'acc_scatter', 'h2d', 'd2h', 'h2d_pageable', 'd2h_pageable', 'acc_launch', 'acc_sync', 'acc_context')")" 36
+[[ $device == cuda* ]] || refuses 1 'no profile for this node' accsplit estimate cpu 1 1 1
+
+{
+    echo '3 2 4 5 3 2 7 1'
+    echo '0 1 4 1 4'
+    echo '70 3 100 20 150 4 130 3 90 60'
+    echo "2 2 9 8 19 $(seq -s ' ' 19)"
+} >small.trace
+for type in s d c z; do
+    for mode in resident roundtrip; do
+        ok accsplit replay small.trace --device "$device" --type $type --mode $mode --all --check --format csv
+        has out '^policy,seconds,predicted_seconds,regret,noise_floor'
+        has err 'ran 3 of 4 updates'
+        has err 'all (1[89]|2[0-9]|3[0-9]) splits match'
+        has err 'Gflop/s'
+        holds "count(*) = 9 AND min(0.0 + seconds) > 0 AND min(0.0 + predicted_seconds) > 0 FROM out"
+        holds "0.0 + regret = 0 FROM out WHERE policy = 'oracle'"
+    done
+done
+ok accsplit replay "$data/bcsstk33.trace" --device "$device" --grid 1x4 --budget 0.5 --policy cpu,fixed:0.5 --format csv
+holds "group_concat(policy || (regret = '') || (0.0 + panel_return_seconds > 0)) = 'cpu10,fixed:0.511' FROM out"
