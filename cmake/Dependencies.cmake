@@ -87,6 +87,11 @@ if(ACCSPLIT_HAS_CUDA)
   enable_language(CXX)
 endif()
 
+file(GLOB features CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/features/*.cmake")
+foreach(feature IN LISTS features)
+  include("${feature}")
+endforeach()
+
 if(PROJECT_IS_TOP_LEVEL)
   accsplit_feature(TESTS "the tests" AUTO)
 else()

@@ -46,6 +46,15 @@ if(ACCSPLIT_SANITIZE)
   add_link_options(${ACCSPLIT_SANITIZE_FLAGS})
 endif()
 
+# Adds each folder below the current one that has a CMakeLists.txt.
+macro(accsplit_add_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory("${folder}")
+  endforeach()
+endmacro()
+
 # Installs a module or helper where only accsplit itself looks.
 function(accsplit_private target)
   set_target_properties(${target} PROPERTIES

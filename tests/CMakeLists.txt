@@ -15,7 +15,8 @@ endfunction()
 
 # Adds FOLDER/NAME_test.c or .sh as the test FOLDER.NAME. ARGN is what a program links.
 function(accsplit_test path)
-  string(REGEX REPLACE "_test\\..*" "" name ${path})
+  file(RELATIVE_PATH name "${PROJECT_SOURCE_DIR}/tests" "${CMAKE_CURRENT_SOURCE_DIR}/${path}")
+  string(REGEX REPLACE "_test\\..*" "" name ${name})
   string(REPLACE "/" "." name ${name})
   if(path MATCHES "\\.sh$")
     accsplit_add_test(${name} bash "${CMAKE_CURRENT_SOURCE_DIR}/${path}")
@@ -62,3 +63,5 @@ endif()
 if(NOT ACCSPLIT_SANITIZE)
   accsplit_test(package/install_test.sh)
 endif()
+
+accsplit_add_subdirectories()

@@ -33,6 +33,7 @@ bool gpu_note_blas(struct gpu *gpu, cublasStatus_t code, const char *call);
 /* The stream, noted as having work. */
 cudaStream_t gpu_stream(struct gpu *gpu, int stream);
 
+void gpu_gemm(struct device *device, int stream, const struct gemm_call *call);
 void gpu_close(struct device *device);
 
 extern const struct device_ops gpu_ops;

@@ -84,35 +84,6 @@ static void receive(struct device *device, int stream, const struct copy_call *c
     copy(gpu_of(device), stream, call, cudaMemcpyDeviceToHost);
 }
 
-static cublasOperation_t operation(char trans)
-{
-    if (trans == 'N')
-        return CUBLAS_OP_N;
-    return trans == 'T' ? CUBLAS_OP_T : CUBLAS_OP_C;
-}
-
-#define GEMM(function)                                                                             \
-    (void)CUBLAS(gpu,                                                                              \
-                 function(gpu->blas[stream], operation(call->trans_a), operation(call->trans_b),   \
-                          call->m, call->n, call->k, (const void *)&alpha, call->a, call->lda,     \
-                          call->b, call->ldb, (const void *)&beta, call->c, call->ldc))
-
-static void gemm(struct device *device, int stream, const struct gemm_call *call)
-{
-    struct gpu *gpu = gpu_of(device);
-    _Alignas(cuDoubleComplex) union scalar alpha = scalar_of(call->type, call->alpha);
-    _Alignas(cuDoubleComplex) union scalar beta = scalar_of(call->type, call->beta);
-    gpu_stream(gpu, stream);
-    if (call->type == 's')
-        GEMM(cublasSgemm);
-    else if (call->type == 'd')
-        GEMM(cublasDgemm);
-    else if (call->type == 'c')
-        GEMM(cublasCgemm);
-    else
-        GEMM(cublasZgemm);
-}
-
 static void launch(struct gpu *gpu, int number, const void *kernel, dim3 grid, dim3 block,
                    struct scatter_call call)
 {
@@ -210,7 +181,7 @@ const struct device_ops gpu_ops = {.allocate = allocate,
                                    .release = release,
                                    .send = send,
                                    .receive = receive,
-                                   .gemm = gemm,
+                                   .gemm = gpu_gemm,
                                    .scatter = scatter,
                                    .subtract = subtract,
                                    .launch_empty = launch_empty,

@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+foreach(target accsplit_superlu accsplit_superlu64)
+  add_library(${target} SHARED ${sources})
+  accsplit_embed(${target} accsplit_formats)
+endforeach()
+target_compile_definitions(accsplit_superlu64 PUBLIC _LONGINT)
+accsplit_public(accsplit_superlu "SuperLU_DIST's acc_aux interface, for a 32-bit int_t")
+accsplit_public(accsplit_superlu64 "SuperLU_DIST's acc_aux interface, for a 64-bit int_t" -D_LONGINT)
