@@ -69,6 +69,15 @@ ACCSPLIT_API accsplit_status accsplit_open(const accsplit_selection *selection,
 /* Frees a model that no thread is using any more. NULL is ignored. */
 ACCSPLIT_API void accsplit_close(accsplit_model *model);
 
+/* Writes a model as bytes, for another process to unpack. Returns how many it takes, and writes
+ * them only if `capacity` is at least that. */
+ACCSPLIT_API size_t accsplit_pack(const accsplit_model *model, void *bytes, size_t capacity);
+
+/* Makes a model, to be freed with accsplit_close. Bytes that fail their checksum, or are of a later
+ * version, give ACCSPLIT_DAMAGED. */
+ACCSPLIT_API accsplit_status accsplit_unpack(const void *bytes, size_t count,
+                                             accsplit_model **model, accsplit_error *error);
+
 typedef enum accsplit_field {
     ACCSPLIT_FIELD_PROFILE = 0,   /* the profile's name */
     ACCSPLIT_FIELD_FILE = 1,      /* the database that it came from */
