@@ -14,11 +14,27 @@
 enum { LEAST_SAMPLES = 6, MOST_DOUBTS = 64 };
 
 /* The share of the time that each kernel gets. */
-static const double weights[KERNELS] = {
-    [CPU_GEMM] = 3,       [CPU_BLOCK_GEMM] = 2.5, [CPU_SCATTER] = 1,     [CPU_WAKE] = 0.03,
-    [ACC_GEMM] = 3,       [ACC_SCATTER] = 1.5,    [H2D] = 0.3,           [D2H] = 0.3,
-    [H2D_PAGEABLE] = 0.2, [D2H_PAGEABLE] = 0.2,   [ACC_LAUNCH] = 0.03,   [ACC_SYNC] = 0.03,
-    [ACC_PIN] = 0.2,      [UPDATE_RESIDENT] = 11, [UPDATE_ROUNDTRIP] = 8};
+static const double weights[KERNELS] = {[CPU_GEMM] = 3,
+                                        [CPU_BLOCK_GEMM] = 2.5,
+                                        [CPU_SCATTER] = 1,
+                                        [CPU_WAKE] = 0.03,
+                                        [ACC_GEMM] = 3,
+                                        [ACC_SCATTER] = 1.5,
+                                        [H2D] = 0.3,
+                                        [D2H] = 0.3,
+                                        [H2D_PAGEABLE] = 0.2,
+                                        [D2H_PAGEABLE] = 0.2,
+                                        [ACC_LAUNCH] = 0.03,
+                                        [ACC_SYNC] = 0.03,
+                                        [ACC_PIN] = 0.2,
+                                        [CPU_GEMM_NT] = 0.6,
+                                        [CPU_BLOCK_GEMM_NT] = 0.5,
+                                        [ACC_GEMM_NT] = 0.6,
+                                        [CPU_SYRK] = 0.3,
+                                        [CPU_BLOCK_SYRK] = 0.2,
+                                        [ACC_SYRK] = 0.3,
+                                        [UPDATE_RESIDENT] = 11,
+                                        [UPDATE_ROUNDTRIP] = 8};
 
 static const struct {
     const char *name;

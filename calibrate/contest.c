@@ -50,7 +50,8 @@ static accsplit_status enter_at(struct arena *arena, struct contest *contest, in
                                 short *found, accsplit_error *error)
 {
     const struct replay *replay = arena->replay;
-    struct decision decision = {.end = replay->options.end};
+    struct decision decision = {.end = replay->options.end,
+                                .triangular = replay->options.triangular};
     accsplit_status status = accsplit_split_at(replay->model, contest->pick->update,
                                                &replay->options, blocks, &decision.split);
     if (status)

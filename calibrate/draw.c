@@ -75,7 +75,7 @@ static accsplit_shape aimed_shape(struct drawer *d, enum kernel kernel,
 
 static accsplit_shape any_shape(struct drawer *d, enum kernel kernel)
 {
-    enum { LEAST_PINNED = 1 << 20, MOST_BYTES = 1 << 30 };
+    enum { LEAST_PINNED = 1 << 16, MOST_BYTES = 1 << 30 };
     if (kernel_has(kernel, HAS_BYTES))
         return (accsplit_shape){
             .bytes = random_size(&d->random, kernel == ACC_PIN ? LEAST_PINNED : 4, MOST_BYTES)};

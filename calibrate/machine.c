@@ -1,8 +1,6 @@
 /* What a machine can run, and the job that runs a decision. */
 #include "calibrate/machine.h"
 
-#include "partition/blocks.h"
-
 struct variant_range machine_variants(const struct machine *machine, enum kernel kernel)
 {
     if (kernel == CPU_SCATTER_TRIAL)
@@ -26,19 +24,12 @@ static bool team_scatters(const accsplit_model *model, const struct sample *s, i
 struct job job_of_update(const accsplit_model *model, const accsplit_update *update,
                          accsplit_mode mode, const struct decision *decision)
 {
-    struct sample s = {
-        .kernel = update_kernel(mode),
-        .type = model->type,
-        .threads = decision->split.host_threads,
-        .shape = {.m = blocks_total(&update->l), .n = blocks_total(&update->u), .k = update->k},
-        .l_blocks = update->l.count,
-        .u_blocks = update->u.count,
-        .acc_blocks = decision->split.acc_blocks,
-        .acc_cols = decision->split.acc_cols};
+    struct sample s = update_sample(model->type, mode, update, &decision->split, 0);
     return (struct job){
         .sample = s,
         .update = update,
         .end = decision->end,
+        .triangular = decision->triangular,
         .team_scatters_own =
             team_scatters(model, &s, s.u_blocks - s.acc_blocks, s.shape.n - s.acc_cols),
         .team_scatters_returned = team_scatters(model, &s, s.acc_blocks, s.acc_cols)};

@@ -11,6 +11,7 @@ struct job {
     /* Of a whole update. Without `update`, the sample's blocks are equal. */
     const accsplit_update *update;
     accsplit_end end;
+    bool triangular;
     bool team_scatters_own, team_scatters_returned; /* in a round trip */
 };
 

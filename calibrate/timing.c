@@ -101,11 +101,12 @@ static accsplit_status run_job(void *context, int calls, double *seconds, accspl
 {
     const struct job_on_machine *it = context;
     const struct sample *s = &it->job->sample;
+    double rows = s->shape.m - (it->job->triangular ? (s->shape.n - 1) / 2.0 : 0);
     accsplit_meter_start(it->meter);
     accsplit_status status = it->machine->ops->run(it->machine, it->job, calls, seconds, error);
     accsplit_meter_stop(it->meter);
-    accsplit_meter_add_flops(
-        it->meter, (uint64_t)(calls * gemm_flops(s->type, s->shape.m, s->shape.n, s->shape.k)));
+    accsplit_meter_add_flops(it->meter,
+                             (uint64_t)(calls * gemm_flops(s->type, rows, s->shape.n, s->shape.k)));
     return status;
 }
 

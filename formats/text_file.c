@@ -113,6 +113,12 @@ char *text_file_line(struct text_file *file)
     return line;
 }
 
+bool is_title(const char *line)
+{
+    return !strchr(DIGITS "+-.", *line) &&
+           strpbrk(line, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
+}
+
 accsplit_status text_file_blame(const struct text_file *file, accsplit_status status,
                                 accsplit_error *error)
 {

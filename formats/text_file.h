@@ -27,6 +27,13 @@ void text_file_close(struct text_file *file);
 /* The next line without its ending, which may be LF, CRLF or CR; NULL after the last. */
 char *text_file_line(struct text_file *file);
 
+/* What may stand between the numbers of a line that has no quoted text. */
+#define NUMBER_SEPARATORS " \t,;\""
+
+/* Whether a line that should hold numbers is a title: it has a letter, and starts with no number.
+ */
+bool is_title(const char *line);
+
 /* Puts the file's name and the line's number before the message in `error`. */
 accsplit_status text_file_blame(const struct text_file *file, accsplit_status status,
                                 accsplit_error *error);

@@ -8,7 +8,6 @@
 #include "base/util.h"
 #include "partition/blocks.h"
 
-#define SEPARATORS " \t,;\""
 #define FORM "a line is 'k nl r_1 .. r_nl nu c_1 .. c_nu'"
 
 struct reader {
@@ -19,7 +18,7 @@ struct reader {
 
 static const char *next_word(struct reader *r)
 {
-    return strtok_r(r->rest, SEPARATORS, &r->rest);
+    return strtok_r(r->rest, NUMBER_SEPARATORS, &r->rest);
 }
 
 static accsplit_status next_size(struct reader *r, const char *what, int64_t most, int64_t *value,
@@ -74,13 +73,6 @@ static accsplit_status read_update(struct reader *r, accsplit_error *error)
     return ACCSPLIT_OK;
 }
 
-/* A title has a word in it, and does not start as an update does. */
-static bool is_title(const char *line)
-{
-    return !strchr("0123456789+-.", *line) && line[strspn(line, SEPARATORS "0123456789")] &&
-           strpbrk(line, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
-}
-
 static void point_at_ends(struct trace *trace)
 {
     const int32_t *ends = trace->ends;
@@ -97,7 +89,7 @@ accsplit_status trace_parse(struct text_file *file, struct trace *trace, accspli
     struct reader r = {.trace = trace};
     for (char *line; (line = text_file_line(file));) {
         line[strcspn(line, "#")] = '\0';
-        r.rest = line + strspn(line, SEPARATORS);
+        r.rest = line + strspn(line, NUMBER_SEPARATORS);
         if (!*r.rest)
             continue;
         if (!trace->count && !trace->title_line && is_title(r.rest))
@@ -156,4 +148,16 @@ void trace_deal(struct trace *trace, int rows, int cols)
         out = deal_blocks(&trace->updates[i].l, rows, out);
         out = deal_blocks(&trace->updates[i].u, cols, out);
     }
+}
+
+size_t trace_make_triangular(struct trace *trace)
+{
+    size_t changed = 0;
+    for (accsplit_update *u = trace->updates; u < trace->updates + trace->count; u++) {
+        if (!blocks_begin_with(&u->l, &u->u)) {
+            u->u = u->l;
+            changed++;
+        }
+    }
+    return changed;
 }

@@ -22,4 +22,8 @@ void trace_free(struct trace *trace);
  * block of each update. */
 void trace_deal(struct trace *trace, int rows, int cols);
 
+/* Gives each update L's blocks as U's too, unless U's are L's first ones already. Returns how many
+ * it changed. Call it after trace_deal. */
+size_t trace_make_triangular(struct trace *trace);
+
 #endif

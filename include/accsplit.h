@@ -165,7 +165,11 @@ typedef struct accsplit_options {
     double async_seconds;      /* the least work that a fixed split offloads; 0: as measured */
     size_t buffer_bytes;       /* room for the accelerator's product; 0 is no limit */
     int host_only_blocks;      /* U blocks at the other end that are not resident */
-    double reserved[6];
+    /* Cholesky and LDL^T: U is the transpose of L's first blocks, so it has those same blocks, and
+     * only the pairs on or below the diagonal are worked. */
+    int triangular;
+    double cpu_scale, acc_scale; /* how many times slower than calibrated each side runs; 0 is 1 */
+    double reserved[4];
 } accsplit_options;
 
 typedef enum accsplit_reason {
@@ -220,6 +224,50 @@ ACCSPLIT_API accsplit_status accsplit_split_at(const accsplit_model *model,
                                                const accsplit_update *update,
                                                const accsplit_options *options, int acc_blocks,
                                                accsplit_split *split);
+
+/* ---- Feedback ----
+ *
+ * A tracker learns from the times that a solver sees, and corrects later splits. The caller owns
+ * it and uses it from one thread at a time. A zeroed one is ready. */
+
+typedef struct accsplit_tracker {
+    double log_scale[2], recent_seconds[2];
+    double reserved[4];
+} accsplit_tracker;
+
+/* Sets the two scales in `options`. Call it before each split. */
+ACCSPLIT_API void accsplit_tracker_apply(const accsplit_tracker *tracker,
+                                         accsplit_options *options);
+
+/* Reports what each side took for the latest split, as in its cpu_seconds and acc_seconds; 0 for a
+ * side that was not timed. Large updates count most. ACCSPLIT_INVALID for a negative time. */
+ACCSPLIT_API accsplit_status accsplit_tracker_report(accsplit_tracker *tracker,
+                                                     const accsplit_split *split,
+                                                     double cpu_seconds, double acc_seconds);
+
+/* Returns 1 if a side runs more than a quarter slower or faster than calibrated, and gives each
+ * side's factor where the pointer is not NULL. */
+ACCSPLIT_API int accsplit_tracker_drift(const accsplit_tracker *tracker, double *cpu_scale,
+                                        double *acc_scale);
+
+/* ---- Recording a solver's own timings ----
+ *
+ * Each writes one line of the CSV that `accsplit import` reads, in any locale. Several threads may
+ * share the stream. A failed write is ACCSPLIT_IO. */
+
+ACCSPLIT_API accsplit_status accsplit_record_header(FILE *stream, accsplit_error *error);
+
+/* One call of a kernel, such as "cpu_scatter", while `threads` were busy. */
+ACCSPLIT_API accsplit_status accsplit_record_kernel(FILE *stream, const char *kernel, char type,
+                                                    int threads, const accsplit_shape *shape,
+                                                    double seconds, accsplit_error *error);
+
+/* A whole update that is not triangular, run at `split`, with nothing else queued on either side.
+ */
+ACCSPLIT_API accsplit_status accsplit_record_update(FILE *stream, char type, accsplit_mode mode,
+                                                    const accsplit_update *update,
+                                                    const accsplit_split *split, double seconds,
+                                                    accsplit_error *error);
 
 /* ---- The flop-rate meter ----
  *

@@ -19,6 +19,8 @@ struct point kernel_point(enum kernel kernel, const accsplit_shape *shape)
     if (!kernel_has(kernel, HAS_MN))
         return (struct point){{1, 1, kernel_has(kernel, HAS_BYTES) ? (double)shape->bytes : 1}};
     struct point point = {{kernel_has(kernel, HAS_K) ? shape->k : 1, shape->m, shape->n}};
+    if (kernel_has(kernel, RANK_K))
+        point.at[1] = shape->n;
     if (kernel == ACC_SCATTER) {
         int block = shape->block ? shape->block : DEFAULT_BLOCK;
         float pairs = (float)(ceil_div(shape->m, block) * ceil_div(shape->n, block));

@@ -66,6 +66,17 @@ accsplit_status accsplit_can_split(const accsplit_model *model, accsplit_mode mo
                          error);
 }
 
+double model_start_up_seconds(const accsplit_model *model, double pinned_bytes)
+{
+    double seconds = 0;
+    for (enum kernel kernel = ACC_CONTEXT; kernel <= (pinned_bytes > 0 ? ACC_PIN : ACC_HANDLE);
+         kernel++)
+        if (model_has(model, kernel))
+            seconds += kernel_seconds(&model->kernel[kernel], kernel,
+                                      (struct point){{1, 1, kernel == ACC_PIN ? pinned_bytes : 1}});
+    return seconds;
+}
+
 void model_note_kernels(accsplit_model *model)
 {
     model->has_device = model_has(model, ACC_GEMM) || model_has(model, ACC_SCATTER);

@@ -65,6 +65,9 @@ void model_note_kernels(accsplit_model *model);
 accsplit_status model_require(const accsplit_model *model, const enum kernel *kernels, int count,
                               accsplit_error *error);
 
+/* Opening the accelerator and pinning some memory, as far as the profile has those costs. */
+double model_start_up_seconds(const accsplit_model *model, double pinned_bytes);
+
 /* One array of a model's fitted numbers, each between TABLE_LEAST and TABLE_MOST. */
 struct model_part {
     char name[40];

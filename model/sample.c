@@ -13,8 +13,8 @@ static const struct {
     bool on_device;
 } kernels[KERNELS] = {
     [CPU_GEMM] = {"cpu_gemm", HAS_MN | HAS_K | HAS_THREADS, false},
-    [CPU_BLOCK_GEMM] = {"cpu_block_gemm", HAS_MN | HAS_K | HAS_THREADS, false},
-    [CPU_SCATTER] = {"cpu_scatter", HAS_MN | HAS_THREADS, false},
+    [CPU_BLOCK_GEMM] = {"cpu_block_gemm", HAS_MN | HAS_K | HAS_THREADS | PER_BLOCK, false},
+    [CPU_SCATTER] = {"cpu_scatter", HAS_MN | HAS_THREADS | PER_BLOCK, false},
     [CPU_WAKE] = {"cpu_wake", HAS_THREADS, false},
     [ACC_GEMM] = {"acc_gemm", HAS_MN | HAS_K, true},
     [ACC_SCATTER] = {"acc_scatter", HAS_MN | HAS_BLOCK, true},
@@ -27,9 +27,17 @@ static const struct {
     [ACC_CONTEXT] = {"acc_context", 0, true},
     [ACC_HANDLE] = {"acc_handle", 0, true},
     [ACC_PIN] = {"acc_pin", HAS_BYTES, true},
+    [CPU_GEMM_NT] = {"cpu_gemm_nt", HAS_MN | HAS_K | HAS_THREADS | TRANSPOSED, false},
+    [CPU_BLOCK_GEMM_NT] = {"cpu_block_gemm_nt",
+                           HAS_MN | HAS_K | HAS_THREADS | TRANSPOSED | PER_BLOCK, false},
+    [ACC_GEMM_NT] = {"acc_gemm_nt", HAS_MN | HAS_K | TRANSPOSED, true},
+    [CPU_SYRK] = {"cpu_syrk", HAS_MN | HAS_K | HAS_THREADS | RANK_K, false},
+    [CPU_BLOCK_SYRK] = {"cpu_block_syrk", HAS_MN | HAS_K | HAS_THREADS | RANK_K | PER_BLOCK, false},
+    [ACC_SYRK] = {"acc_syrk", HAS_MN | HAS_K | RANK_K, true},
     [UPDATE_RESIDENT] = {"update_resident", HAS_MN | HAS_K | HAS_THREADS | HAS_SPLIT, false},
     [UPDATE_ROUNDTRIP] = {"update_roundtrip", HAS_MN | HAS_K | HAS_THREADS | HAS_SPLIT, false},
-    [CPU_SCATTER_TRIAL] = {"cpu_scatter_trial", HAS_MN | HAS_THREADS | HAS_VARIANT, false},
+    [CPU_SCATTER_TRIAL] = {"cpu_scatter_trial", PER_BLOCK | HAS_MN | HAS_THREADS | HAS_VARIANT,
+                           false},
     [ACC_SCATTER_TRIAL] = {"acc_scatter_trial", HAS_MN | HAS_BLOCK | HAS_VARIANT, true},
     [RESIDENT_STREAMS_TRIAL] = {"resident_streams_trial", HAS_MN | HAS_K | HAS_BLOCK | HAS_VARIANT,
                                 true},
@@ -54,7 +62,7 @@ bool kernel_is_on_device(enum kernel kernel)
 
 bool kernel_is_per_block(enum kernel kernel)
 {
-    return kernel == CPU_BLOCK_GEMM || kernel == CPU_SCATTER || kernel == CPU_SCATTER_TRIAL;
+    return kernel_has(kernel, PER_BLOCK);
 }
 
 accsplit_status kernel_find(const char *name, enum kernel *kernel, accsplit_error *error)
@@ -62,7 +70,7 @@ accsplit_status kernel_find(const char *name, enum kernel *kernel, accsplit_erro
     for (*kernel = 0; *kernel < KERNELS; (*kernel)++)
         if (strcasecmp(name, kernels[*kernel].name) == 0)
             return ACCSPLIT_OK;
-    char names[512] = "";
+    char names[640] = "";
     for (int i = 0; i < KERNELS; i++)
         TEXT_ADD(names, "%s%s", i ? ", " : "", kernels[i].name);
     return FAIL(error, ACCSPLIT_INVALID, "unknown kernel '%.60s'; use one of %s", name, names);
@@ -80,6 +88,8 @@ static void clear_unused(struct sample *sample)
         sample->type = 0;
         sample->shape.m = sample->shape.n = 0;
     }
+    if (kernel_has(kernel, RANK_K))
+        sample->shape.m = sample->shape.n;
     if (!kernel_has(kernel, HAS_K))
         sample->shape.k = 0;
     if (!kernel_has(kernel, HAS_BLOCK))
@@ -153,6 +163,38 @@ accsplit_status samples_add(struct samples *samples, const struct sample *sample
         return FAIL_NO_MEMORY(error);
     samples->items = items;
     items[samples->count++] = checked;
+    return ACCSPLIT_OK;
+}
+
+/* A bit for each kernel that a sample's time depends on. */
+static uint64_t kernels_behind(const struct sample *s)
+{
+    const uint64_t one = 1;
+    bool resident = s->kernel == UPDATE_RESIDENT;
+    uint64_t kernels_run = one << s->kernel;
+    if (s->kernel == CPU_SCATTER_TRIAL || s->kernel == ACC_SCATTER_TRIAL)
+        kernels_run |= one << (s->kernel == CPU_SCATTER_TRIAL ? CPU_SCATTER : ACC_SCATTER);
+    if (!kernel_has(s->kernel, HAS_SPLIT))
+        return kernels_run;
+    if (s->acc_blocks < s->u_blocks)
+        kernels_run |= one << CPU_SCATTER | one << (resident ? CPU_BLOCK_GEMM : CPU_GEMM);
+    if (s->acc_blocks > 0)
+        kernels_run |= one << ACC_GEMM | one << H2D |
+                       (resident ? one << ACC_SCATTER : one << D2H | one << CPU_SCATTER);
+    return kernels_run;
+}
+
+accsplit_status samples_inherit(struct samples *samples, const struct samples *base,
+                                accsplit_error *error)
+{
+    enum { UNTYPED = sizeof ALL_TYPES - 1 };
+    uint64_t replaced[UNTYPED + 1] = {0};
+    for (const struct sample *s = samples->items; s < samples->items + samples->count; s++)
+        replaced[s->type ? type_index(s->type) : UNTYPED] |= UINT64_C(1) << s->kernel;
+    for (const struct sample *s = base->items; s < base->items + base->count; s++)
+        if (!(kernels_behind(s) &
+              (replaced[UNTYPED] | replaced[s->type ? type_index(s->type) : UNTYPED])))
+            TRY(samples_add(samples, s, error));
     return ACCSPLIT_OK;
 }
 

@@ -57,6 +57,13 @@ enum kernel {
     ACC_CONTEXT,
     ACC_HANDLE,
     ACC_PIN,
+    /* For triangular updates: GEMM with the second operand transposed, and SYRK or HERK. */
+    CPU_GEMM_NT,
+    CPU_BLOCK_GEMM_NT,
+    ACC_GEMM_NT,
+    CPU_SYRK,
+    CPU_BLOCK_SYRK,
+    ACC_SYRK,
     /* The kernels above each have a table. Those below correct the tables or choose variants. */
     TABLE_KERNELS,
     UPDATE_RESIDENT = TABLE_KERNELS,
@@ -76,7 +83,11 @@ enum {
     HAS_BYTES = 8,
     HAS_THREADS = 16,
     HAS_SPLIT = 32,
-    HAS_VARIANT = 64
+    HAS_VARIANT = 64,
+    /* And what kind of work it is. */
+    PER_BLOCK = 128,
+    TRANSPOSED = 256,
+    RANK_K = 512 /* m is n */
 };
 
 const char *kernel_name(enum kernel kernel);
@@ -117,6 +128,10 @@ accsplit_status sample_normalise(struct sample *sample, accsplit_error *error);
 
 accsplit_status samples_add(struct samples *samples, const struct sample *sample,
                             accsplit_error *error);
+/* Adds those of `base` that `samples` does not replace: the other kernels, and the whole updates
+ * that ran none of the replaced ones. */
+accsplit_status samples_inherit(struct samples *samples, const struct samples *base,
+                                accsplit_error *error);
 void samples_free(struct samples *samples);
 
 /* The largest thread count among the samples; at least 1. */

@@ -47,6 +47,14 @@ static inline accsplit_blocks blocks_even(int32_t *ends, int count, int total)
     return (accsplit_blocks){.ends = ends, .count = count};
 }
 
+static inline bool blocks_begin_with(const accsplit_blocks *blocks, const accsplit_blocks *first)
+{
+    for (int i = 1; i <= first->count; i++)
+        if (i > blocks->count || blocks_before(blocks, i) != blocks_before(first, i))
+            return false;
+    return true;
+}
+
 /* The size of the largest block, or -1 if any has a negative size. */
 static inline int blocks_largest(const accsplit_blocks *blocks)
 {

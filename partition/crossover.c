@@ -4,13 +4,18 @@
 #include "base/util.h"
 #include "partition/blocks.h"
 
+accsplit_update square_update(int32_t ends[CROSSOVER_MOST_BLOCKS], int side, int k)
+{
+    int count = max_int(min_int(side, 4), (int)ceil_div(side, DEFAULT_BLOCK));
+    accsplit_blocks blocks = blocks_even(ends, count, side);
+    return (accsplit_update){.l = blocks, .u = blocks, .k = k};
+}
+
 accsplit_split square_split(const accsplit_model *model, accsplit_mode mode, int side, int k,
                             double *cpu_seconds)
 {
-    int32_t ends[CROSSOVER_MOST_SIDE / DEFAULT_BLOCK];
-    int count = max_int(min_int(side, 4), (int)ceil_div(side, DEFAULT_BLOCK));
-    accsplit_blocks blocks = blocks_even(ends, count, side);
-    accsplit_update update = {.l = blocks, .u = blocks, .k = k};
+    int32_t ends[CROSSOVER_MOST_BLOCKS];
+    accsplit_update update = square_update(ends, side, k);
     accsplit_options options = {.mode = mode};
     accsplit_split split;
     accsplit_split_at(model, &update, &options, 0, &split);

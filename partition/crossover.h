@@ -4,10 +4,12 @@
 
 #include "model/model.h"
 
-enum { CROSSOVER_MOST_SIDE = 16384 };
+enum { CROSSOVER_MOST_SIDE = 16384, CROSSOVER_MOST_BLOCKS = CROSSOVER_MOST_SIDE / DEFAULT_BLOCK };
 
-/* The tuned split of a square update, cut into at least four blocks of at most DEFAULT_BLOCK, and
- * the time of the host alone. `side` is at most CROSSOVER_MOST_SIDE. */
+/* A square update, cut into at least four blocks of at most DEFAULT_BLOCK. */
+accsplit_update square_update(int32_t ends[CROSSOVER_MOST_BLOCKS], int side, int k);
+
+/* Its tuned split, and the time of the host alone. `side` is at most CROSSOVER_MOST_SIDE. */
 accsplit_split square_split(const accsplit_model *model, accsplit_mode mode, int side, int k,
                             double *cpu_seconds);
 

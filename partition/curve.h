@@ -56,8 +56,8 @@ struct curve {
     float base[TABLE_SIDE], slope[TABLE_SIDE];
 };
 
-/* `knots` has room for one more value, which is overwritten. */
-HOT void curve_through(struct curve *restrict curve, float *restrict knots)
+/* Through `scale` times the knots. `knots` has room for one more value, which is overwritten. */
+HOT void curve_through(struct curve *restrict curve, float *restrict knots, float scale)
 {
     static const float per_column[TABLE_SIDE] = {
         0x1p-0F, 0x1p-1F, 0x1p-2F,  0x1p-3F,  0x1p-4F,  0x1p-5F,  0x1p-6F,  0x1p-7F,
@@ -66,8 +66,8 @@ HOT void curve_through(struct curve *restrict curve, float *restrict knots)
 #pragma omp simd
     for (int i = 0; i < TABLE_SIDE; i++) {
         float rise = knots[i + 1] - knots[i];
-        curve->base[i] = knots[i] - rise;
-        curve->slope[i] = rise * per_column[i];
+        curve->base[i] = scale * (knots[i] - rise);
+        curve->slope[i] = scale * rise * per_column[i];
     }
 }
 

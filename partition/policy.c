@@ -44,6 +44,21 @@ accsplit_status policy_parse(const char *name, struct policy *policy, accsplit_e
                 name);
 }
 
+struct sample update_sample(char type, accsplit_mode mode, const accsplit_update *update,
+                            const accsplit_split *split, double seconds)
+{
+    return (struct sample){
+        .kernel = update_kernel(mode),
+        .type = type,
+        .threads = split->host_threads,
+        .shape = {.m = blocks_total(&update->l), .n = blocks_total(&update->u), .k = update->k},
+        .l_blocks = update->l.count,
+        .u_blocks = update->u.count,
+        .acc_blocks = split->acc_blocks,
+        .acc_cols = split->acc_cols,
+        .seconds = seconds};
+}
+
 double update_flops(char type, const accsplit_update *update)
 {
     return gemm_flops(type, blocks_total(&update->l), blocks_total(&update->u), update->k);
@@ -100,6 +115,7 @@ accsplit_status policy_decide(const struct policy *policy, const accsplit_model 
     accsplit_options used = *options;
     accsplit_status status = decide(policy, model, update, &used, &decision->split);
     decision->end = used.end;
+    decision->triangular = used.triangular;
     if (status == ACCSPLIT_NO_KERNEL)
         return accsplit_can_split(model, options->mode, error);
     if (status)

@@ -26,15 +26,20 @@ struct policy policy_fixed(double cpu_share);
 /* Reads a name such as "tuned" or "fixed:0.25". */
 accsplit_status policy_parse(const char *name, struct policy *policy, accsplit_error *error);
 
-/* A split, with the end of U that it counts from. */
+/* A split, with the end of U that it counts from and the kind of update that it is for. */
 struct decision {
     accsplit_split split;
     accsplit_end end;
+    bool triangular;
 };
 
 accsplit_status policy_decide(const struct policy *policy, const accsplit_model *model,
                               const accsplit_update *update, const accsplit_options *options,
                               struct decision *decision, accsplit_error *error);
+
+/* An update at a split, as a sample. */
+struct sample update_sample(char type, accsplit_mode mode, const accsplit_update *update,
+                            const accsplit_split *split, double seconds);
 
 double update_flops(char type, const accsplit_update *update);
 

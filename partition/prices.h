@@ -13,13 +13,6 @@ struct prices {
     float tallest_share; /* of a mean U block's time, in its pair with the tallest L block */
 };
 
-/* Among unequal pairs, the last to finish is on average this share of the longest one's excess
- * late. */
-HOT float lateness_of(int threads)
-{
-    return (1 - 1 / (float)threads) / 2;
-}
-
 /* The interpolation weights of all the row blocks, summed by cell. */
 struct row_cells {
     uint64_t count_and_rows[TABLE_SIDE]; /* the count in the high half */
@@ -80,7 +73,7 @@ HOT bool price_pairs(const struct problem *p, bool team, struct span k, struct p
         float knots[TABLE_SIDE + 1] = {0};
         for (unsigned left = cells.occupied; left; left &= left - 1)
             knots_add(knots, model->pair[crew], k, span_of_cell(&cells, __builtin_ctz(left)));
-        curve_through(&prices->host[crew], knots);
+        curve_through(&prices->host[crew], knots, 1);
     }
     if (team) {
         int cols = max_int(p->n / p->update->u.count, 1);
@@ -90,8 +83,8 @@ HOT bool price_pairs(const struct problem *p, bool team, struct span k, struct p
     /* A factor does not grow past the last knots, as a time would. */
     ints4 sizes = {min_int(p->update->k, TABLE_TOP_PLANE - 1), min_int(p->m, TABLE_TOP_SIDE - 1),
                    min_int(p->n, TABLE_TOP_SIDE - 1), 1};
-    prices->factor = table_at(model->side[ACCSPLIT_RESIDENT].host,
-                              table_spot(__builtin_convertvector(sizes, floats4)));
+    prices->factor = p->cpu_scale * table_at(model->side[ACCSPLIT_RESIDENT].host,
+                                             table_spot(__builtin_convertvector(sizes, floats4)));
     return true;
 }
 
@@ -108,7 +101,7 @@ HOT void pair_scatter(const accsplit_model *model, float rows, float cols, float
         pair[i] = smaller_float(pair[i], whole);
 }
 
-/* The host's scatter table is for equal blocks. Unequal ones make a team late, as in team_seconds.
+/* The host's scatter table is for equal blocks. Unequal ones make a team late, as in makespan.
  */
 HOT bool allow_for_unequal_pairs(const struct problem *p, float *knots)
 {
@@ -121,7 +114,7 @@ HOT bool allow_for_unequal_pairs(const struct problem *p, float *knots)
     pair_scatter(model, (float)tallest, (float)blocks_largest(&p->update->u), longest);
     pair_scatter(model, (float)p->m / (float)p->update->l.count,
                  (float)p->n / (float)p->update->u.count, mean);
-    float lateness = lateness_of(model->threads);
+    float lateness = lateness_of(1 / (float)model->threads);
     float wake = model->start[TEAM];
     for (int i = 0; i < TABLE_SIDE; i++) {
         float late = lateness * larger_float(longest[i] - mean[i], 0);
@@ -144,13 +137,13 @@ HOT bool price_update(const struct problem *p, bool resident, bool team, struct 
     if (!resident) {
         if (!allow_for_unequal_pairs(p, knots))
             return false;
-        curve_through(&prices->host[1], knots);
+        curve_through(&prices->host[1], knots, p->cpu_scale);
         knots_add(knots, side->host, k, m);
-        curve_through(&prices->host[0], knots);
+        curve_through(&prices->host[0], knots, p->cpu_scale);
         memset(knots, 0, sizeof knots);
     }
     knots_add(knots, side->acc, k, m);
-    curve_through(&prices->acc, knots);
+    curve_through(&prices->acc, knots, p->acc_scale);
     return !resident || price_pairs(p, team, k, prices);
 }
 

@@ -15,7 +15,7 @@ struct load {
 struct terms {
     struct overlap overlap;
     float start[CREWS];
-    float per_thread, lateness, l_blocks;
+    float per_thread, l_blocks;
     int threads, left_over; /* pairs of one U block, modulo the threads */
     int team_from_cols;
     /* Work that comes first on each side, less the larger of the two, so that it does not swamp
@@ -42,15 +42,11 @@ HOT float alone_seconds(const struct load *load, const struct terms *terms)
     return terms->start[ALONE] + load->sum[ALONE];
 }
 
-/* Equal pairs take a team whole rounds. Unequal ones make it late, and it is never done before the
- * longest is. */
 HOT float team_seconds(const struct load *load, const struct prices *prices,
                        const struct terms *terms)
 {
-    float mean = load->sum[TEAM] / load->pairs;
-    float longest = larger_float(load->widest * prices->tallest_share, mean);
-    float rounds = (load->sum[TEAM] + (float)load->idle * mean) * terms->per_thread;
-    return terms->start[TEAM] + larger_float(rounds + terms->lateness * (longest - mean), longest);
+    return terms->start[TEAM] + makespan(load->sum[TEAM], load->pairs, (float)load->idle,
+                                         load->widest * prices->tallest_share, terms->per_thread);
 }
 
 /* No larger share of the pairs takes the host less than this. */
@@ -108,7 +104,6 @@ HOT struct terms terms_of(const struct problem *p, bool team)
     return (struct terms){.overlap = model->side[p->options->mode].overlap,
                           .start = {model->start[ALONE], model->start[TEAM]},
                           .per_thread = 1 / (float)model->threads,
-                          .lateness = lateness_of(model->threads),
                           .l_blocks = (float)p->update->l.count,
                           .threads = model->threads,
                           .left_over = team ? p->update->l.count % model->threads : 0,

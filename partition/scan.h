@@ -12,11 +12,32 @@ struct problem {
     const accsplit_update *update;
     const accsplit_options *options;
     int m, n;
+    float cpu_scale, acc_scale;
     struct tiny tiny;
 };
+
+/* Among unequal pairs, the last to finish is on average this share of the longest one's excess
+ * late. */
+HOT float lateness_of(float per_thread)
+{
+    return (1 - per_thread) / 2;
+}
+
+/* Equal pairs take a team whole rounds, the last with `idle` threads. Unequal ones make it late,
+ * and it is never done before the longest is. */
+HOT float makespan(float sum, float pairs, float idle, float longest, float per_thread)
+{
+    float mean = sum / pairs;
+    longest = larger_float(longest, mean);
+    return larger_float(
+        (sum + idle * mean) * per_thread + lateness_of(per_thread) * (longest - mean), longest);
+}
 
 /* Fills in the first to finish of the splits that offload from `fewest` to `most` blocks, but for
  * its reason. Of equals, the host keeps more. False if a block has a negative size. */
 bool scan_splits(const struct problem *p, int fewest, int most, accsplit_split *best);
+
+/* The same for a triangular update. False also if U's blocks are not L's first ones. */
+bool scan_triangle(const struct problem *p, int fewest, int most, accsplit_split *best);
 
 #endif

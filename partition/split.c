@@ -24,6 +24,20 @@ HOT bool options_are_valid(const accsplit_options *options)
            is_time(options->host_busy_seconds) && is_time(options->acc_queued_seconds);
 }
 
+/* Whether it has no correction and is not triangular, in as few instructions as will do. */
+HOT bool is_plain(const accsplit_options *options)
+{
+    uint64_t scales[2];
+    memcpy(&scales[0], &options->cpu_scale, sizeof scales[0]);
+    memcpy(&scales[1], &options->acc_scale, sizeof scales[1]);
+    return !(scales[0] | scales[1] | (unsigned)options->triangular);
+}
+
+static bool is_scale(double scale)
+{
+    return scale == 0 || (scale >= 1e-3 && scale <= 1e3);
+}
+
 __attribute__((cold)) static accsplit_status refuse(accsplit_split *split, accsplit_status status)
 {
     if (split)
@@ -44,11 +58,18 @@ static accsplit_status pose(struct problem *p, const accsplit_model *model,
                           .options = options ? options : &defaults,
                           .m = blocks_total(&update->l),
                           .n = blocks_total(&update->u)};
+    if (!is_scale(p->options->cpu_scale) || !is_scale(p->options->acc_scale))
+        return refuse(split, ACCSPLIT_INVALID);
+    p->cpu_scale = p->options->cpu_scale > 0 ? (float)p->options->cpu_scale : 1;
+    p->acc_scale = p->options->acc_scale > 0 ? (float)p->options->acc_scale : 1;
     if (!model->can_split[p->options->mode])
         return refuse(split, ACCSPLIT_NO_KERNEL);
     if (p->m > 0 && p->n > 0 && update->k > 0) {
         p->tiny = tiny_price(model, p->options->mode, p->m, p->n, update->k, update->l.count,
                              update->u.count);
+        p->tiny.seconds *= p->cpu_scale;
+        p->tiny.at_most =
+            p->options->triangular ? INFINITY : p->tiny.at_most * p->cpu_scale / p->acc_scale;
         return ACCSPLIT_OK;
     }
     if (p->m < 0 || p->n < 0 || update->k < 0)
@@ -81,9 +102,19 @@ static accsplit_status choose(const struct problem *p, int fewest, int most, acc
         fewest = most = 0;
         reason = ACCSPLIT_REASON_NO_DEVICE;
     }
-    if (!scan_splits(p, fewest, most, split))
+    if (!(p->options->triangular ? scan_triangle : scan_splits)(p, fewest, most, split))
         return refuse(split, ACCSPLIT_INVALID);
     split->reason = reason;
+    return ACCSPLIT_OK;
+}
+
+HOT accsplit_status keep_tiny(struct tiny tiny, const accsplit_options *options,
+                              accsplit_split *split)
+{
+    *split = (accsplit_split){.host_threads = tiny.threads,
+                              .reason = ACCSPLIT_REASON_TOO_SMALL,
+                              .cpu_seconds = tiny.seconds,
+                              .seconds = options->host_busy_seconds + tiny.seconds};
     return ACCSPLIT_OK;
 }
 
@@ -96,6 +127,9 @@ __attribute__((noinline)) static accsplit_status tune(const accsplit_model *mode
     accsplit_status status = pose(&p, model, update, options, split);
     if (status || !p.m)
         return status;
+    if (tiny_stays_on_host(model, p.options->mode, p.tiny,
+                           p.options->host_busy_seconds / p.acc_scale))
+        return keep_tiny(p.tiny, p.options, split);
     accsplit_reason limit;
     int most = most_blocks(&p, &limit);
     status = choose(&p, 0, most, ACCSPLIT_REASON_SHARED, split);
@@ -115,8 +149,9 @@ accsplit_status accsplit_split_tuned(const accsplit_model *model, const accsplit
                                      const accsplit_options *options, accsplit_split *split)
 {
     options = options ? options : &defaults;
-    if (!model || !update || !split || !options_are_valid(options) || update->l.count <= 0 ||
-        update->u.count <= 0 || !update->l.ends || !update->u.ends || update->k <= 0)
+    if (!model || !update || !split || !options_are_valid(options) || !is_plain(options) ||
+        update->l.count <= 0 || update->u.count <= 0 || !update->l.ends || !update->u.ends ||
+        update->k <= 0)
         return tune(model, update, options, split);
     /* A model that cannot split, or has no accelerator, has a floor of 0. */
     struct tiny tiny =
@@ -124,11 +159,7 @@ accsplit_status accsplit_split_tuned(const accsplit_model *model, const accsplit
                    update->k, update->l.count, update->u.count);
     if (!tiny_stays_on_host(model, options->mode, tiny, options->host_busy_seconds))
         return tune(model, update, options, split);
-    *split = (accsplit_split){.host_threads = tiny.threads,
-                              .reason = ACCSPLIT_REASON_TOO_SMALL,
-                              .cpu_seconds = tiny.seconds,
-                              .seconds = options->host_busy_seconds + tiny.seconds};
-    return ACCSPLIT_OK;
+    return keep_tiny(tiny, options, split);
 }
 
 accsplit_status accsplit_split_at(const accsplit_model *model, const accsplit_update *update,

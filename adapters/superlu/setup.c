@@ -3,9 +3,11 @@
 #include <limits.h>
 
 #include "adapters/superlu/state.h"
+#include "base/error.h"
 #include "base/util.h"
+#include "db/choose.h"
 #include "formats/say.h"
-#include "model/sample.h"
+#include "formats/upstream.h"
 
 struct superlu_state superlu_state = {.async_seconds = -1};
 
@@ -57,11 +59,56 @@ static void read_settings(struct superlu_state *s)
         .async_seconds = s->async_seconds < 0 ? 0 : larger(s->async_seconds, 1e-15)};
 }
 
+/* What the tables leave out comes from the profile, if there is one. */
+static accsplit_status add_profile(const accsplit_selection *selection, struct samples *samples,
+                                   accsplit_error *error)
+{
+    struct node node;
+    struct chosen chosen;
+    struct samples base = {0};
+    node_identify(node_root(), &node);
+    if (profile_choose(selection, &node, &chosen, NULL))
+        return ACCSPLIT_OK;
+    profile_read_samples(&chosen.db, chosen.profile.id, &base);
+    accsplit_status status = db_close(&chosen.db, error);
+    /* Upstream's host table is for all threads as one, which the profile's threads would multiply.
+     */
+    size_t kept = 0;
+    for (size_t i = 0; i < base.count; i++)
+        if (!environment("CPU_DGEMM_PERF_TABLE") || kernel_is_on_device(base.items[i].kernel))
+            base.items[kept++] = base.items[i];
+    base.count = kept;
+    if (!status)
+        status = samples_inherit(samples, &base, error);
+    samples_free(&base);
+    return status;
+}
+
+static accsplit_status open_tables(const accsplit_selection *selection, accsplit_model **model,
+                                   accsplit_error *error)
+{
+    struct samples samples = {0};
+    *model = NULL;
+    accsplit_status status = upstream_read(selection->type, &samples, error);
+    if (!status)
+        status = add_profile(selection, &samples, error);
+    if (!status)
+        status = model_fit(&samples, selection->type, false, model, error);
+    samples_free(&samples);
+    TRY(status);
+    TEXT_SET((*model)->text[ACCSPLIT_FIELD_PROFILE], "upstream's tables");
+    TEXT_SET((*model)->text[ACCSPLIT_FIELD_FILE], "the environment");
+    if (!(*model)->has_device)
+        TEXT_SET((*model)->text[ACCSPLIT_FIELD_NO_DEVICE], "ACC_DGEMM_PERF_TABLE is not set");
+    return ACCSPLIT_OK;
+}
+
 static void load_model(struct superlu_state *s)
 {
     accsplit_error error = {0};
     accsplit_close(s->model);
-    if (!accsplit_open(&(accsplit_selection){.type = s->type}, &s->model, &error))
+    accsplit_selection selection = {.type = s->type};
+    if (!(upstream_is_set() ? open_tables : accsplit_open)(&selection, &s->model, &error))
         accsplit_can_split(s->model, ACCSPLIT_RESIDENT, &error);
     const char *why_not =
         error.status ? error.message : accsplit_describe(s->model, ACCSPLIT_FIELD_NO_DEVICE);

@@ -2,6 +2,7 @@
 #ifndef CALIBRATE_BACKENDS_WORK_H
 #define CALIBRATE_BACKENDS_WORK_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -9,6 +10,9 @@
 struct gemm_call {
     char type;
     char trans_a, trans_b; /* 'N', 'T' or 'C' */
+    /* Only the lower trapezoid of C = A A^H, with b the same as a and m at least n. It is a SYRK or
+     * HERK on the square at the top, and a GEMM below. */
+    bool lower;
     int m, n, k;
     double alpha[2], beta[2]; /* real and imaginary parts */
     const void *a, *b;
@@ -34,6 +38,7 @@ struct index_maps {
 struct scatter_call {
     char type;
     unsigned char variants[4]; /* an enum variant for each scatter_class */
+    bool lower; /* only pairs on or below the diagonal; what lies above it in those is undefined */
     int m, l_blocks;
     int first_block, end_block, first_col, end_col;
     const void *product; /* column 0 of the whole update */

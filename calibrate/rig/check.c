@@ -16,8 +16,9 @@ struct check {
     struct rig *rig;
     const struct job *job;
     char type;
-    int width; /* reals per element */
-    struct gemm_call gemm;
+    int width;             /* reals per element */
+    struct gemm_call gemm; /* the whole rectangle, even if only the `lower` part is compared */
+    bool lower;
     double tolerance;
     /* The reference product for a few columns, from `first_col`; and one column of a result. */
     char *reference, *column;
@@ -51,9 +52,11 @@ static void multiply_by_hand(const struct gemm_call *g)
         double sum[2] = {0, 0};
         for (size_t p = 0; p < (size_t)g->k; p++) {
             size_t a = (i + p * (size_t)g->lda) * width;
-            size_t b = (p + j * (size_t)g->ldb) * width;
+            size_t b =
+                (g->trans_b == 'N' ? p + j * (size_t)g->ldb : j + p * (size_t)g->ldb) * width;
             double a_im = width == 2 ? real_at(g->type, g->a, a + 1) : 0;
-            double b_im = width == 2 ? real_at(g->type, g->b, b + 1) : 0;
+            double b_im =
+                width == 2 ? real_at(g->type, g->b, b + 1) * (g->trans_b == 'C' ? -1 : 1) : 0;
             sum[0] += real_at(g->type, g->a, a) * real_at(g->type, g->b, b) - a_im * b_im;
             sum[1] += real_at(g->type, g->a, a) * b_im + a_im * real_at(g->type, g->b, b);
         }
@@ -115,7 +118,8 @@ static accsplit_status compare_product(struct check *c, enum side side, const ch
     for (int col = 0; col < c->gemm.n; col++) {
         const void *reference = reference_column(c, col);
         TRY(fetch_column(c, side, product, m * (size_t)col, m, error));
-        for (size_t i = 0; i < m * (size_t)c->width; i++) {
+        for (size_t i = c->lower ? (size_t)col * (size_t)c->width : 0; i < m * (size_t)c->width;
+             i++) {
             double found = real_at(c->type, c->column, i);
             if (!(fabs(found - real_at(c->type, reference, i)) <= c->tolerance))
                 return wrong(c, side, found, real_at(c->type, reference, i), error);
@@ -124,20 +128,29 @@ static accsplit_status compare_product(struct check *c, enum side side, const ch
     return ACCSPLIT_OK;
 }
 
-/* One column of the destination, which holds the pattern less `product`, if that is not NULL. */
-static accsplit_status compare_column(struct check *c, enum side side, size_t first,
-                                      const void *product, accsplit_error *error)
+/* One column of the destination. It holds the pattern, less `product` in rows from `top` on. Rows
+ * from `undefined` up to `top` lie above the diagonal in a diagonal block. */
+struct column {
+    size_t first;
+    const void *product;
+    int undefined, top;
+};
+
+static accsplit_status compare_column(struct check *c, enum side side, const struct column *column,
+                                      accsplit_error *error)
 {
     const struct layout *layout = &c->rig->layout;
     size_t width = (size_t)c->width;
-    TRY(fetch_column(c, side, c->rig->buffer[side][BUFFER_DEST], first, layout->ld, error));
-    for (size_t i = 0, row = 0; i < layout->ld; i++) {
+    TRY(fetch_column(c, side, c->rig->buffer[side][BUFFER_DEST], column->first, layout->ld, error));
+    int row = column->undefined;
+    for (size_t i = 0; i < layout->ld; i++) {
         bool updated =
-            product && row < (size_t)c->gemm.m && (size_t)layout->maps[HOST].row_map[row] == i;
-        for (size_t w = 0; w < width; w++) {
+            column->product && row < c->gemm.m && (size_t)layout->maps[HOST].row_map[row] == i;
+        for (size_t w = 0; w < width && !(updated && row < column->top); w++) {
             double found = real_at(c->type, c->column, i * width + w);
-            double expected = filled_at(c, (first + i) * width + w) -
-                              (updated ? real_at(c->type, product, row * width + w) : 0);
+            double expected =
+                filled_at(c, (column->first + i) * width + w) -
+                (updated ? real_at(c->type, column->product, (size_t)row * width + w) : 0);
             if (!(fabs(found - expected) <= (updated ? c->tolerance : 0)))
                 return wrong(c, side, found, expected, error);
         }
@@ -154,8 +167,15 @@ static accsplit_status compare_dest(struct check *c, enum side side, int first, 
     const struct index_maps *maps = &layout->maps[HOST];
     int col = maps->col_start[first];
     for (size_t at = 0; at < layout->dest_bytes / type_bytes(c->type); at += layout->ld) {
-        bool updated = col < maps->col_start[end] && (size_t)maps->col_offset[col] == at;
-        TRY(compare_column(c, side, at, updated ? reference_column(c, col++) : NULL, error));
+        struct column column = {.first = at};
+        if (col < maps->col_start[end] && (size_t)maps->col_offset[col] == at) {
+            while (maps->col_start[first + 1] <= col)
+                first++;
+            column = (struct column){at, reference_column(c, col),
+                                     c->lower ? maps->col_start[first] : 0, c->lower ? col : 0};
+            col++;
+        }
+        TRY(compare_column(c, side, &column, error));
     }
     return ACCSPLIT_OK;
 }
@@ -225,8 +245,9 @@ static accsplit_status check_kernel(struct check *c, accsplit_error *error)
 accsplit_status rig_check(struct machine *machine, const struct job *job, accsplit_error *error)
 {
     struct rig *rig = rig_of(machine);
-    struct sample sample = job->sample;
-    sample.shape.k = max_int(sample.shape.k, 1);
+    struct job whole = *job;
+    whole.sample.shape.k = max_int(job->sample.shape.k, 1);
+    const struct sample sample = whole.sample;
     layout_prepare(rig, job);
     /* The pattern's floats are under 1, and its doubles under 1/128. */
     double term = type_is_single(sample.type) ? FLT_EPSILON : DBL_EPSILON / 128;
@@ -234,12 +255,14 @@ accsplit_status rig_check(struct machine *machine, const struct job *job, accspl
                       .job = job,
                       .type = sample.type,
                       .width = type_is_complex(sample.type) ? 2 : 1,
-                      .gemm = layout_gemm(rig, HOST, &sample),
+                      .gemm = layout_gemm(rig, HOST, &whole),
                       .tolerance = 16 * (sample.shape.k + 1.0) * term,
                       .reference =
                           calloc(rig->layout.ld * REFERENCE_COLUMNS, type_bytes(sample.type)),
                       .column = calloc(rig->layout.ld, type_bytes(sample.type)),
                       .first_col = -1};
+    c.lower = c.gemm.lower;
+    c.gemm.lower = false;
     struct room needs = layout_needs(job);
     accsplit_status status =
         c.reference && c.column ? reset(rig, &needs, error) : FAIL_NO_MEMORY(error);

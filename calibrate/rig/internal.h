@@ -46,7 +46,7 @@ void layout_prepare(struct rig *rig, const struct job *job);
 void *layout_dest(const struct rig *rig, enum side side, uint64_t visit, int part, int parts);
 
 /* The GEMM of a whole job, in one side's buffers. */
-struct gemm_call layout_gemm(const struct rig *rig, enum side side, const struct sample *sample);
+struct gemm_call layout_gemm(const struct rig *rig, enum side side, const struct job *job);
 
 /* The scatter of U blocks `first` to `end` on one side, to the destination of this visit. */
 struct scatter_call layout_scatter(const struct rig *rig, enum side side, const struct job *job,

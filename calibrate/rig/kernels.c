@@ -16,7 +16,7 @@ static double run_on_busy_threads(struct rig *rig, const struct job *job, int ca
 #pragma omp parallel num_threads(threads) reduction(+ : total)
     {
         int thread = omp_get_thread_num();
-        struct gemm_call gemm = layout_gemm(rig, HOST, s);
+        struct gemm_call gemm = layout_gemm(rig, HOST, job);
         gemm.c = rig->team.scratch + (size_t)thread * SCRATCH_BYTES;
         struct scatter_call scatter = layout_scatter(rig, HOST, job, 0, 1);
         struct block block = {0, s->shape.m, 0, s->shape.n, gemm.c, (size_t)s->shape.m};
@@ -42,7 +42,7 @@ static void queue_on_device(struct rig *rig, const struct job *job)
     struct device *device = rig->device;
     enum kernel kernel = job->sample.kernel;
     if (kernel_has(kernel, HAS_K)) {
-        struct gemm_call gemm = layout_gemm(rig, DEVICE, &job->sample);
+        struct gemm_call gemm = layout_gemm(rig, DEVICE, job);
         device->ops->gemm(device, 0, &gemm);
     } else if (kernel_has(kernel, HAS_BLOCK)) {
         rig->visits++;
@@ -97,7 +97,7 @@ static accsplit_status call_from_host(struct rig *rig, const struct job *job, ac
     if (job_is_update(job))
         return rig_run_update(rig, job, error);
     if (kernel_has(kernel, HAS_K)) {
-        struct gemm_call gemm = layout_gemm(rig, HOST, &job->sample);
+        struct gemm_call gemm = layout_gemm(rig, HOST, job);
         team_gemm(&rig->team, &gemm);
     } else if (kernel == CPU_WAKE) {
         team_wake(&rig->team);

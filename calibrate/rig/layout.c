@@ -144,12 +144,15 @@ void *layout_dest(const struct rig *rig, enum side side, uint64_t visit, int par
            (size_t)(place * (double)slack) / ALIGNMENT * ALIGNMENT;
 }
 
-struct gemm_call layout_gemm(const struct rig *rig, enum side side, const struct sample *sample)
+struct gemm_call layout_gemm(const struct rig *rig, enum side side, const struct job *job)
 {
+    const struct sample *sample = &job->sample;
     const accsplit_shape *s = &sample->shape;
     char *const *buffer = rig->buffer[side];
-    return gemm_product(sample->type, s->m, s->n, s->k, buffer[BUFFER_L], s->m, buffer[BUFFER_U],
-                        s->k, buffer[BUFFER_PRODUCT], s->m);
+    struct gemm_call call = gemm_product(sample->type, s->m, s->n, s->k, buffer[BUFFER_L], s->m,
+                                         buffer[BUFFER_U], s->k, buffer[BUFFER_PRODUCT], s->m);
+    bool lower = job->triangular || kernel_has(sample->kernel, RANK_K);
+    return lower || kernel_has(sample->kernel, TRANSPOSED) ? gemm_transposed(call, lower) : call;
 }
 
 struct scatter_call layout_scatter(const struct rig *rig, enum side side, const struct job *job,
@@ -158,6 +161,7 @@ struct scatter_call layout_scatter(const struct rig *rig, enum side side, const 
     const struct sample *s = &job->sample;
     const int32_t *col_start = rig->layout.maps[HOST].col_start;
     struct scatter_call call = {.type = s->type,
+                                .lower = job->triangular,
                                 .m = s->shape.m,
                                 .l_blocks = rig->layout.l_blocks,
                                 .first_block = first,

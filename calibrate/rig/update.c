@@ -48,15 +48,18 @@ static void queue_blocks(struct rig *rig, const struct job *job, int stream, int
         return;
     struct gemm_call part[SIDES];
     for (int side = 0; side < SIDES; side++) {
-        struct gemm_call whole = layout_gemm(rig, side, &job->sample);
+        struct gemm_call whole = layout_gemm(rig, side, job);
         part[side] = gemm_columns(&whole, scatter.first_col, scatter.end_col);
     }
-    size_t row_bytes = type_bytes(job->sample.type) * (size_t)part[HOST].n;
-    struct copy_call u =
-        copy_of((void *)part[DEVICE].b, part[HOST].b, row_bytes * (size_t)part[HOST].k);
-    struct copy_call product =
-        copy_of(part[HOST].c, part[DEVICE].c, row_bytes * (size_t)part[HOST].m);
-    device->ops->send(device, stream, &u);
+    size_t element = type_bytes(job->sample.type);
+    size_t pitch = element * (size_t)part[HOST].ldc;
+    struct copy_call u = copy_of((void *)part[DEVICE].b, part[HOST].b,
+                                 element * (size_t)part[HOST].n * (size_t)part[HOST].k);
+    struct copy_call product = {
+        part[HOST].c,         part[DEVICE].c, element * (size_t)part[HOST].m,
+        (size_t)part[HOST].n, pitch,          pitch};
+    if (!job->triangular) /* where U is part of L */
+        device->ops->send(device, stream, &u);
     device->ops->gemm(device, stream, &part[DEVICE]);
     if (job_mode(job) == ACCSPLIT_RESIDENT)
         device->ops->scatter(device, stream, &scatter);
@@ -86,14 +89,15 @@ static void queue_share(struct rig *rig, const struct job *job, int first, int e
 
 static void run_host_share(struct rig *rig, const struct job *job, int first, int end)
 {
-    struct gemm_call whole = layout_gemm(rig, HOST, &job->sample);
+    struct gemm_call whole = layout_gemm(rig, HOST, job);
     struct scatter_call scatter = layout_scatter(rig, HOST, job, first, end);
     if (job_mode(job) == ACCSPLIT_RESIDENT) {
         team_update_pairs(&rig->team, job->sample.threads > 1, &whole, &scatter);
         return;
     }
     struct gemm_call own = gemm_columns(&whole, scatter.first_col, scatter.end_col);
-    team_gemm(&rig->team, &own);
+    if (own.n > 0)
+        team_gemm(&rig->team, &own);
     team_scatter(&rig->team, job->team_scatters_own, &scatter);
 }
 

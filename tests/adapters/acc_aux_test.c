@@ -135,6 +135,32 @@ TEST(upstreams_variables_are_honoured)
     assert_int_equal(tuned_partition(BLOCKS, u, l, BLOCKS, 0, 1200, 200), 0);
 }
 
+TEST(upstreams_table_files_replace_what_they_cover)
+{
+    load_profile();
+    double host = estimate_cpu_time(900, 800, 70);
+    write_file("acc.txt",
+               "100, 100, 1, 50\n6400, 100, 16, 50\n100, 6400, 256, 50\n6400, 6400, 256, 50\n");
+    setenv("ACC_DGEMM_PERF_TABLE", "acc.txt", 1);
+    init(1);
+    assert_near(estimate_acc_gemm_time(900, 800, 70), 2e-9 * 900 * 800 * 70 / 50, 0.05);
+    assert_near(estimate_cpu_time(900, 800, 70), host, 0.05);
+
+    /* With no profile, and two sides that are equally fast. */
+    write_file("link.txt", "1000,1000\n1000000000,1000\n");
+    write_file("scatter.txt", "100, 20, 0\n5000, 20, 0\n");
+    const char *settings[][2] = {{"ACCSPLIT_DB", "absent.db"},
+                                 {"CPU_DGEMM_PERF_TABLE", "acc.txt"},
+                                 {"CPU_BANDWIDTH", "20"},
+                                 {"ACC_PCI_BW_TABLE", "link.txt"},
+                                 {"ACC_SCATTER_PERF_TABLE", "scatter.txt"}};
+    for (int i = 0; i < COUNT(settings); i++)
+        setenv(settings[i][0], settings[i][1], 1);
+    init(1);
+    assert_int_equal(tuned_partition(BLOCKS, u, l, BLOCKS, 0, set_blocks(128, 128), 128),
+                     BLOCKS / 2);
+}
+
 TEST(upstreams_tables_are_filled_from_the_profile)
 {
     load_profile();
@@ -157,6 +183,7 @@ int main(void)
         IN_SCRATCH(estimates_follow_n_and_do_not_round_up_to_a_cell),
         IN_SCRATCH(the_tuned_partition_is_the_librarys_and_can_take_all_or_none),
         IN_SCRATCH(upstreams_variables_are_honoured),
+        IN_SCRATCH(upstreams_table_files_replace_what_they_cover),
         IN_SCRATCH(upstreams_tables_are_filled_from_the_profile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

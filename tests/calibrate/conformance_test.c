@@ -116,7 +116,8 @@ static struct machine *small_rig(const struct blas *host)
     return machine;
 }
 
-/* Every type, mode, end, split, scatter variant and number of streams comes up. */
+/* Full and triangular, every type, mode, end, split, scatter variant and number of streams comes
+ * up. */
 TEST(whole_updates_match_an_all_host_reference)
 {
     const int32_t rows[] = {3, 3, 40, 41, 141};
@@ -127,18 +128,24 @@ TEST(whole_updates_match_an_all_host_reference)
     int turn = 0;
     for (const char *type = ALL_TYPES; *type; type++) {
         assert_ok(machine->ops->use_type(machine, *type, &error));
-        for (int i = 0; i < 24; i++, turn++) {
+        for (int i = 0; i < 48; i++, turn++) {
             accsplit_update update = {
                 {turn % 7 ? rows : tall, turn % 7 ? 5 : 2, 0}, {cols, 5, 0}, 1 + turn % 11};
+            bool triangular = i >= 24;
+            const int32_t longer[] = {1, 8, 8, 45, 47, 90, 700};
+            if (triangular)
+                update.l = (accsplit_blocks){longer, 5 + turn % 3, 0};
+            int blocks = i / 4 % 6;
             struct job job = {.sample = {.kernel = update_kernel(i % 2),
                                          .type = *type,
                                          .threads = 1 + turn / 5 % 2,
                                          .shape = {blocks_total(&update.l), 47, update.k},
                                          .l_blocks = update.l.count,
                                          .u_blocks = 5,
-                                         .acc_blocks = i / 4,
-                                         .acc_cols = blocks_run(&update.u, i / 2 % 2, i / 4)},
+                                         .acc_blocks = blocks,
+                                         .acc_cols = blocks_run(&update.u, i / 2 % 2, blocks)},
                               .update = &update,
+                              .triangular = triangular,
                               .end = i / 2 % 2,
                               .team_scatters_own = turn % 3,
                               .team_scatters_returned = turn % 5};

@@ -60,3 +60,11 @@ sql() {
 needs_cores() {
     (($(nproc) >= $1)) || { echo "skipped: needs $1 cores" && exit 77; }
 }
+
+needs_device() {
+    if [[ $1 == pool* ]]; then
+        needs_cores 2
+    elif [[ -z ${ACCSPLIT_TEST_NEEDS_GPU:-} ]] && ! nvidia-smi -L 2>/dev/null | grep -q GPU; then
+        echo "skipped: no GPU" && exit 77
+    fi
+}

@@ -61,6 +61,12 @@ static double core_scatter(const struct simulation *s, char type, double m, doub
            (4e-8 + 3e-9 * (double)type_bytes(type) * (m + 8) * n / gbytes_per_second);
 }
 
+double simulated_scatter_in_update(const struct simulation *costs, char type, double rows,
+                                   double cols, int busy)
+{
+    return 2.5e-7 + 1.2 * core_scatter(costs, type, rows, cols, busy);
+}
+
 static double acc_gemm(const struct simulation *s, char type, double m, double n, double k)
 {
     return factor(s->acc_slowdown) *
@@ -91,7 +97,7 @@ static int size_of(const struct job *job, bool of_l, int i)
     return (int)(total * (i + 1) / count - total * i / count);
 }
 
-/* Each pair goes to the thread that is free first. Many pairs fill the threads evenly. */
+/* Each pair goes to the thread that is free first. Many equal pairs fill the threads evenly. */
 static double run_pairs(const struct simulation *s, const struct job *job, int first, int end,
                         bool with_gemm, bool on_team)
 {
@@ -99,26 +105,33 @@ static double run_pairs(const struct simulation *s, const struct job *job, int f
     const struct sample *sample = &job->sample;
     int threads = on_team ? s->threads : 1;
     int pairs = sample->l_blocks * (end - first);
+    bool is_scheduled = job->update || pairs <= MOST_SCHEDULED;
     double busy_until[MOST_SIMULATED_THREADS] = {0};
     double finish = 0;
     double sum = 0;
     for (int pair = 0; pair < pairs; pair++) {
+        int below = pair % sample->l_blocks - (first + pair / sample->l_blocks);
+        if (job->triangular && below < 0)
+            continue;
         double rows = size_of(job, true, pair % sample->l_blocks);
         double cols = size_of(job, false, first + pair / sample->l_blocks);
-        double seconds = 2.5e-7 + 1.2 * core_scatter(s, sample->type, rows, cols, threads) +
-                         (with_gemm ? core_gemm(s, sample->type, rows, cols, sample->shape.k) : 0);
+        double seconds =
+            simulated_scatter_in_update(s, sample->type, rows, cols, threads) +
+            (with_gemm ? core_gemm(s, sample->type, rows,
+                                   job->triangular && !below ? cols / 2 : cols, sample->shape.k)
+                       : 0);
         int idle = 0;
-        for (int t = 1; t < threads && pairs <= MOST_SCHEDULED; t++)
+        for (int t = 1; t < threads && is_scheduled; t++)
             idle = busy_until[t] < busy_until[idle] ? t : idle;
         finish = larger(finish, busy_until[idle] += seconds);
         sum += seconds;
     }
-    if (pairs > MOST_SCHEDULED)
+    if (!is_scheduled)
         finish = sum / threads + sum / pairs / 2;
     return finish + (on_team && pairs ? wake_seconds(s) : 0);
 }
 
-static double update_seconds(const struct simulation *s, const struct job *job)
+static double update_seconds(const struct simulation *s, const struct job *job, double *sides)
 {
     const struct sample *sample = &job->sample;
     const char type = sample->type;
@@ -126,27 +139,38 @@ static double update_seconds(const struct simulation *s, const struct job *job)
     double m = sample->shape.m;
     double k = sample->shape.k;
     double cols = sample->acc_cols;
+    double kept = sample->shape.n - cols;
     int blocks = sample->acc_blocks;
-    int acc_first = job->end == ACCSPLIT_LEADING ? 0 : sample->u_blocks - blocks;
-    int host_first = job->end == ACCSPLIT_LEADING ? blocks : 0;
+    bool leading = job->end == ACCSPLIT_LEADING;
+    int acc_first = leading ? 0 : sample->u_blocks - blocks;
+    int host_first = leading ? blocks : 0;
     int host_end = host_first + sample->u_blocks - blocks;
     bool resident = sample->kernel == UPDATE_RESIDENT;
+    /* The mean height of each side's columns. */
+    double host_rows = job->triangular ? m - (leading ? cols : 0) - kept / 2 : m;
+    double acc_rows = job->triangular ? m - (leading ? 0 : kept) - cols / 2 : m;
 
-    double host = run_pairs(s, job, host_first, host_end, resident,
-                            resident ? sample->threads > 1 : job->team_scatters_own);
+    sides[0] = run_pairs(s, job, host_first, host_end, resident,
+                         resident ? sample->threads > 1 : job->team_scatters_own);
     if (!resident && host_first < host_end)
-        host += team_gemm_seconds(s, type, m, sample->shape.n - cols, k);
+        sides[0] += team_gemm_seconds(s, type, host_rows, kept, k);
+    sides[1] = 0;
     if (!blocks)
-        return host;
-    double acc = 3 * s->launch_seconds + transfer(s, element * m * k) +
-                 transfer(s, element * k * cols) + acc_gemm(s, type, m, cols, k) +
-                 (resident ? acc_scatter(s, type, m, cols, (double)sample->l_blocks * blocks)
-                           : transfer(s, element * m * cols));
+        return sides[0];
+    sides[1] =
+        3 * s->launch_seconds + transfer(s, element * m * k) +
+        (job->triangular ? 0 : transfer(s, element * k * cols)) +
+        acc_gemm(s, type, acc_rows, cols, k) +
+        (resident ? acc_scatter(s, type, acc_rows, cols, (double)sample->l_blocks * blocks)
+                  : transfer(s, element * (acc_rows + (job->triangular ? cols / 2 : 0)) * cols));
     /* Transfers take some of the host's memory bandwidth. */
-    double both = larger(4 * s->launch_seconds + host + 0.08 * smaller(host, acc), acc);
-    return both + (resident ? 0
+    sides[0] += 4 * s->launch_seconds + 0.08 * smaller(sides[0], sides[1]);
+    double after = resident ? 0
                             : run_pairs(s, job, acc_first, acc_first + blocks, false,
-                                        job->team_scatters_returned));
+                                        job->team_scatters_returned);
+    double seconds = larger(sides[0], sides[1]) + after;
+    sides[0] += after;
+    return seconds;
 }
 
 /* The last variant of each kind is the fastest, by a tenth. */
@@ -162,12 +186,13 @@ double simulated_seconds(const struct simulation *s, const struct job *job)
     enum kernel kernel = sample->kernel;
     double slowdown = kernel_has(kernel, HAS_VARIANT) ? variant_factor(s, sample) : 1;
     if (kernel_has(kernel, HAS_SPLIT))
-        return update_seconds(s, job);
+        return update_seconds(s, job, (double[2]){0});
+    int cols = kernel_has(kernel, RANK_K) ? (shape->n + 1) / 2 : shape->n;
     if (kernel_has(kernel, HAS_K))
         return slowdown * (kernel_is_on_device(kernel) ? acc_gemm
                            : kernel_is_per_block(kernel)
                                ? core_gemm
-                               : team_gemm_seconds)(s, sample->type, shape->m, shape->n, shape->k);
+                               : team_gemm_seconds)(s, sample->type, shape->m, cols, shape->k);
     if (kernel_has(kernel, HAS_BLOCK))
         return slowdown * acc_scatter(s, sample->type, shape->m, shape->n,
                                       (double)(ceil_div(shape->m, shape->block) *
@@ -183,12 +208,12 @@ double simulated_seconds(const struct simulation *s, const struct job *job)
 
 double simulated_split_seconds(const struct simulation *costs, const accsplit_model *model,
                                const accsplit_update *update, const accsplit_options *options,
-                               int acc_blocks)
+                               int acc_blocks, double *sides)
 {
-    struct decision decision = {.end = options->end};
+    struct decision decision = {.end = options->end, .triangular = options->triangular};
     accsplit_split_at(model, update, options, acc_blocks, &decision.split);
     struct job job = job_of_update(model, update, options->mode, &decision);
-    return simulated_seconds(costs, &job);
+    return update_seconds(costs, &job, sides ? sides : (double[2]){0});
 }
 
 void regret_add(struct regret *regret, const struct simulation *costs, const accsplit_model *model,
@@ -196,7 +221,7 @@ void regret_add(struct regret *regret, const struct simulation *costs, const acc
 {
     double best = INFINITY;
     for (int blocks = 0; blocks <= update->u.count; blocks++) {
-        double seconds = simulated_split_seconds(costs, model, update, options, blocks);
+        double seconds = simulated_split_seconds(costs, model, update, options, blocks, NULL);
         best = smaller(best, seconds);
         regret->chosen += blocks == acc_blocks ? seconds : 0;
     }

@@ -29,10 +29,15 @@ struct machine *simulated_machine(struct simulation *costs);
 /* The true time of a job, without noise. */
 double simulated_seconds(const struct simulation *costs, const struct job *job);
 
-/* The true time of an update at a split, run as the model says. */
+/* What a solver sees when it times one block's scatter inside its own loop. */
+double simulated_scatter_in_update(const struct simulation *costs, char type, double rows,
+                                   double cols, int busy);
+
+/* The true time of an update at a split, run as the model says. `sides`, if not NULL, gets the
+ * host's and the accelerator's time. */
 double simulated_split_seconds(const struct simulation *costs, const accsplit_model *model,
                                const accsplit_update *update, const accsplit_options *options,
-                               int acc_blocks);
+                               int acc_blocks, double *sides);
 
 /* The true time of a split over that of the best one, summed over updates, less 1. */
 struct regret {

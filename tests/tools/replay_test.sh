@@ -3,16 +3,12 @@
 # shellcheck source=tests/support/script.sh
 source "$SOURCE/tests/support/script.sh"
 device=$1
-if [[ $device == pool* ]]; then
-    needs_cores 2
-elif [[ -z ${ACCSPLIT_TEST_NEEDS_GPU:-} ]] && ! nvidia-smi -L 2>/dev/null | grep -q GPU; then
-    echo "skipped: no GPU" && exit 77
-fi
+needs_device "$device"
 
 ok accsplit calibrate --device "$device" --types sdcz --budget 2
 [[ $device == cuda* ]] || lacks out GPU
 has out 'Link +to it [0-9]'
-same "$(sql "SELECT count(*) FROM accuracy WHERE kernel IN ('acc_gemm', 'acc_scatter', 'h2d', 'd2h', 'h2d_pageable', 'd2h_pageable', 'acc_launch', 'acc_sync', 'acc_context')")" 36
+same "$(sql "SELECT count(*) FROM accuracy WHERE kernel IN ('acc_gemm', 'acc_scatter', 'h2d', 'd2h', 'h2d_pageable', 'd2h_pageable', 'acc_launch', 'acc_sync', 'acc_context', 'acc_syrk', 'acc_gemm_nt')")" 44
 [[ $device == cuda* ]] || refuses 1 'no profile for this node' accsplit estimate cpu 1 1 1
 
 {
@@ -31,6 +27,10 @@ for type in s d c z; do
         holds "count(*) = 9 AND min(0.0 + seconds) > 0 AND min(0.0 + predicted_seconds) > 0 FROM out"
         holds "0.0 + regret = 0 FROM out WHERE policy = 'oracle'"
     done
+done
+for mode in resident roundtrip; do
+    ok accsplit replay small.trace --device "$device" --type z --mode $mode --triangular --all --check
+    has err 'all 1[01] splits match'
 done
 ok accsplit replay "$data/bcsstk33.trace" --device "$device" --grid 1x4 --budget 0.5 --policy cpu,fixed:0.5 --format csv
 holds "group_concat(policy || (regret = '') || (0.0 + panel_return_seconds > 0)) = 'cpu10,fixed:0.511' FROM out"

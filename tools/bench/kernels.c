@@ -37,7 +37,8 @@ static void subtract_on_host(struct rig *rig, int count, int calls)
 static void call_bare(struct rig *rig, const struct sample *s)
 {
     struct device *device = rig->device;
-    struct gemm_call gemm = layout_gemm(rig, kernel_is_on_device(s->kernel) ? DEVICE : HOST, s);
+    struct gemm_call gemm = layout_gemm(rig, kernel_is_on_device(s->kernel) ? DEVICE : HOST,
+                                        &(struct job){.sample = *s});
     char *host = rig->buffer[HOST][BUFFER_PRODUCT];
     char *remote = rig->buffer[DEVICE][BUFFER_PRODUCT];
     struct copy_call out = copy_of(remote, host, (size_t)s->shape.bytes);

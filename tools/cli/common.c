@@ -31,6 +31,9 @@ const struct flag flag_from = {"from", "leading|trailing",
                                "takes blocks (default: leading)",
                                0};
 const struct flag flag_grid = {"grid", "PxQ", "Take one rank's share on a process grid", 0};
+const struct flag flag_triangular = {
+    "triangular", NULL, "Work only the pairs on or below the diagonal, as Cholesky and LDL^T do",
+    0};
 
 struct device_name request_device(const struct request *request)
 {
@@ -55,7 +58,8 @@ accsplit_selection request_selection(const struct request *request)
 accsplit_options request_options(const struct request *request)
 {
     return (accsplit_options){.mode = flag_choice(request, &flag_mode),
-                              .end = flag_choice(request, &flag_from)};
+                              .end = flag_choice(request, &flag_from),
+                              .triangular = flag_text(request, &flag_triangular) != NULL};
 }
 
 enum format request_format(const struct request *request)
@@ -94,10 +98,17 @@ accsplit_status request_trace(const struct request *request, const char *path, s
     long cols = *end == 'x' || *end == 'X' ? strtol(end + 1, &end, 10) : !grid;
     if (*end || rows < 1 || cols < 1 || rows > MOST_BLOCKS || cols > MOST_BLOCKS)
         usage_error(request, "--grid takes rows and columns of ranks, such as 2x4, not '%s'", grid);
+    bool triangular = flag_text(request, &flag_triangular);
+    if (triangular && rows != cols)
+        usage_error(request,
+                    "--triangular needs a square --grid, on which the first rank keeps a triangle");
     TRY(trace_read(path, trace, error));
     if (trace->title_line)
         say("%s, line %ld: not an update, so it is taken as a title", path, trace->title_line);
     trace_deal(trace, (int)rows, (int)cols);
+    size_t changed = triangular ? trace_make_triangular(trace) : 0;
+    if (changed)
+        say("%zu updates of %s are not symmetric, so U is taken to have L's blocks", changed, path);
     return ACCSPLIT_OK;
 }
 

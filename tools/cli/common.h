@@ -13,7 +13,7 @@
 #include "tools/cli/sheet.h"
 
 extern const struct flag flag_db, flag_profile, flag_device, flag_threads, flag_type, flag_format,
-    flag_mode, flag_from, flag_grid;
+    flag_mode, flag_from, flag_grid, flag_triangular;
 
 #define PROFILE_FLAGS &flag_db, &flag_profile, &flag_device, &flag_threads, &flag_type
 

@@ -1,23 +1,65 @@
 /* accsplit export: prints a profile's samples. */
+#include "calibrate/thresholds.h"
 #include "tools/cli/describe.h"
 #include "tools/commands/commands.h"
 
 static const struct flag flag_csv_first = {"format", "table|csv|json",
                                            "How to print (default: csv)", 0};
 
+static const struct flag flag_as = {
+    "as", "samples|thresholds",
+    "The samples, or the numbers that other solvers hard-code (default: samples)", 0};
+static const struct flag flag_trace = {"trace", "TRACE",
+                                       "The workload that thresholds are chosen for and scored on "
+                                       "(default: square updates of all sizes)",
+                                       0};
+
+static accsplit_status print_thresholds(const struct request *request, const accsplit_model *model,
+                                        const struct samples *samples, enum format format,
+                                        accsplit_error *error)
+{
+    const char *path = flag_text(request, &flag_trace);
+    struct trace trace = {0};
+    struct thresholds found;
+    accsplit_status status = path ? request_trace(request, path, &trace, error) : ACCSPLIT_OK;
+    if (!status)
+        status = thresholds_find(model, samples, path ? &trace : NULL,
+                                 request_options(request).mode, &found, error);
+    trace_free(&trace);
+    TRY(status);
+    struct sheet sheet;
+    sheet_begin(&sheet, stdout, format, "solver,setting,value,regret,default_value,default_regret");
+    for (const struct threshold *t = found.items; t < found.items + found.count; t++) {
+        sheet_text(&sheet, t->solver);
+        sheet_text(&sheet, t->setting);
+        sheet_real(&sheet, t->value);
+        sheet_real(&sheet, t->regret);
+        sheet_real(&sheet, t->default_value);
+        sheet_real(&sheet, t->default_regret);
+    }
+    return sheet_end(&sheet, error);
+}
+
 static accsplit_status run(const struct request *request, accsplit_error *error)
 {
     accsplit_selection selection = request_selection(request);
     enum format format = flag_text(request, &flag_format) ? request_format(request) : FORMAT_CSV;
+    bool as_thresholds = flag_choice(request, &flag_as);
+    const char *trace = flag_text(request, &flag_trace);
+    if (trace && !as_thresholds)
+        usage_error(request, "--trace goes with --as thresholds");
     struct node node;
     struct chosen chosen;
     struct samples samples = {0};
     node_identify(node_root(), &node);
     TRY(profile_choose(&selection, &node, &chosen, error));
     profile_read_samples(&chosen.db, chosen.profile.id, &samples);
+    accsplit_model *model = as_thresholds ? chosen_model(&chosen, selection.type) : NULL;
     accsplit_status status = db_close(&chosen.db, error);
     if (!status)
-        status = print_samples(stdout, format, &samples, error);
+        status = model ? print_thresholds(request, model, &samples, format, error)
+                       : print_samples(stdout, format, &samples, error);
+    accsplit_close(model);
     samples_free(&samples);
     return status;
 }
@@ -25,6 +67,8 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
 const struct command command_export = {
     .name = "export",
     .summary = "Print a profile's samples, as import reads them",
-    .details = "Every sample of every type is printed, in the order that it was stored.",
-    .flags = {PROFILE_FLAGS, &flag_csv_first},
+    .details = "Every sample of every type is printed, in the order that it was stored. With --as "
+               "thresholds it prints settings for SuperLU_DIST, CHOLMOD, PaStiX and SPRAL, each "
+               "with its predicted regret against the tuned splits.",
+    .flags = {PROFILE_FLAGS, &flag_csv_first, &flag_as, &flag_trace, &flag_mode, &flag_grid},
     .run = run};

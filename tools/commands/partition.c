@@ -189,8 +189,8 @@ const struct command command_partition = {
     .summary = "Split a trace's updates, and predict their times",
     .details = "A trace has one update a line: k nl r_1 .. r_nl nu c_1 .. c_nu. A TRACE of - is "
                "standard input.",
-    .flags = {PROFILE_FLAGS, &flag_format, &flag_mode, &flag_from, &flag_grid, &flag_fixed,
-              &flag_policy, &flag_steps, &flag_explain},
+    .flags = {PROFILE_FLAGS, &flag_format, &flag_mode, &flag_from, &flag_grid, &flag_triangular,
+              &flag_fixed, &flag_policy, &flag_steps, &flag_explain},
     .least_arguments = 1,
     .most_arguments = 1,
     .run = run};

@@ -133,8 +133,8 @@ const struct command command_replay = {
     .summary = "Run a trace's updates for real, and compare policies",
     .details = "Threads and device come from the profile. Regret is a policy's time over the "
                "oracle's, less 1, so it is empty unless the oracle is among the policies.",
-    .flags = {PROFILE_FLAGS, &flag_format, &flag_mode, &flag_from, &flag_grid, &flag_policy,
-              &flag_budget, &flag_all, &flag_check},
+    .flags = {PROFILE_FLAGS, &flag_format, &flag_mode, &flag_from, &flag_grid, &flag_triangular,
+              &flag_policy, &flag_budget, &flag_all, &flag_check},
     .least_arguments = 1,
     .most_arguments = 1,
     .run = run};

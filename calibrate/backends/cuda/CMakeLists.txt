@@ -10,6 +10,6 @@ set_target_properties(accsplit_cuda PROPERTIES CUDA_RUNTIME_LIBRARY Shared CUDA_
                       CUDA_VISIBILITY_PRESET hidden)
 target_compile_options(accsplit_cuda PRIVATE -Xcompiler=-Wall,-Wextra
                        $<$<BOOL:${ACCSPLIT_WERROR}>:-Werror=all-warnings>)
-accsplit_embed(accsplit_cuda accsplit_cuda_host accsplit_core CUDA::cudart CUDA::cublas
+accsplit_embed(accsplit_cuda accsplit_cuda_host accsplit_backends CUDA::cudart CUDA::cublas
                ${CMAKE_DL_LIBS})
 accsplit_private(accsplit_cuda)

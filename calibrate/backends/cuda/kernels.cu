@@ -24,6 +24,8 @@ __device__ void subtract_row(const scatter_call &call, int64_t row, int64_t firs
     T *dest = static_cast<T *>(call.dest) + call.maps.row_map[row];
     const T *product = static_cast<const T *>(call.product) + row;
     int64_t col = first;
+    if (call.lower && end > row)
+        end = row + 1;
     for (; col + (COLUMNS_PER_THREAD - 1) * step < end; col += COLUMNS_PER_THREAD * step) {
         T *place[COLUMNS_PER_THREAD];
         T value[COLUMNS_PER_THREAD];

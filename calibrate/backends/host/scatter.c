@@ -105,8 +105,8 @@ void scatter_pair(const struct scatter_call *call, int l_block, int first, int e
     scatter_block(call, &block);
 }
 
-void scatter_columns(const struct scatter_call *call, int first, int end)
+void scatter_columns(const struct scatter_call *call, int l_block, int first, int end)
 {
-    struct block block = part_of(call, 0, call->m, first, end);
+    struct block block = part_of(call, call->maps.row_start[l_block], call->m, first, end);
     scatter_with(VARIANT_COLUMNS, call, &block);
 }

@@ -17,7 +17,7 @@ void scatter_block(const struct scatter_call *call, const struct block *block);
 /* The same for part of the call's own product: one L block, and columns `first` to `end`. */
 void scatter_pair(const struct scatter_call *call, int l_block, int first, int end);
 
-/* Whole columns of the call's product, down through all the L blocks. */
-void scatter_columns(const struct scatter_call *call, int first, int end);
+/* Whole columns of the call's product, down through the L blocks from `l_block` on. */
+void scatter_columns(const struct scatter_call *call, int l_block, int first, int end);
 
 #endif

@@ -33,6 +33,8 @@ static void run_pair(const struct loop *loop, int thread, int l_block, int u_blo
     const struct index_maps *maps = &loop->call->maps;
     int end_row = maps->row_start[l_block + 1];
     int end_col = maps->col_start[u_block + 1];
+    if (loop->call->lower && l_block < u_block)
+        return;
     if (!loop->whole) {
         scatter_pair(loop->call, l_block, maps->col_start[u_block], end_col);
         return;
@@ -40,9 +42,10 @@ static void run_pair(const struct loop *loop, int thread, int l_block, int u_blo
     for (int col = maps->col_start[u_block]; col < end_col; col += SCRATCH_SIDE) {
         struct gemm_call columns =
             gemm_columns(loop->whole, col, col + min_int(SCRATCH_SIDE, end_col - col));
-        for (int row = maps->row_start[l_block]; row < end_row; row += SCRATCH_SIDE) {
+        int top = columns.lower ? col : 0;
+        for (int row = max_int(maps->row_start[l_block], top); row < end_row; row += SCRATCH_SIDE) {
             struct gemm_call tile =
-                gemm_rows(&columns, row, row + min_int(SCRATCH_SIDE, end_row - row));
+                gemm_rows(&columns, row - top, row - top + min_int(SCRATCH_SIDE, end_row - row));
             tile.c = loop->team->scratch + (size_t)thread * SCRATCH_BYTES;
             tile.ldc = tile.m;
             blas_gemm(loop->team->blas, &tile);

@@ -2,7 +2,7 @@
  *
  * Commands go through one ring, in order. Every worker does its slice of each command, and starts
  * on the next only when all have finished. */
-#include <omp.h>
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdalign.h>
@@ -96,9 +96,11 @@ static size_t slice(const struct pool *pool, int number, size_t total)
 
 static void run_copy(const struct pool *pool, int number, const struct copy_call *call)
 {
-    size_t first = slice(pool, number, call->bytes);
-    size_t end = slice(pool, number + 1, call->bytes);
-    for (size_t column = 0; column < call->columns; column++)
+    bool dense = call->to_pitch == call->bytes && call->from_pitch == call->bytes;
+    size_t bytes = dense ? call->bytes * call->columns : call->bytes;
+    size_t first = slice(pool, number, bytes);
+    size_t end = slice(pool, number + 1, bytes);
+    for (size_t column = 0; column < (dense ? 1 : call->columns); column++)
         memcpy((char *)call->to + column * call->to_pitch + first,
                (const char *)call->from + column * call->from_pitch + first, end - first);
 }
@@ -115,7 +117,7 @@ static void run_subtract(const struct pool *pool, int number, const struct copy_
 
 static void run_gemm(const struct pool *pool, int number, const struct gemm_call *call)
 {
-    bool by_rows = call->m > call->n;
+    bool by_rows = call->m > call->n && !call->lower;
     int first = (int)slice(pool, number, (size_t)(by_rows ? call->m : call->n));
     int end = (int)slice(pool, number + 1, (size_t)(by_rows ? call->m : call->n));
     struct gemm_call part = (by_rows ? gemm_rows : gemm_columns)(call, first, end);
@@ -128,14 +130,17 @@ static void run_scatter(const struct pool *pool, int number, const struct scatte
     size_t cols = (size_t)(call->end_col - call->first_col);
     int first = call->first_col + (int)slice(pool, number, cols);
     int end = call->first_col + (int)slice(pool, number + 1, cols);
-    if (call->variants[scatter_class(call->m / call->l_blocks)] == VARIANT_COLUMNS) {
-        scatter_columns(call, first, end);
+    bool by_columns = call->variants[scatter_class(call->m / call->l_blocks)] == VARIANT_COLUMNS;
+    if (by_columns && !call->lower) {
+        scatter_columns(call, 0, first, end);
         return;
     }
     for (int j = call->first_block; j < call->end_block; j++) {
         int from = max_int(first, call->maps.col_start[j]);
         int to = min_int(end, call->maps.col_start[j + 1]);
-        for (int i = 0; i < call->l_blocks && from < to; i++)
+        if (by_columns && from < to)
+            scatter_columns(call, j, from, to);
+        for (int i = call->lower ? j : 0; i < call->l_blocks && from < to && !by_columns; i++)
             scatter_pair(call, i, from, to);
     }
 }
@@ -150,7 +155,11 @@ static void *work(void *argument)
         CPU_SET(self->cpu, &own);
         sched_setaffinity(0, sizeof own, &own);
     }
-    omp_set_num_threads(1); /* or the BLAS starts a team from this thread */
+    /* Or the BLAS starts a team from this thread. It is looked up, so that a pool brings no OpenMP
+     * runtime into a program that has none. */
+    void (*set_threads)(int) = (void (*)(int))dlsym(RTLD_DEFAULT, "omp_set_num_threads");
+    if (set_threads)
+        set_threads(1);
     /* Each line that another core has written costs a long miss, so `queued` is read only when
      * the commands known of are done, and those are fetched ahead. */
     for (long long next = 0, known = 0;; next++) {

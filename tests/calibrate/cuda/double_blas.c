@@ -89,12 +89,29 @@ static cublasStatus_t queue_gemm(cublasHandle_t handle, struct gemm_call call, c
         call.trans_b = "NTC"[transb];                                                              \
         return queue_gemm(handle, call, alpha, beta);                                              \
     }
+
+#define RANK_K_FUNCTION(name, letter, Real, Element)                                               \
+    cublasStatus_t name(cublasHandle_t handle, cublasFillMode_t uplo, cublasOperation_t trans,     \
+                        int n, int k, const Real *alpha, const Element *A, int lda,                \
+                        const Real *beta, Element *C, int ldc)                                     \
+    {                                                                                              \
+        if (uplo != CUBLAS_FILL_MODE_LOWER || trans != CUBLAS_OP_N)                                \
+            return CUBLAS_STATUS_INVALID_VALUE;                                                    \
+        return queue_gemm(                                                                         \
+            handle, gemm_transposed(gemm_product(letter, n, n, k, A, lda, A, lda, C, ldc), true),  \
+            (Real[]){*alpha, 0}, (Real[]){*beta, 0});                                              \
+    }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 GEMM(cublasSgemm, 's', float)
 GEMM(cublasDgemm, 'd', double)
 GEMM(cublasCgemm, 'c', cuComplex)
 GEMM(cublasZgemm, 'z', cuDoubleComplex)
+
+RANK_K_FUNCTION(cublasSsyrk, 's', float, float)
+RANK_K_FUNCTION(cublasDsyrk, 'd', double, double)
+RANK_K_FUNCTION(cublasCherk, 'c', float, cuComplex)
+RANK_K_FUNCTION(cublasZherk, 'z', double, cuDoubleComplex)
 
 struct axpy {
     int n;

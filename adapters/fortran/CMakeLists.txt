@@ -1,0 +1,1 @@
+install(FILES accsplit.f90 DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/accsplit")

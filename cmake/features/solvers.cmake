@@ -1,0 +1,13 @@
+accsplit_feature(SHIM "the BLAS shim of accsplit run" AUTO)
+accsplit_needs(SHIM ACCSPLIT_HAS_COMMAND "it needs the command")
+
+accsplit_feature(ANALYSIS "the matrix analysis of accsplit advise" AUTO)
+accsplit_needs(ANALYSIS ACCSPLIT_HAS_COMMAND "it needs the command")
+if(ACCSPLIT_HAS_ANALYSIS)
+  find_package(MPI QUIET COMPONENTS C)
+  accsplit_find_library(superlu superlu_ddefs.h superlu_dist PATH_SUFFIXES superlu-dist)
+  accsplit_find_library(cholmod cholmod.h cholmod PATH_SUFFIXES suitesparse)
+endif()
+accsplit_needs(ANALYSIS MPI_C_FOUND "no MPI was found")
+accsplit_needs(ANALYSIS superlu_FOUND "SuperLU_DIST was not found; install libsuperlu-dist-dev")
+accsplit_needs(ANALYSIS cholmod_FOUND "CHOLMOD, which reads Matrix Market, was not found; install libsuitesparse-dev")

@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# accsplit run, on a plain caller and on the reference BLAS's own tests. The argument is the device.
+# shellcheck source=tests/support/script.sh
+source "$SOURCE/tests/support/script.sh"
+device=$1
+needs_device "$device"
+
+for share in 1 0.4; do
+    exits 42 accsplit run --device "$device" --force $share -- test.gemm_caller
+    has out '^0 wrong'
+    lacks err 'nothing was offloaded'
+done
+# Of five times 81 calls, a child of a process that has started CUDA offloads none.
+has err '(pool: 0 GEMM calls and 405|accelerator: 0 GEMM calls and 324) split'
+
+exits 42 accsplit run test.gemm_caller
+has err 'host: 405 GEMM calls'
+has err 'nothing was offloaded: .*accsplit calibrate'
+exits 42 accsplit run --observe -- test.gemm_caller
+has err 'nothing was offloaded: --observe'
+same "$(grep -cE '^cpu_gemm,z,,(7,10|10,7),5,' accsplit-observed.csv)" 405
+ok accsplit import accsplit-observed.csv --db observed.db
+exits 42 accsplit run --device cuda:99 --force 1 -- test.gemm_caller
+has err 'nothing was offloaded: .*(CUDA|driver|cuda:99)'
+ok accsplit import "$data/h200.csv"
+exits 42 accsplit run -- test.gemm_caller
+has err 'nothing was offloaded: .*no type z'
+sed 's/,d,/,z,/' "$data/h200.csv" | ok accsplit import - --db z.db
+exits 42 accsplit run --db z.db -- test.gemm_caller
+has err 'nothing was offloaded: no call was predicted to be faster'
+
+exits 3 accsplit run sh -c 'echo "$*"; exit 3' - --observe 'a b'
+has out '^--observe a b$'
+has err 'no GEMM call was seen'
+exits 143 accsplit run -- sh -c 'kill $$'
+refuses 127 'cannot run absent' accsplit run -- absent
+same "$(objdump -p "$(find "$BUILD" -name libaccsplit_blas.so)" | grep -Ei 'NEEDED.*(blas|omp|cuda)' || true)" ''
+
+reference=$(dirname "$(find /usr/lib -name xblat3d | head -n 1)")
+[[ -x $reference/xblat3d ]] || { echo "the reference BLAS tests are not installed" && exit 0; }
+for type in s d c z; do
+    # Its other routines do not pass through the shim.
+    sed -E '/^[SDCZ]GEMM /!s/^([SDCZ][A-Z0-9]{3,5} +)T/\1F/' "$reference/${type}blat3.in" >fortran.in
+    LD_LIBRARY_PATH=$reference ok accsplit run --device "$device" --force 0.6 -- "$reference/xblat3$type" <fortran.in
+    has "${type}blat3.out" 'GEMM +PASSED THE TESTS OF ERROR-EXITS'
+    has "${type}blat3.out" 'GEMM +PASSED THE COMPUTATIONAL TESTS'
+    has err 'and [0-9]{4,} split'
+    sed -E '/gemm /!s/^(cblas_[a-z0-9]+ +)T/\1F/' "$reference/${type}in3" >c.in
+    LD_LIBRARY_PATH=$reference ok accsplit run --device "$device" --force 0.6 -- "$reference/x${type}cblat3" <c.in
+    has out 'gemm +PASSED THE TESTS OF ERROR-EXITS'
+    has out 'gemm +PASSED THE COLUMN-MAJOR'
+    has out 'gemm +PASSED THE ROW-MAJOR'
+    has err 'and [0-9]{4,} split'
+done
