@@ -55,11 +55,15 @@ macro(accsplit_add_subdirectories)
   endforeach()
 endmacro()
 
+# The command, and the modules and helpers that it loads.
+add_custom_target(accsplit_runtime)
+
 # Installs a module or helper where only accsplit itself looks.
 function(accsplit_private target)
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${ACCSPLIT_PRIVATE_BUILD_DIR}"
     RUNTIME_OUTPUT_DIRECTORY "${ACCSPLIT_PRIVATE_BUILD_DIR}")
+  add_dependencies(accsplit_runtime ${target})
   install(TARGETS ${target} DESTINATION "${ACCSPLIT_PRIVATE_DIR}")
 endfunction()
 

@@ -5,3 +5,6 @@ project(accsplit_examples LANGUAGES C)
 find_package(accsplit REQUIRED)
 add_executable(split split.c)
 target_link_libraries(split PRIVATE accsplit::accsplit)
+
+add_executable(split_static split.c)
+target_link_libraries(split_static PRIVATE accsplit::accsplit_static)

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Runs the benchmarks, and prints the tables of docs/figures.md. Run nothing beside it.
 #
-#   scripts/benchmarks.sh [SECTION...]     of: library recordings kernels accuracy regret solvers
+#   scripts/benchmarks.sh [SECTION...]     of: library recordings kernels accuracy regret
+#                                          solvers scale instruments
 #
 # BUILD     the build folder (default: build)
 # DATA      a folder with traces/*.trace and recordings/*.csv (default: only the shipped trace)
@@ -62,13 +63,12 @@ traces() {
 }
 
 instructions() {
-    local calls total=0
-    for calls in 64 -32; do
-        valgrind --tool=callgrind --callgrind-out-file="$scratch/counts" \
-            "$bench" count "$1" "$2" "${calls#-}" 2>/dev/null
-        total=$((total + calls / ${calls#-} * $(awk '/^summary:/ { print $2 }' "$scratch/counts")))
+    local calls totals=()
+    for calls in 32 288; do
+        valgrind --tool=callgrind --callgrind-out-file="$scratch/counts" "$bench" count "$1" "$2" $calls 2>/dev/null
+        totals+=("$(awk '/^summary:/ { print $2 }' "$scratch/counts")")
     done
-    echo $((total / 32))
+    echo $(((totals[1] - totals[0]) / 256))
 }
 
 section_library() {
@@ -173,7 +173,74 @@ section_regret() {
     done < <(traces poisson64 mdual SiNa bratu3d poisson32 vibrobox bcsstk33 rajat01 mhd1280b)
 }
 
-(($#)) || set -- library recordings kernels accuracy regret
+# ratio_of FIRST... vs SECOND...: the median, over runs in turn, of two solvers' times.
+ratio_of() {
+    local first=() turn
+    while [[ $1 != vs ]]; do first+=("$1") && shift; done
+    shift
+    for ((turn = 0; turn < ${TURNS:-7}; turn++)); do
+        calculate "$(quietly "${first[@]}" | awk '$1 == "residual" { print $4 }') / $(quietly "$@" | awk '$1 == "residual" { print $4 }')"
+    done | sort -g | awk '{ ratios[NR] = $1 } END { print ratios[int((NR + 1) / 2)] }'
+}
+
+section_solvers() {
+    calibrate_once
+    heading "Unmodified solvers, with $device"
+    # The same profile with an accelerator a million times slower, so that no call pays.
+    "$accsplit" export | awk -F, -v OFS=, '$1 == "acc_gemm" { $9 *= 1e6 } 1' |
+        "$accsplit" import - --db "$scratch/slow.db" >/dev/null
+    local name side solver nvblas
+    export OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self
+    while read -r name side; do
+        solver=("$build/bin/test.${name,,}_poisson" "$side")
+        [[ -x ${solver[0]} ]] || continue
+        name="$name, $side³"
+        row "$name: when nothing pays" "at most 2% slower" "%+.1f%%" "$(calculate "100 * ($(OMP_NUM_THREADS=1 ratio_of \
+            "$accsplit" run --db "$scratch/slow.db" -- "${solver[@]}" vs "${solver[@]}") - 1)")" "x <= 2"
+        if [[ $device == pool* ]]; then
+            row "$name: against one core alone" "faster" "%.2f × as fast" "$(OMP_NUM_THREADS=1 ratio_of \
+                "${solver[@]}" vs "$accsplit" run -- "${solver[@]}")" "x > 1"
+            continue
+        fi
+        row "$name: against the host alone" "faster" "%.2f × as fast" "$(TURNS=3 ratio_of \
+            "${solver[@]}" vs "$accsplit" run -- "${solver[@]}")" "x > 1"
+        nvblas=$(find -L "${CUDA_HOME:-/usr/local/cuda}/lib64" -name 'libnvblas.so*' | head -n 1)
+        printf 'NVBLAS_CPU_BLAS_LIB %s\nNVBLAS_GPU_LIST %s\nNVBLAS_LOGFILE /dev/null\n' \
+            "$(ldd "$accsplit" | awk '/blas/ { print $3; exit }')" "${device#cuda:}" >"$scratch/nvblas.conf"
+        row "$name: against NVBLAS" "faster" "%.2f × as fast" "$(TURNS=3 ratio_of \
+            env LD_PRELOAD="${nvblas:?NVBLAS was not found}" NVBLAS_CONFIG_FILE="$scratch/nvblas.conf" "${solver[@]}" vs \
+            "$accsplit" run -- "${solver[@]}")" "x > 1"
+    done <<<$'MUMPS 44\nSuperLU 36'
+}
+
+# cost COMMAND...: the least of five runs' seconds, and the peak memory in kB.
+cost() {
+    for _ in 1 2 3 4 5; do
+        local start=$EPOCHREALTIME
+        /usr/bin/time -f %M -o "$scratch/memory" "$@" >/dev/null 2>&1
+        echo "$(calculate "$EPOCHREALTIME - $start") $(tail -n 1 "$scratch/memory")"
+    done | sort -g | head -n 1
+}
+
+section_scale() {
+    heading "Large inputs"
+    local trace small large
+    trace=$(traces poisson64)
+    "$accsplit" import --db "$scratch/scale.db" "$root/examples/data/h200.csv" >/dev/null
+    for _ in {1..10}; do cat "$trace"; done >"$scratch/ten.trace"
+    read -ra small < <(cost "$accsplit" partition --db "$scratch/scale.db" "$trace")
+    read -ra large < <(cost "$accsplit" partition --db "$scratch/scale.db" "$scratch/ten.trace")
+    row "\`partition\` of $(basename "$trace" .trace) ten times over: time" "at most 12 × as long" "%.1f ×" "$(calculate "${large[0]} / ${small[0]}")" "x <= 12"
+    row "the same: memory" "at most 12 × as much" "%.1f ×" "$(calculate "${large[1]} / ${small[1]}")" "x <= 12"
+    BUILD=$build "$root/scripts/benchmark-merge.sh"
+}
+
+section_instruments() {
+    heading "Instruments"
+    BUILD=$build DEVICE=$device "$root/scripts/benchmark-instruments.sh"
+}
+
+(($#)) || set -- library recordings kernels accuracy regret solvers scale instruments
 for section; do
     "section_$section"
 done

@@ -17,6 +17,7 @@ target_link_libraries(accsplit_commands PUBLIC accsplit_tools)
 add_executable(accsplit_command main.c)
 set_target_properties(accsplit_command PROPERTIES OUTPUT_NAME accsplit EXPORT_NAME command)
 target_link_libraries(accsplit_command PRIVATE accsplit_commands)
+add_dependencies(accsplit_runtime accsplit_command)
 install(TARGETS accsplit_command EXPORT accsplit)
 
 # The benchmarks call the shared libraries, as a solver would. They are not installed.

@@ -17,6 +17,10 @@ ok cmake -S "$SOURCE/examples" -B example -DCMAKE_PREFIX_PATH="$PWD/prefix"
 ok cmake --build example
 ok example/split
 has out '^offload 4 of 4 blocks'
+same "$(example/split_static)" "$(cat out)"
+same "$(objdump -p example/split_static | grep accsplit || true)" ''
+same "$(nm -g --defined-only "$lib/libaccsplit.a" | grep ' [A-Z] ' | grep -v ' accsplit_' || true)" ''
+same "$(objdump -p "$lib/libaccsplit.so" | awk '$1 == "SONAME" { print $2 }')" libaccsplit.so.0
 
 # compile PROGRAM PACKAGE SOURCE
 compile() {
@@ -47,3 +51,17 @@ same "$(./narrow) $(./wide)" '4 2 8 2'
 same "$(objdump -p "$lib/libaccsplit.so" | awk '$1 == "NEEDED" && $2 !~ /^(lib(c|m|sqlite3)\.|ld-)/')" ''
 same "$(nm -D --defined-only "$lib/libaccsplit.so" | grep -v ' accsplit_' || true)" ''
 same "$(nm -D --undefined-only "$lib/libaccsplit.so" | grep -Ew 'exit|abort|stderr|stdout|printf|puts' || true)" ''
+
+# The main job from each package, with nothing that points into the build or the sources.
+ok cpack --config "$BUILD/CPackConfig.cmake" -B packages -G "TGZ$(command -v dpkg-deb >/dev/null && echo ';DEB')"
+for package in packages/*.tar.gz packages/*.deb; do
+    [[ -f $package ]] || continue
+    rm -rf unpacked node.db && mkdir unpacked
+    if [[ $package == *.deb ]]; then dpkg-deb -x "$package" unpacked; else tar -xf "$package" -C unpacked; fi
+    command=$(find unpacked -path '*/bin/accsplit')
+    ok "$command" calibrate --db node.db --device none --budget 0.3
+    ok "$command" partition --db node.db "$(find unpacked -name bcsstk33.trace)"
+    has out '^tuned +[0-9]'
+    find unpacked -type f \( -name '*.so*' -o -perm -100 \) -exec objdump -p {} + >out 2>err || true
+    lacks out "PATH.*($BUILD|$SOURCE)"
+done

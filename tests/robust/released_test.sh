@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# What has been released keeps working: the exported symbols, and a database of each schema version.
+# shellcheck source=tests/support/script.sh
+source "$SOURCE/tests/support/script.sh"
+kept=$SOURCE/tests/robust/released
+
+# A new symbol is added to the list; none is ever taken out.
+for library in $(cut -d ' ' -f 1 "$kept/symbols.txt" | uniq); do
+    path=$(find "$BUILD" -name "$library" | head -n 1)
+    [[ -n $path ]] || continue # an optional one
+    nm -D --defined-only "$path" | awk -v library="$library" '{ print library, $3 }' | LC_ALL=C sort >out
+    grep "^$library " "$kept/symbols.txt" | diff - out || fail "$library exports other symbols"
+done
+
+for fixture in "$kept"/version-*.db.gz; do
+    gzip -dc "$fixture" >a.db
+    export ACCSPLIT_PROFILE=fixture
+    for written in no yes; do
+        accsplit export | cut -d, -f1-16 | cmp - <(gzip -dc "$kept/samples.csv.gz")
+        same "$(sql "SELECT profile, threads, coalesce(node, created > '2026', cpu, gpu, gpu_uuid, driver, blas, ranks_per_device) FROM profiles WHERE profile = 'fixture'")" 'fixture|16|1'
+        same "$(sql "SELECT count(DISTINCT kernel), count(gflops) > 0, count(gbytes_per_second) > 0 FROM samples WHERE profile = 'fixture'")" '9|1|1'
+        ok accsplit estimate acc_gemm 2000 2000 200 --format csv
+        holds '0.0 + seconds BETWEEN 4e-5 AND 1.2e-4 FROM out'
+        ok accsplit partition "$data/bcsstk33.trace" --format csv
+        holds "0 + offloaded_updates > 100 FROM out WHERE policy = 'tuned'"
+        ok accsplit show
+        [[ $written == yes ]] || ok accsplit import "$data/h200.csv" --profile later
+    done
+done
