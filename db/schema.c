@@ -43,6 +43,25 @@ static const char *const version_1[] = {
     "  type TEXT NOT NULL, mode TEXT NOT NULL, k INTEGER NOT NULL, side INTEGER,\n"
     "  PRIMARY KEY (profile_id, type, mode, k)) WITHOUT ROWID",
 
+    "CREATE TABLE membench_result (\n"
+    "  run TEXT NOT NULL, seq INTEGER NOT NULL, created TEXT NOT NULL, node TEXT NOT NULL,\n"
+    "  hardware_key TEXT NOT NULL, device TEXT NOT NULL, gpu TEXT, gpu_uuid TEXT,\n"
+    "  threads INTEGER, test TEXT NOT NULL, mode TEXT NOT NULL, pool TEXT NOT NULL,\n"
+    "  dtype TEXT NOT NULL, repeat INTEGER NOT NULL, chunk INTEGER, start INTEGER,\n"
+    "  size INTEGER NOT NULL, stride INTEGER NOT NULL, blocks INTEGER, block_threads INTEGER,\n"
+    "  streams INTEGER, launches INTEGER NOT NULL, seconds REAL NOT NULL, spread REAL,\n"
+    "  of_median REAL, slow INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (run, seq)) WITHOUT ROWID",
+
+    "CREATE TABLE kokkos_result (\n"
+    "  run TEXT NOT NULL, seq INTEGER NOT NULL, created TEXT NOT NULL, node TEXT NOT NULL,\n"
+    "  program TEXT NOT NULL, job TEXT, rank INTEGER NOT NULL, wall_seconds REAL NOT NULL,\n"
+    "  kind TEXT NOT NULL, label TEXT NOT NULL, path TEXT, depth INTEGER, direction TEXT,\n"
+    "  count INTEGER NOT NULL, bytes INTEGER, seconds REAL NOT NULL, share REAL,\n"
+    "  outside_kernels_seconds REAL, uncovered_seconds REAL, calibrated_seconds REAL,\n"
+    "  calibrated_kernel TEXT, profile TEXT,\n"
+    "  PRIMARY KEY (run, seq)) WITHOUT ROWID",
+
     "CREATE VIEW profiles AS SELECT\n"
     "  name AS profile, node, created, cpu, gpu, gpu_uuid, driver, blas, threads,\n"
     "  ranks_per_device, device, link, types, hardware_key, no_device, source\n"
@@ -68,6 +87,20 @@ static const char *const version_1[] = {
 
     "CREATE VIEW crossovers AS SELECT name AS profile, type, mode, k, side\n"
     "FROM fitted_crossover JOIN profile ON id = profile_id",
+
+    "CREATE VIEW membench AS SELECT\n"
+    "  run, created, node, hardware_key, device, gpu, gpu_uuid, threads, test, mode, pool, dtype,\n"
+    "  repeat, chunk, start, size, stride, blocks, block_threads, streams, launches,\n"
+    "  size * launches AS bytes, seconds, spread,\n"
+    "  1e-9 * size * launches / seconds AS gbytes_per_second, of_median, slow\n"
+    "FROM membench_result",
+
+    "CREATE VIEW kokkos AS SELECT\n"
+    "  run, created, node, program, job, rank, wall_seconds, kind, label, path, depth, direction,\n"
+    "  count, seconds, share, outside_kernels_seconds, uncovered_seconds, bytes,\n"
+    "  1e-9 * bytes / seconds AS gbytes_per_second, calibrated_seconds, calibrated_kernel, "
+    "profile\n"
+    "FROM kokkos_result",
 };
 
 void schema_create(struct db *db)
