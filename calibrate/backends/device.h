@@ -11,6 +11,7 @@ enum { MOST_STREAMS = 4 };
 enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED };
 
 struct device;
+struct memory;
 
 /* One thread at a time uses a device. Work is queued on a stream and runs in order on it; it may
  * not start before `wait`. After a failure, queued work is dropped and `wait` and `clock_stop`
@@ -36,6 +37,9 @@ struct device_ops {
     /* Opens a named range for a profiler, or with NULL closes the last. */
     void (*range)(struct device *device, const char *name);
     void (*close)(struct device *device);
+    /* Its memory, for the memory benchmark, to be closed first. NULL if it shares the host's. */
+    accsplit_status (*open_memory)(struct device *device, struct memory **memory,
+                                   accsplit_error *error);
 };
 
 struct device {

@@ -3,6 +3,8 @@
 
 #include <stdarg.h>
 
+#include "db/locate.h"
+#include "db/results.h"
 #include "tools/cli/common.h"
 
 void describe_line(const char *label, const char *format, ...)
@@ -37,18 +39,64 @@ static void describe_hardware(const struct profile *p)
         describe_line("Accelerator", "%s, made of host cores", p->device);
 }
 
-/* Adds the best rate among a kernel's samples to a list, if there are any. */
-static void add_peak(struct db *db, const struct profile *p, char type, enum kernel kernel,
-                     const char *label, char list[MODEL_TEXT])
+/* The best rate among a kernel's samples, or 0 if there are none. */
+static double peak_rate(struct db *db, const struct profile *p, char type, enum kernel kernel)
 {
+    double rate = 0;
     sqlite3_stmt *row = db_query(db,
                                  "SELECT max(coalesce(gflops, gbytes_per_second)) FROM samples "
                                  "WHERE profile = ? AND kernel = ? AND type IS ?",
                                  "ttT", p->name, kernel_name(kernel), (char[]){type, '\0'});
     while (db_row(db, row))
-        if (sqlite3_column_type(row, 0) != SQLITE_NULL)
-            text_append(list, MODEL_TEXT, "%s%s %.1f", *list ? ", " : "", label,
-                        sqlite3_column_double(row, 0));
+        rate = sqlite3_column_double(row, 0);
+    return rate;
+}
+
+static void add_peak(struct db *db, const struct profile *p, char type, enum kernel kernel,
+                     const char *label, char list[MODEL_TEXT])
+{
+    double rate = peak_rate(db, p, type, kernel);
+    if (rate > 0)
+        text_append(list, MODEL_TEXT, "%s%s %.1f", *list ? ", " : "", label, rate);
+}
+
+/* A benchmark that ran in a parallel job left its results in its node's own file. */
+static struct ceiling find_ceiling(struct db *db, const struct profile *p, bool of_gpu)
+{
+    struct ceiling ceiling = membench_ceiling(db, p, of_gpu);
+    char path[PATH_MAX];
+    if (ceiling.gbytes_per_second > 0 || locate_own_file(db->path, p->node, path, NULL))
+        return ceiling;
+    struct db own;
+    if (!db_open(&own, path))
+        ceiling = membench_ceiling(&own, p, of_gpu);
+    db_close(&own, NULL);
+    return ceiling;
+}
+
+/* Holds one side's best scatter against what its memory can do. A pool's memory is the host's. */
+static void describe_ceiling(struct db *db, const struct profile *p, enum kernel kernel)
+{
+    const bool on_host = kernel == CPU_SCATTER;
+    const bool of_gpu = !on_host && *p->gpu;
+    const char *side = on_host ? "host" : accelerator_noun(p);
+    double scatter = 0;
+    for (const char *type = p->types; *type; type++)
+        scatter = larger(scatter, peak_rate(db, p, *type, kernel) * (on_host ? p->threads : 1));
+    if (scatter == 0 || !*p->hardware_key)
+        return;
+    struct ceiling ceiling = find_ceiling(db, p, of_gpu);
+    char team[32] = "";
+    if (ceiling.threads)
+        TEXT_SET(team, ", %d thread%s", ceiling.threads, ceiling.threads == 1 ? "" : "s");
+    if (ceiling.gbytes_per_second > 0)
+        describe_line("Ceiling",
+                      "%s: scatter %.1f GB/s is %.0f%% of membench's %.1f GB/s (over %.3g GiB%s)",
+                      side, scatter, 100 * scatter / ceiling.gbytes_per_second,
+                      ceiling.gbytes_per_second, (double)ceiling.size * 0x1p-30, team);
+    else if (on_host || of_gpu)
+        describe_line("Ceiling", "%s: not measured; run 'accsplit membench --device %s'", side,
+                      of_gpu ? p->device : "none");
 }
 
 static void describe_rates(struct db *db, const struct profile *p, char type)
@@ -112,6 +160,8 @@ accsplit_status describe_profile(struct db *db, const struct profile *profile,
     describe_hardware(profile);
     for (const char *type = profile->types; *type; type++)
         describe_rates(db, profile, *type);
+    describe_ceiling(db, profile, CPU_SCATTER);
+    describe_ceiling(db, profile, ACC_SCATTER);
     describe_link(db, profile);
     for (const char *type = profile->types; *type; type++)
         for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++)

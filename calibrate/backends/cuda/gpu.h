@@ -35,6 +35,8 @@ cudaStream_t gpu_stream(struct gpu *gpu, int stream);
 
 void gpu_gemm(struct device *device, int stream, const struct gemm_call *call);
 void gpu_close(struct device *device);
+accsplit_status gpu_open_memory(struct device *device, struct memory **memory,
+                                accsplit_error *error);
 
 extern const struct device_ops gpu_ops;
 

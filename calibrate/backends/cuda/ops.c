@@ -190,4 +190,5 @@ const struct device_ops gpu_ops = {.allocate = allocate,
                                    .clock_start = clock_start,
                                    .clock_stop = clock_stop,
                                    .range = range,
-                                   .close = gpu_close};
+                                   .close = gpu_close,
+                                   .open_memory = gpu_open_memory};

@@ -5,10 +5,19 @@ namespace
 {
 uint3 threadIdx, blockIdx;
 dim3 blockDim, gridDim;
+
+void atomicAdd(unsigned long long *sum, unsigned long long value)
+{
+    *sum += value;
+}
 } // namespace
 
 // NOLINTNEXTLINE(bugprone-suspicious-include)
 #include "calibrate/backends/cuda/kernels.cu"
+#undef __launch_bounds__
+#define __launch_bounds__(threads)
+// NOLINTNEXTLINE(bugprone-suspicious-include)
+#include "calibrate/backends/cuda/membench_kernels.cu"
 
 namespace
 {
@@ -55,6 +64,17 @@ void check_pointers(const scatter_call &call)
     double_check_device(maps.col_start, sizeof(int32_t) * (call.end_block + 1));
 }
 
+bool is_sweep(const void *func)
+{
+    for (int element = 0; element < ELEMENTS; element++)
+        for (int action = 0; action < ACTION_REFERENCE; action++)
+            for (int strided = 0; strided < 2; strided++)
+                if (func == kernel_sweep(static_cast<memory_action>(action),
+                                         static_cast<enum element>(element), strided))
+                    return true;
+    return false;
+}
+
 } // namespace
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): its names are taken here
@@ -66,6 +86,11 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 grid, dim3 block, void **arg
     if (grid.x == 0 || grid.y == 0 || grid.y > 65535 || grid.z != 1 || block.z != 1 ||
         block.x * block.y == 0 || block.x * block.y > 1024 || sharedMem != 0)
         return cudaErrorInvalidConfiguration;
+    if (is_sweep(func)) {
+        const auto &sweep = defer<sweep_call>(func, grid, block, args, stream);
+        double_check_device(sweep.spans, sizeof(gpu_span) * sweep.count);
+        return cudaSuccess;
+    }
     const auto &call = defer<scatter_call>(func, grid, block, args, stream);
     if (func != kernel_empty())
         check_pointers(call);

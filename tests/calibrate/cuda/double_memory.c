@@ -172,3 +172,24 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaM
 {
     return cudaMemcpy2DAsync(dst, count, src, count, count, 1, kind, stream);
 }
+
+struct fill {
+    void *first;
+    int value;
+    size_t bytes;
+};
+
+static void run_fill(void *arguments)
+{
+    const struct fill *fill = arguments;
+    memset(fill->first, fill->value, fill->bytes);
+}
+
+cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream)
+{
+    if (double_fails(__func__))
+        return cudaErrorUnknown;
+    double_check_device(devPtr, count);
+    double_defer(stream, run_fill, &(struct fill){devPtr, value, count}, sizeof(struct fill));
+    return cudaSuccess;
+}
