@@ -1,0 +1,13 @@
+# The connector itself needs no Kokkos. Only its end-to-end test does.
+accsplit_feature(KOKKOS "the connector's test with a real Kokkos program" AUTO)
+if(ACCSPLIT_HAS_KOKKOS)
+  accsplit_find_library(kokkos Kokkos_Core.hpp trilinos_kokkoscore PATH_SUFFIXES trilinos)
+endif()
+accsplit_needs(KOKKOS kokkos_FOUND "Kokkos was not found; install libtrilinos-kokkos-dev")
+if(ACCSPLIT_HAS_KOKKOS)
+  check_language(CXX)
+endif()
+accsplit_needs(KOKKOS CMAKE_CXX_COMPILER "no C++ compiler was found")
+if(ACCSPLIT_HAS_KOKKOS)
+  enable_language(CXX)
+endif()
