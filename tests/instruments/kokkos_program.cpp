@@ -7,7 +7,8 @@
 #include "adapters/kokkos/hooks.h"
 
 #define HOOK(name, type)                                                                           \
-    static_assert(std::is_same_v<decltype(&kokkosp_##name), Kokkos_Profiling_##type##Function>)
+    static_assert(                                                                                 \
+        std::is_same<decltype(&kokkosp_##name), Kokkos_Profiling_##type##Function>::value, #name)
 HOOK(init_library, init);
 HOOK(finalize_library, finalize);
 HOOK(begin_parallel_for, begin);

@@ -3,8 +3,7 @@
 
 namespace
 {
-uint3 threadIdx, blockIdx;
-dim3 blockDim, gridDim;
+uint3 threadIdx, blockIdx, blockDim, gridDim;
 
 void atomicAdd(unsigned long long *sum, unsigned long long value)
 {
