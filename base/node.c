@@ -122,7 +122,7 @@ void node_identify(const char *root, struct node *node)
     read_cpu(root, node->cpu);
     node_read_line(node->driver, "%s/sys/module/nvidia/version", root);
 
-    long ids[MOST_GPUS];
+    long ids[MOST_GPUS] = {0};
     node->gpus = read_gpus(root, ids);
     TEXT_SET(node->key, "%s; %ld CPUs", node->cpu, count_online_cpus(root));
     for (int i = 0; i < node->gpus; i++)

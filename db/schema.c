@@ -70,7 +70,8 @@ static const char *const version_1[] = {
     "CREATE VIEW samples AS SELECT\n"
     "  name AS profile, kernel, type, sample.threads AS threads, m, n, k, block, bytes,\n"
     "  seconds, spread,\n"
-    "  (CASE WHEN type IN ('c', 'z') THEN 8e-9 ELSE 2e-9 END) * m * n * k / seconds AS gflops,\n"
+    "  (CASE WHEN type IN ('c', 'z') THEN 8e-9 ELSE 2e-9 END) * m * k / seconds\n"
+    "    * (CASE WHEN kernel LIKE '%syrk' THEN (n + 1) / 2.0 ELSE n END) AS gflops,\n"
     "  (CASE WHEN kernel LIKE '%scatter%'\n"
     "    THEN 3e-9 * m * n * (CASE type WHEN 's' THEN 4 WHEN 'z' THEN 16 ELSE 8 END)\n"
     "    ELSE 1e-9 * bytes END) / seconds AS gbytes_per_second,\n"
@@ -85,7 +86,8 @@ static const char *const version_1[] = {
     "  name AS profile, type, replace(trial, '_trial', '') AS choice, shapes, variant\n"
     "FROM fitted_variant JOIN profile ON id = profile_id",
 
-    "CREATE VIEW crossovers AS SELECT name AS profile, type, mode, k, side\n"
+    "CREATE VIEW crossovers AS SELECT\n"
+    "  name AS profile, type, mode, k, side\n"
     "FROM fitted_crossover JOIN profile ON id = profile_id",
 
     "CREATE VIEW membench AS SELECT\n"

@@ -56,7 +56,7 @@ static void end_row(int terminator, void *context)
 
 static void start_row(struct reader *r)
 {
-    for (int c = 0; c < r->table->column_count; c++)
+    for (int c = 0; c < MOST_KNOWN_COLUMNS; c++)
         *r->cell[c] = '\0';
     r->cells = r->filled = 0;
     r->complete = false;

@@ -79,7 +79,7 @@ static accsplit_status read_line(struct reader *r, char *line, accsplit_error *e
     const char *separators = strpbrk(line, ";\t") && !strstr(line, ",\t") && !strstr(line, ", ")
                                  ? " \t;\""
                                  : NUMBER_SEPARATORS;
-    char *words[BINS * BINS + 1];
+    char *words[BINS * BINS + 1] = {0};
     int count = 0;
     while (count < COUNT(words) && (words[count] = strtok_r(line, separators, &line)))
         count++;

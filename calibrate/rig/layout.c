@@ -47,9 +47,9 @@ static struct layout measure(const struct job *job)
                 (size_t)gaps_in(block_start(job, true, i + 1) - block_start(job, true, i));
     /* An odd multiple of 16, so that columns are aligned but do not collide in the cache. */
     layout.ld = (span + 15) / 32 * 32 + 16;
-    layout.dest_bytes = (size_t)smaller((double)type_bytes(s->type) * (double)layout.ld *
-                                            (double)(n + n / COLUMNS_PER_SKIP),
-                                        0x1p62);
+    size_t columns = n + n / COLUMNS_PER_SKIP;
+    layout.dest_bytes =
+        (size_t)smaller((double)type_bytes(s->type) * (double)layout.ld * (double)columns, 0x1p62);
     layout.map_bytes =
         n * sizeof(int64_t) +
         (m + (size_t)layout.l_blocks + (size_t)layout.u_blocks + 2) * sizeof(int32_t);

@@ -49,6 +49,8 @@ extern "C" {
 #pragma GCC visibility push(default)
 #endif
 
+/* NOLINTBEGIN(readability-redundant-declaration): superlu_defs.h declares two of these as well */
+
 /* Loads the profile and reads the environment; a second call loads them again. If there is no
  * profile, or it has no accelerator, rank 0 says so once and the splits answer all host. */
 void LookUpTableInit(int my_rank);
@@ -80,6 +82,8 @@ int accsplit_superlu_set_type(char type);
 /* Fills upstream's tables from the profile; those that it lacks the kernels for are 0. Returns 0,
  * or 1 if there is no profile. */
 int accsplit_superlu_tables(mdwin_t *tables);
+
+/* NOLINTEND(readability-redundant-declaration) */
 
 #if defined(__GNUC__)
 #pragma GCC visibility pop

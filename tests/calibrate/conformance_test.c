@@ -53,8 +53,8 @@ TEST(gemm_matches_a_triple_loop_for_every_transpose)
     double complex b[CELLS];
     double complex c[CELLS];
     for (int i = 0; i < CELLS; i++) {
-        a[i] = CMPLX(i % 7, i % 3 - 1);
-        b[i] = CMPLX(2 - i % 5, i % 4);
+        a[i] = (i % 7 + (i % 3 - 1) * I);
+        b[i] = (2 - i % 5 + (i % 4) * I);
     }
     for (int form = 0; form < 9; form++) {
         struct gemm_call call =
@@ -72,7 +72,7 @@ TEST(gemm_matches_a_triple_loop_for_every_transpose)
                 sum +=
                     operand(a, call.trans_a, cell % LD, p) * operand(b, call.trans_b, p, cell / LD);
             bool inside = cell % LD < call.m && cell / LD < call.n;
-            assert_true(c[cell] == (inside ? CMPLX(1, 2) * sum - 3 * a[cell] : a[cell]));
+            assert_true(c[cell] == (inside ? (1 + (2) * I) * sum - 3 * a[cell] : a[cell]));
         }
         device->ops->release(device, MEMORY_DEVICE, (void *)call.a);
         device->ops->release(device, MEMORY_DEVICE, (void *)call.b);
@@ -136,19 +136,20 @@ TEST(whole_updates_match_an_all_host_reference)
             if (triangular)
                 update.l = (accsplit_blocks){longer, 5 + turn % 3, 0};
             int blocks = i / 4 % 6;
-            struct job job = {.sample = {.kernel = update_kernel(i % 2),
-                                         .type = *type,
-                                         .threads = 1 + turn / 5 % 2,
-                                         .shape = {blocks_total(&update.l), 47, update.k},
-                                         .l_blocks = update.l.count,
-                                         .u_blocks = 5,
-                                         .acc_blocks = blocks,
-                                         .acc_cols = blocks_run(&update.u, i / 2 % 2, blocks)},
-                              .update = &update,
-                              .triangular = triangular,
-                              .end = i / 2 % 2,
-                              .team_scatters_own = turn % 3,
-                              .team_scatters_returned = turn % 5};
+            struct job job = {
+                .sample = {.kernel = update_kernel(i % 2),
+                           .type = *type,
+                           .threads = 1 + turn / 5 % 2,
+                           .shape = {.m = blocks_total(&update.l), .n = 47, .k = update.k},
+                           .l_blocks = update.l.count,
+                           .u_blocks = 5,
+                           .acc_blocks = blocks,
+                           .acc_cols = blocks_run(&update.u, i / 2 % 2, blocks)},
+                .update = &update,
+                .triangular = triangular,
+                .end = i / 2 % 2,
+                .team_scatters_own = turn % 3,
+                .team_scatters_returned = turn % 5};
             memset(machine->choices.variant, VARIANT_STREAMS1 + turn % 3,
                    sizeof machine->choices.variant);
             memset(machine->choices.variant[0], VARIANT_READS + turn / 2 % 6, SHAPE_CLASSES);

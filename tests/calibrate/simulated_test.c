@@ -169,7 +169,7 @@ TEST(a_replay_finds_the_true_totals_from_a_sample_or_from_all)
     double before = costs.now;
     struct replay some = replay_on(&costs, model, 2);
     assert_between(costs.now - before, 1, 2.2);
-    assert_between(some.updates_run, 20, UPDATES / 2);
+    assert_between(some.updates_run, 20, 0.5 * UPDATES);
     assert_near(some.results[POLICY_CPU].seconds, host.chosen * 1.04, 0.1);
     assert_between(some.noise_floor, 1e-6, 0.05);
     accsplit_close(model);

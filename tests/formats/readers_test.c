@@ -24,8 +24,7 @@ static accsplit_status read_samples(const char *text)
 TEST(a_trace_reads_the_same_however_it_was_saved)
 {
     const char *files[] = {"8 2 3 4 1 5\n2 1 6 3 1 2 3\n",
-                           "\xef\xbb\xbf"
-                           "8 2 3 4 1 5\r\n\r\n2 1 6 3 1 2 3",
+                           "\357\273\2778 2 3 4 1 5\r\n\r\n2 1 6 3 1 2 3",
                            "# comment\r8\t2\t3\t4\t1\t5 # more\r  2 1 6 3 1 2 3  \r",
                            "Updates of matrix 7\n8;2;3;4;1;5;\n;;;\n2, 1, 6.0, 3, 1, 2, 3\n"};
     for (int i = 0; i < COUNT(files); i++) {

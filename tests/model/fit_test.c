@@ -8,8 +8,10 @@ static double truth(int m, int n, int k)
 
 static void add_gemm(struct samples *samples, int m, int n, int k, double factor)
 {
-    struct sample sample = {
-        .kernel = ACC_GEMM, .type = 'd', .shape = {m, n, k}, .seconds = factor * truth(m, n, k)};
+    struct sample sample = {.kernel = ACC_GEMM,
+                            .type = 'd',
+                            .shape = {.m = m, .n = n, .k = k},
+                            .seconds = factor * truth(m, n, k)};
     assert_ok(samples_add(samples, &sample, &error));
 }
 
@@ -178,11 +180,12 @@ TEST(whole_updates_correct_the_sum_of_kernels_and_reveal_a_programs_rule)
         int blocks = random_size(&random, 4, 30);
         int side = blocks * random_size(&random, 2, 30);
         struct sample *s = &jobs[i].sample;
-        jobs[i] = (struct job){.sample = {.kernel = UPDATE_RESIDENT,
-                                          .type = 'd',
-                                          .shape = {side, side, random_size(&random, 1, 64)},
-                                          .l_blocks = blocks,
-                                          .u_blocks = blocks}};
+        jobs[i] = (struct job){
+            .sample = {.kernel = UPDATE_RESIDENT,
+                       .type = 'd',
+                       .shape = {.m = side, .n = side, .k = random_size(&random, 1, 64)},
+                       .l_blocks = blocks,
+                       .u_blocks = blocks}};
         s->threads = side * side * (s->shape.k + 20) < 400000 ? 1 : fast_link.threads;
         s->seconds = simulated_seconds(&fast_link, &jobs[i]);
         s->threads = 0;

@@ -99,7 +99,7 @@ TEST(fitting_survives_each_failure)
     assert_ok(samples_add(&samples,
                           &(struct sample){.kernel = UPDATE_RESIDENT,
                                            .type = 'd',
-                                           .shape = {90, 90, 9},
+                                           .shape = {.m = 90, .n = 90, .k = 9},
                                            .l_blocks = 3,
                                            .u_blocks = 3,
                                            .seconds = 1e-4},

@@ -24,16 +24,16 @@ static double complex operand(const double complex *matrix, bool by_rows, int tr
 
 static bool is_right(int form)
 {
-    const double complex betas[] = {0, 1, CMPLX(-2, 3)};
-    const double complex alpha = CMPLX(2, -1);
+    const double complex betas[] = {0, 1, (-2 + (3) * I)};
+    const double complex alpha = (2 + (-1) * I);
     const double complex beta = betas[form / 9 % 3];
     const int trans[] = {form % 3, form / 3 % 3};
     const int interface = form / 27;
     const int m = 7, n = 10, k = 5, ld = LD;
     double complex a[CELLS], b[CELLS], c[CELLS];
     for (int i = 0; i < CELLS; i++) {
-        a[i] = CMPLX((i + form) % 7, i % 3 - 1);
-        b[i] = CMPLX(2 - i % 5, i % 4);
+        a[i] = ((i + form) % 7 + (i % 3 - 1) * I);
+        b[i] = (2 - i % 5 + (i % 4) * I);
         c[i] = beta == 0 ? NAN : i;
     }
     if (interface == 0)

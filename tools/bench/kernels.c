@@ -105,13 +105,15 @@ static accsplit_status run(const char *device_text, struct workbench *bench, str
     static const struct {
         struct sample sample;
         const char *what;
-    } contests[] = {{{.kernel = CPU_SCATTER, .shape = {256, 256}}, "scatter of a 256 × 256 block"},
-                    {{.kernel = ACC_SCATTER, .shape = {4096, 4096, 0, 256}},
-                     "scatter of 4096² in 256-wide blocks"},
-                    {{.kernel = CPU_GEMM, .shape = {700, 600, 200}}, "GEMM, 700 × 600 × 200"},
-                    {{.kernel = ACC_GEMM, .shape = {2000, 1500, 200}}, "GEMM, 2000 × 1500 × 200"},
-                    {{.kernel = H2D, .shape.bytes = 1 << 25}, "sending 32 MiB"},
-                    {{.kernel = D2H, .shape.bytes = 1 << 25}, "receiving 32 MiB"}};
+    } contests[] = {
+        {{.kernel = CPU_SCATTER, .shape = {.m = 256, .n = 256}}, "scatter of a 256 × 256 block"},
+        {{.kernel = ACC_SCATTER, .shape = {.m = 4096, .n = 4096, .k = 0, .block = 256}},
+         "scatter of 4096² in 256-wide blocks"},
+        {{.kernel = CPU_GEMM, .shape = {.m = 700, .n = 600, .k = 200}}, "GEMM, 700 × 600 × 200"},
+        {{.kernel = ACC_GEMM, .shape = {.m = 2000, .n = 1500, .k = 200}},
+         "GEMM, 2000 × 1500 × 200"},
+        {{.kernel = H2D, .shape.bytes = 1 << 25}, "sending 32 MiB"},
+        {{.kernel = D2H, .shape.bytes = 1 << 25}, "receiving 32 MiB"}};
     const struct timing_limits limits = {
         .batch_seconds = 2e-4, .most_seconds = 2e-3, .least_repeats = 5};
     struct device_name device;

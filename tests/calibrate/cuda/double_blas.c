@@ -1,6 +1,7 @@
 /* The double's cuBLAS, which defers to the host's BLAS. */
 #include <cublas_v2.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "model/sample.h"
 #include "tests/calibrate/cuda/double.h"
@@ -59,8 +60,10 @@ static bool check_matrix(char type, const void *matrix, bool transposed, int row
 
 static void read_scalar(char type, const void *scalar, double value[2])
 {
-    for (int i = 0; i < 1 + type_is_complex(type); i++)
-        value[i] = type_is_single(type) ? ((const float *)scalar)[i] : ((const double *)scalar)[i];
+    union scalar given = {.full = {0, 0}};
+    memcpy(&given, scalar, type_bytes(type));
+    for (int i = 0; i < 2; i++)
+        value[i] = type_is_single(type) ? given.single[i] : given.full[i];
 }
 
 static cublasStatus_t queue_gemm(cublasHandle_t handle, struct gemm_call call, const void *alpha,

@@ -33,7 +33,7 @@ static accsplit_status run_everything(long *calls)
     for (enum kernel kernel = ACC_GEMM; kernel < KERNELS && !status; kernel++) {
         struct job job = {.sample = {.kernel = kernel,
                                      .type = 'd',
-                                     .shape = {9, 8, 3, 2, 64},
+                                     .shape = {.m = 9, .n = 8, .k = 3, .block = 2, .bytes = 64},
                                      .l_blocks = 2,
                                      .u_blocks = 4,
                                      .acc_blocks = 3,
