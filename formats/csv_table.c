@@ -76,10 +76,8 @@ static bool has_needed_columns(const struct reader *r)
     unsigned found = 0;
     for (int c = 0; c < r->table->column_count; c++)
         found |= (unsigned)(r->place[c] != ABSENT) << c;
-    for (int i = 0; i < COUNT(r->table->needs); i++)
-        if (r->table->needs[i] && (found & r->table->needs[i]) == r->table->needs[i])
-            return true;
-    return false;
+    const unsigned *needs = r->table->needs;
+    return (found & needs[0]) == needs[0] || (needs[1] && (found & needs[1]) == needs[1]);
 }
 
 static accsplit_status find_header(struct reader *r, struct text_file *file, accsplit_error *error)
@@ -131,13 +129,21 @@ static accsplit_status pass_row(struct reader *r, accsplit_error *error)
     return r->table->row(r->table->context, cells, error);
 }
 
+/* A spreadsheet's error, such as #DIV/0! or #N/A, is a bad cell and not a comment. */
+static bool is_comment(const char *line)
+{
+    size_t word = strspn(line, "#/0ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    return *line == '#' &&
+           !(word > 1 && (line[word] == '!' || line[word] == '?' || strncmp(line, "#N/A", 4) == 0));
+}
+
 static accsplit_status read_rows(struct reader *r, struct text_file *file, accsplit_error *error)
 {
     long opened = 0; /* the line where a quoted cell that is still open began */
     long rows = 0;
     for (const char *line; (line = text_file_line(file));) {
         const char *start = line + strspn(line, " \t");
-        if (!opened && (!*start || *start == '#'))
+        if (!opened && (!*start || is_comment(start)))
             continue;
         if (!opened)
             start_row(r);

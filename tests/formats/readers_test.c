@@ -113,6 +113,7 @@ TEST(a_bad_row_is_named)
                               {"cpu_gemm,d,1,1,1", "'seconds' is empty"},
                               {"cpu_gemm,d,1,1,1,\"1", "line 2: a quote is never closed"},
                               {"update_resident,d,1,1,1,1", "needs 'l_blocks'"},
+                              {"#REF!,d,1,1,1,1", "unknown kernel '#REF!'"},
                               {"", "no samples"}};
     for (int i = 0; i < COUNT(cases); i++) {
         char text[256];
