@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <math.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -37,8 +38,8 @@ bool node_read_line(char line[NODE_TEXT], const char *path_format, ...)
 }
 
 /* The value of the first line of the form "name: value" in a file under /proc. */
-static bool read_field(const char *root, const char *file_name, const char *name,
-                       char value[NODE_TEXT])
+static bool read_field(const char *root, const char *file_name, const char *name, char *value,
+                       size_t size)
 {
     char line[PATH_MAX];
     TEXT_SET(line, "%s/proc/%s", root, file_name);
@@ -49,7 +50,7 @@ static bool read_field(const char *root, const char *file_name, const char *name
         found = colon && strncmp(line, name, strlen(name)) == 0;
         if (found) {
             const char *start = colon + 1 + strspn(colon + 1, " \t");
-            text_format(value, NODE_TEXT, "%.*s", (int)strcspn(start, "\n"), start);
+            text_format(value, size, "%.*s", (int)strcspn(start, "\n"), start);
         }
     }
     if (file)
@@ -61,13 +62,25 @@ static void read_cpu(const char *root, char cpu[NODE_TEXT])
 {
     char implementer[NODE_TEXT];
     char part[NODE_TEXT];
-    if (read_field(root, "cpuinfo", "model name", cpu))
+    if (read_field(root, "cpuinfo", "model name", cpu, NODE_TEXT))
         return;
-    if (read_field(root, "cpuinfo", "CPU implementer", implementer) &&
-        read_field(root, "cpuinfo", "CPU part", part))
+    if (read_field(root, "cpuinfo", "CPU implementer", implementer, sizeof implementer) &&
+        read_field(root, "cpuinfo", "CPU part", part, sizeof part))
         text_format(cpu, NODE_TEXT, "Arm implementer %s part %s", implementer, part);
     else
         text_format(cpu, NODE_TEXT, "unknown CPU");
+}
+
+bool node_cpu_has(const char *root, const char *feature)
+{
+    char features[PATH_MAX];
+    if (!read_field(root, "cpuinfo", "flags", features, sizeof features) &&
+        !read_field(root, "cpuinfo", "Features", features, sizeof features))
+        return false;
+    for (char *rest = features; rest;)
+        if (strcmp(strsep(&rest, " "), feature) == 0)
+            return true;
+    return false;
 }
 
 /* Counts a list such as "0-15,32-47". */
@@ -116,13 +129,14 @@ static int read_gpus(const char *root, long ids[MOST_GPUS])
 
 void node_identify(const char *root, struct node *node)
 {
-    *node = (struct node){0};
-    if (gethostname(node->host, sizeof node->host - 1) != 0)
+    *node = (struct node){.threads = node_default_threads()};
+    bool recorded = *root && node_read_line(node->host, "%s/proc/sys/kernel/hostname", root);
+    if (!recorded && gethostname(node->host, sizeof node->host - 1) != 0)
         TEXT_SET(node->host, "unknown");
     read_cpu(root, node->cpu);
     node_read_line(node->driver, "%s/sys/module/nvidia/version", root);
 
-    long ids[MOST_GPUS];
+    long ids[MOST_GPUS] = {0};
     node->gpus = read_gpus(root, ids);
     TEXT_SET(node->key, "%s; %ld CPUs", node->cpu, count_online_cpus(root));
     for (int i = 0; i < node->gpus; i++)
@@ -139,40 +153,80 @@ int node_default_threads(void)
     return sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : 1;
 }
 
-/* The tightest limit in `file_name` from a control group up to the top of its hierarchy. */
-static double group_limit(const char *root, const char *hierarchy, char *group,
-                          const char *file_name, double bytes)
+/* A control group's limit, from its folder; 0 or less where it has none. */
+typedef double limit_reader(const char *folder);
+
+static double memory_limit(const char *folder)
 {
+    char line[NODE_TEXT];
+    if (!node_read_line(line, "%s/memory.max", folder))
+        node_read_line(line, "%s/memory.limit_in_bytes", folder);
+    return (double)strtoll(line, NULL, 10);
+}
+
+static double cpu_limit(const char *folder)
+{
+    char quota[NODE_TEXT];
+    char line[NODE_TEXT];
+    const char *period = line;
+    if (node_read_line(quota, "%s/cpu.max", folder)) {
+        period = quota + strcspn(quota, " ");
+    } else {
+        node_read_line(quota, "%s/cpu.cfs_quota_us", folder);
+        node_read_line(line, "%s/cpu.cfs_period_us", folder);
+    }
+    return (double)strtoll(quota, NULL, 10) / larger((double)strtoll(period, NULL, 10), 1);
+}
+
+/* The tightest limit from a control group up to the top of its hierarchy. */
+static double group_limit(const char *root, const char *hierarchy, char *group, limit_reader *read)
+{
+    double tightest = INFINITY;
     for (;;) {
-        char line[NODE_TEXT];
-        node_read_line(line, "%s/sys/fs/cgroup%s%s/%s", root, hierarchy, group, file_name);
-        long long limit = strtoll(line, NULL, 10);
+        char folder[PATH_MAX];
+        TEXT_SET(folder, "%s/sys/fs/cgroup/%s%s", root, hierarchy, group);
+        double limit = read(folder);
         if (limit > 0)
-            bytes = smaller(bytes, (double)limit);
+            tightest = smaller(tightest, limit);
         char *slash = strrchr(group, '/');
         if (!slash)
-            return bytes;
+            return tightest;
         *slash = '\0';
     }
 }
 
-double node_available_bytes(const char *root)
+/* Each line is ID:CONTROLLERS:GROUP, and version 2 of control groups lists no controllers. */
+static double own_limit(const char *root, const char *controller, limit_reader *read)
 {
     char line[PATH_MAX];
-    double bytes = read_field(root, "meminfo", "MemAvailable", line)
-                       ? 1024.0 * (double)strtoll(line, NULL, 10)
-                       : (double)sysconf(_SC_AVPHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    double tightest = INFINITY;
     TEXT_SET(line, "%s/proc/self/cgroup", root);
     FILE *groups = fopen(line, "re");
     while (groups && fgets(line, sizeof line, groups)) {
+        char *group = line;
         line[strcspn(line, "\n")] = '\0';
-        char *version_1 = strstr(line, ":memory:");
-        if (strncmp(line, "0::", 3) == 0)
-            bytes = group_limit(root, "", line + 3, "memory.max", bytes);
-        else if (version_1)
-            bytes = group_limit(root, "/memory", version_1 + 8, "memory.limit_in_bytes", bytes);
+        strsep(&group, ":");
+        for (char *names = strsep(&group, ":"); names && group;) {
+            const char *name = strsep(&names, ",");
+            if (!*name || strcmp(name, controller) == 0)
+                tightest = smaller(tightest, group_limit(root, name, group, read));
+        }
     }
     if (groups)
         fclose(groups);
-    return bytes;
+    return tightest;
+}
+
+double node_available_bytes(const char *root)
+{
+    char line[NODE_TEXT];
+    double bytes = read_field(root, "meminfo", "MemAvailable", line, sizeof line)
+                       ? 1024.0 * (double)strtoll(line, NULL, 10)
+                       : (double)sysconf(_SC_AVPHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return smaller(bytes, own_limit(root, "memory", memory_limit));
+}
+
+double node_cpu_quota(const char *root)
+{
+    return own_limit(root, "cpu", cpu_limit);
 }

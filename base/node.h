@@ -12,6 +12,7 @@ struct node {
     char cpu[NODE_TEXT];
     char driver[NODE_TEXT]; /* the NVIDIA kernel driver's version; empty if none is loaded */
     int gpus;               /* NVIDIA GPUs on the PCI bus, usable or not */
+    int threads;            /* node_default_threads, on the node itself */
     /* The hardware key: CPU model, online CPUs and the GPUs' PCI ids. It does not depend on the
      * host name, cpuset, container or device numbering. */
     char key[NODE_KEY];
@@ -27,6 +28,12 @@ int node_default_threads(void);
 
 /* The memory that this process can still take, within its control group's limit. */
 double node_available_bytes(const char *root);
+
+/* The CPUs' worth of time that this process's control group allows; infinite without a quota. */
+double node_cpu_quota(const char *root);
+
+/* Whether /proc/cpuinfo lists a feature, such as "avx2". */
+bool node_cpu_has(const char *root, const char *feature);
 
 /* Reads the first line of the file at the formatted path; false, and empty, if there is none. */
 bool node_read_line(char line[NODE_TEXT], const char *path_format, ...)

@@ -211,7 +211,7 @@ accsplit_status profile_choose(const accsplit_selection *selection, const struct
                                struct chosen *chosen, accsplit_error *error)
 {
     struct search s = {.name = profile_name_asked(selection->profile),
-                       .threads = selection->threads ? selection->threads : node_default_threads(),
+                       .threads = selection->threads ? selection->threads : node->threads,
                        .threads_given = selection->threads,
                        .type = selection->type ? selection->type : 'd',
                        .node = node,

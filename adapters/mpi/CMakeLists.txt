@@ -1,0 +1,7 @@
+if(ACCSPLIT_HAS_MPI)
+  add_library(accsplit_mpi SHARED open.c)
+  accsplit_embed(accsplit_mpi accsplit_core MPI::MPI_C)
+  target_link_libraries(accsplit_mpi INTERFACE accsplit)
+  accsplit_public(accsplit_mpi "Loads an accsplit model on one MPI rank for all of them")
+  file(APPEND "${PROJECT_BINARY_DIR}/accsplit_mpi.pc" "Requires: accsplit\n")
+endif()
