@@ -32,11 +32,15 @@ accsplit_status cores_open(struct cores *cores, accsplit_error *error)
         hwloc_topology_load(cores->topology) != 0 ||
         hwloc_get_cpubind(cores->topology, cores->allowed, HWLOC_CPUBIND_THREAD) != 0)
         return FAIL(error, ACCSPLIT_IO, "hwloc cannot read this node's CPUs: %s", strerror(errno));
+    cores->original = hwloc_bitmap_dup(cores->allowed);
     return add_places(cores->allowed, error);
 }
 
 void cores_close(struct cores *cores)
 {
+    if (cores->original)
+        hwloc_set_cpubind(cores->topology, cores->original, HWLOC_CPUBIND_THREAD);
+    hwloc_bitmap_free(cores->original);
     if (cores->topology)
         hwloc_topology_destroy(cores->topology);
     hwloc_bitmap_free(cores->allowed);
@@ -71,6 +75,8 @@ void cores_keep_share(struct cores *cores, int part, int parts)
     int first = count * part / parts;
     int end = max_int(count * (part + 1) / parts, first + 1);
     int index = 0;
+    /* Under OMP_PROC_BIND the runtime has its places already, and ignores the share. */
+    cores->is_crowded = parts > count || (parts > 1 && omp_get_proc_bind() != omp_proc_bind_false);
     for (hwloc_obj_t cpu = hwloc_get_obj_by_type(cores->topology, HWLOC_OBJ_PU, 0); cpu;
          cpu = cpu->next_cousin) {
         if (!hwloc_bitmap_isset(cores->allowed, cpu->os_index))

@@ -10,6 +10,8 @@
 struct cores {
     hwloc_topology_t topology;
     hwloc_bitmap_t allowed;
+    hwloc_bitmap_t original; /* this thread's binding, which cores_close restores */
+    bool is_crowded;         /* another rank was left with the same CPU */
 };
 
 /* Call cores_close whatever this returns. */

@@ -1,0 +1,79 @@
+/* accsplit doctor: what would spoil a calibration or a run, and the cure. */
+#include "tools/cli/describe.h"
+#include "tools/commands/commands.h"
+#include "tools/node/checkup.h"
+
+static const struct flag flag_strict = {"strict", NULL, "Exit with 1 if there is a problem", 0};
+
+static const char *const health_names[] = {"ok", "note", "problem"};
+
+static void print_words(const struct checkup *checkup)
+{
+    for (const struct finding *f = checkup->findings; f < checkup->findings + checkup->count; f++) {
+        describe_line(health_names[f->health], "%s: %s", f->check, f->text);
+        if (*f->cure)
+            describe_line("", "cure: %s", f->cure);
+    }
+}
+
+static accsplit_status print_rows(const struct checkup *checkup, enum format format,
+                                  accsplit_error *error)
+{
+    struct sheet sheet;
+    sheet_begin(&sheet, stdout, format, "check,status,finding,cure");
+    for (const struct finding *f = checkup->findings; f < checkup->findings + checkup->count; f++) {
+        sheet_text(&sheet, f->check);
+        sheet_text(&sheet, health_names[f->health]);
+        sheet_text(&sheet, f->text);
+        sheet_text(&sheet, f->cure);
+    }
+    return sheet_end(&sheet, error);
+}
+
+static accsplit_status examine(const struct request *request, struct workbench *bench,
+                               struct checkup *checkup, accsplit_error *error)
+{
+    accsplit_selection selection = request_selection(request);
+    struct device_name device = request_device(request);
+    /* A GPU that does not open is a finding, not a failure. */
+    struct device_name tolerant = {device.kind == DEVICE_CUDA ? DEVICE_AUTO : device.kind,
+                                   device.number};
+    TRY(workbench_open(bench, error));
+    TRY(workbench_place(bench, tolerant, selection.threads, error));
+    if (device.kind != DEVICE_NONE)
+        checkup_gpu(checkup, bench, 1);
+    if (device.kind == DEVICE_CUDA && !bench->device)
+        checkup->findings[0].health = HEALTH_PROBLEM;
+    checkup_host(checkup, bench, 1);
+    checkup_profile(checkup, bench, &selection);
+    return ACCSPLIT_OK;
+}
+
+static accsplit_status run(const struct request *request, accsplit_error *error)
+{
+    enum format format = request_format(request);
+    struct workbench bench = {0};
+    struct checkup checkup = {0};
+    accsplit_status status = examine(request, &bench, &checkup, error);
+    workbench_close(&bench);
+    TRY(status);
+    if (format == FORMAT_TABLE)
+        print_words(&checkup);
+    else
+        TRY(print_rows(&checkup, format, error));
+    int problems = 0;
+    for (int i = 0; i < checkup.count; i++)
+        problems += checkup.findings[i].health == HEALTH_PROBLEM;
+    if (problems && flag_text(request, &flag_strict))
+        return FAIL(error, ACCSPLIT_INVALID, "found %d problem%s", problems,
+                    problems == 1 ? "" : "s");
+    return ACCSPLIT_OK;
+}
+
+const struct command command_doctor = {
+    .name = "doctor",
+    .summary = "Say what would spoil a calibration or a run, and the cure",
+    .details = "It checks the GPU and its driver, the BLAS, the threads and the profile. Run it "
+               "where the job runs, with the job's variables.",
+    .flags = {PROFILE_FLAGS, &flag_format, &flag_strict},
+    .run = run};
