@@ -71,3 +71,29 @@ void profile_free_name(struct db *db, const char *wanted, char name[NODE_TEXT])
     for (int suffix = 1; profile_find(db, name); suffix++)
         text_format(name, NODE_TEXT, "%.*s~%d", PROFILE_NAME_BYTES, wanted, suffix);
 }
+
+static int64_t find_or_fail(struct db *db, const char *name)
+{
+    int64_t id = profile_find(db, name);
+    if (!id && !db->error.status)
+        error_set(&db->error, ACCSPLIT_NO_PROFILE,
+                  "%s has no profile named '%s'; 'accsplit profile list' lists them", db->path,
+                  name);
+    return id;
+}
+
+void profile_rename(struct db *db, const char *name, const char *new_name)
+{
+    int64_t id = find_or_fail(db, name);
+    int64_t holder = profile_find(db, new_name);
+    if (holder && holder != id)
+        error_set(&db->error, ACCSPLIT_INVALID,
+                  "%s already has a profile named '%s'; rename or remove that one first", db->path,
+                  new_name);
+    db_run(db, "UPDATE profile SET name = ? WHERE id = ?", "tl", new_name, id);
+}
+
+void profile_remove(struct db *db, const char *name)
+{
+    db_run(db, "DELETE FROM profile WHERE id = ?", "l", find_or_fail(db, name));
+}

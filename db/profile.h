@@ -39,6 +39,11 @@ accsplit_status profile_check_name(const char *name, accsplit_error *error);
 /* `wanted` if no profile has that name, else the first free one of wanted~1, wanted~2 and so on. */
 void profile_free_name(struct db *db, const char *wanted, char name[NODE_TEXT]);
 
+/* Both fail the database, and change nothing, if no profile has that name or the new one is taken.
+ */
+void profile_rename(struct db *db, const char *name, const char *new_name);
+void profile_remove(struct db *db, const char *name);
+
 /* A profile's samples, in the order that they were stored. */
 void profile_read_samples(struct db *db, int64_t id, struct samples *samples);
 void profile_insert_samples(struct db *db, int64_t id, const struct samples *samples);

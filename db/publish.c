@@ -20,8 +20,7 @@ static void settle_name(struct db *db, struct publication *publication)
         profile_free_name(db, wanted, profile->name);
     } else if (profile_find(db, profile->name)) {
         profile_free_name(db, profile->name, publication->earlier);
-        db_run(db, "UPDATE profile SET name = ? WHERE name = ?", "tt", publication->earlier,
-               profile->name);
+        profile_rename(db, profile->name, publication->earlier);
     }
 }
 

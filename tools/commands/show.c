@@ -1,6 +1,7 @@
 /* accsplit show: what is stored, how good it is, and whether it fits this node. */
 #include "db/locate.h"
 #include "tools/cli/describe.h"
+#include "tools/cli/listing.h"
 #include "tools/commands/commands.h"
 #include "tools/node/fingerprint.h"
 
@@ -20,40 +21,12 @@ static const struct {
                          "SELECT type, choice, shapes, variant FROM variants WHERE profile = ?"},
     [CROSSOVERS] = {NULL, "SELECT type, mode, k, side FROM crossovers WHERE profile = ?"}};
 
-static const char *fit_of(const struct profile *profile, const struct node *node)
-{
-    char change[MODEL_TEXT];
-    if (strcmp(profile->device, IMPORTED) == 0)
-        return "unknown";
-    if (strcmp(profile->hardware_key, node->key) != 0)
-        return "no";
-    return fingerprint_is_stale(profile, node, change) ? "stale" : "yes";
-}
-
 static accsplit_status list_profiles(struct db *db, int64_t chosen, const struct node *node,
                                      enum format format, accsplit_error *error)
 {
     struct sheet sheet;
-    sheet_begin(&sheet, stdout, format,
-                "profile,node,created,device,threads,types,samples,fits_this_node,chosen");
-    sqlite3_stmt *row =
-        db_query(db,
-                 "SELECT id, (SELECT max(seq) + 1 FROM sample WHERE profile_id = id) "
-                 "FROM profile ORDER BY id",
-                 "");
-    while (db_row(db, row)) {
-        struct profile profile;
-        profile_read(db, sqlite3_column_int64(row, 0), &profile);
-        sheet_text(&sheet, profile.name);
-        sheet_text(&sheet, profile.node);
-        sheet_text(&sheet, profile.created);
-        sheet_text(&sheet, profile.device);
-        sheet_int(&sheet, profile.threads);
-        sheet_text(&sheet, profile.types);
-        sheet_int(&sheet, sqlite3_column_int64(row, 1));
-        sheet_text(&sheet, fit_of(&profile, node));
-        sheet_text(&sheet, profile.id == chosen ? "yes" : "no");
-    }
+    sheet_begin(&sheet, stdout, format, LISTING_COLUMNS);
+    listing_add(&sheet, db, chosen, node);
     TRY(sheet_end(&sheet, error));
     return db_status(db, error);
 }
@@ -83,6 +56,9 @@ static accsplit_status describe_chosen(struct chosen *chosen, const struct node 
         describe_line("Mismatch", "%s", chosen->mismatch);
     if (fingerprint_is_stale(&chosen->profile, node, change))
         describe_line("Stale", "%s; calibrate again", change);
+    if (chosen->profile.unspent_seconds > 0)
+        describe_line("Interrupted", "with %.1f s left; 'accsplit calibrate --resume' goes on",
+                      chosen->profile.unspent_seconds);
     for (enum section section = ACCURACY; section < SECTIONS; section++) {
         if (!sections[section].title || !has_rows(chosen, section))
             continue;

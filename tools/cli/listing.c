@@ -1,0 +1,36 @@
+/* The list of a file's profiles. */
+#include "tools/cli/listing.h"
+
+#include "tools/node/fingerprint.h"
+
+static const char *fit_of(const struct profile *profile, const struct node *node)
+{
+    char change[MODEL_TEXT];
+    if (strcmp(profile->device, IMPORTED) == 0)
+        return "unknown";
+    if (strcmp(profile->hardware_key, node->key) != 0)
+        return "no";
+    return fingerprint_is_stale(profile, node, change) ? "stale" : "yes";
+}
+
+void listing_add(struct sheet *sheet, struct db *db, int64_t chosen, const struct node *node)
+{
+    sqlite3_stmt *row =
+        db_query(db,
+                 "SELECT id, (SELECT max(seq) + 1 FROM sample WHERE profile_id = id) "
+                 "FROM profile ORDER BY id",
+                 "");
+    while (db_row(db, row)) {
+        struct profile profile;
+        profile_read(db, sqlite3_column_int64(row, 0), &profile);
+        sheet_text(sheet, profile.name);
+        sheet_text(sheet, profile.node);
+        sheet_text(sheet, profile.created);
+        sheet_text(sheet, profile.device);
+        sheet_int(sheet, profile.threads);
+        sheet_text(sheet, profile.types);
+        sheet_int(sheet, sqlite3_column_int64(row, 1));
+        sheet_text(sheet, fit_of(&profile, node));
+        sheet_text(sheet, profile.id == chosen ? "yes" : "no");
+    }
+}
