@@ -3,8 +3,8 @@
 
 #include "db/edit.h"
 #include "tests/support/support.h"
+#include "tools/node/capture.h"
 #include "tools/node/checkup.h"
-#include "tools/node/child.h"
 
 static struct checkup checkup;
 static struct device gpu = {
@@ -61,7 +61,7 @@ TEST(a_program_that_hangs_is_given_up)
 {
     char *output;
     const char *const argv[] = {"/bin/sleep", "30", NULL};
-    assert_fails(child_output(argv, "", 0.05, &output, &error), ACCSPLIT_IO, "no answer");
+    assert_fails(capture_output(argv, "", 0.05, &output, &error), ACCSPLIT_IO, "no answer");
     assert_null(output);
 }
 

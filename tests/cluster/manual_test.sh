@@ -26,7 +26,7 @@ done
 same "$(offers partition --mode r)" 'resident roundtrip'
 same "$(offers show --format = j)" json
 same "$(offers calibrate --device a)" 'auto all'
-same "$(offers estimate cpu_g)" cpu_gemm
+same "$(offers estimate cpu_w)" cpu_wake
 same "$(offers profile re)" 'rename remove'
 same "$(offers report -o '')" ''
 # shellcheck disable=SC2016 # a name that must not be run

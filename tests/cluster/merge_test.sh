@@ -16,6 +16,7 @@ sha256sum a.db.d/*.db >sums
 
 ok accsplit merge a.db.d
 has err 'added 4 profiles from 4 files'
+has err 'added 3 rows of results'
 has out '^ +1 +1 +16 +Test GPU .*Arm'
 has out '^ +2 +3 +16 +Test GPU .*Test CPU'
 has out 'n3 +site@n3 +cuda:0 +h2d +2 +yes'

@@ -93,6 +93,8 @@ static accsplit_status print_census(struct db *db, const struct census *census, 
     TRY(db_status(db, error));
     if (format != FORMAT_TABLE)
         return print_members(db, census, factor, format, error);
+    if (!census->count)
+        return ACCSPLIT_OK;
     TRY(print_classes(db, census, error));
     bool any_slow = false;
     for (size_t i = 0; i < census->count; i++)
@@ -121,6 +123,8 @@ static accsplit_status merge(const struct request *request, glob_t *files, accsp
         return FAIL(error, error->status, "nothing was merged: %s", error->message);
     say("added %d profiles from %zu files to %s; %d were there already", merged.added,
         files->gl_pathc, path, merged.known);
+    if (merged.results)
+        say("added %lld rows of results that belong to no profile", (long long)merged.results);
     if (merged.renamed)
         say("%d whose name was taken are named NAME@NODE or NAME~N there", merged.renamed);
 

@@ -87,6 +87,6 @@ const struct command command_report = {
     .details = "The page shows rates, the link, who wins at each size, the fit's accuracy, and for "
                "a TRACE where its time goes under each policy. Making it needs gnuplot; reading "
                "it needs no network.",
-    .flags = {PROFILE_FLAGS, &flag_mode, &flag_from, &flag_grid, &flag_output},
+    .flags = {PROFILE_FLAGS, &flag_mode, &flag_from, &flag_grid, &flag_triangular, &flag_output},
     .most_arguments = 1,
     .run = run};

@@ -1,8 +1,8 @@
 /* Checks of the GPU: why it cannot be used, or what would slow it. */
 #include <stdlib.h>
 
+#include "tools/node/capture.h"
 #include "tools/node/checkup.h"
-#include "tools/node/child.h"
 #include "tools/node/fingerprint.h"
 #include "tools/node/sharing.h"
 
@@ -98,7 +98,7 @@ static void ask_driver(struct checkup *checkup, const struct device *device, int
         NULL};
     char *output;
     accsplit_error error = {.message = "nvidia-smi's answer is not understood"};
-    child_output(argv, "", PATIENCE_SECONDS, &output, &error);
+    capture_output(argv, "", PATIENCE_SECONDS, &output, &error);
     char *rest = output;
     const char *percent = strsep(&rest, ",");
     const char *mib = strsep(&rest, ",");

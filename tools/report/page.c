@@ -1,7 +1,7 @@
 /* The page around the plots, and the drawing of one plot. */
 #include <stdlib.h>
 
-#include "tools/node/child.h"
+#include "tools/node/capture.h"
 #include "tools/report/report.h"
 
 enum { PATIENCE_SECONDS = 60 };
@@ -68,7 +68,7 @@ void report_plot(struct report *report, plot_writer *write, const void *subject,
     char *drawing = NULL;
     accsplit_error cause = {.message = "gnuplot drew no SVG"};
     if (script)
-        child_output(argv, script, PATIENCE_SECONDS, &drawing, &cause);
+        capture_output(argv, script, PATIENCE_SECONDS, &drawing, &cause);
     const char *svg = drawing ? strstr(drawing, "<svg") : NULL;
     if (svg)
         fprintf(report->page, "<figure>\n%s<figcaption>%s</figcaption></figure>\n", svg, caption);

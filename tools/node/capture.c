@@ -1,5 +1,5 @@
 /* Runs another program. Its streams are files in memory, so neither side can block on a pipe. */
-#include "tools/node/child.h"
+#include "tools/node/capture.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -64,8 +64,8 @@ static accsplit_status run(const char *const *argv, const int streams[STREAMS], 
     return ACCSPLIT_IO;
 }
 
-accsplit_status child_output(const char *const *argv, const char *input, double most_seconds,
-                             char **output, accsplit_error *error)
+accsplit_status capture_output(const char *const *argv, const char *input, double most_seconds,
+                               char **output, accsplit_error *error)
 {
     int streams[STREAMS];
     bool ready = true;
