@@ -10,7 +10,7 @@ if [[ ${1:?build or test} == test ]]; then
     packages+=(libcmocka-dev sqlite3 git ninja-build locales bsdutils gfortran
         clang clang-format clang-tidy libclang-rt-dev libomp-dev shellcheck mypy flake8 python3
         libblis-openmp-dev libblas-test libsuperlu-dist-dev libsuitesparse-dev libmumps-seq-dev
-        libopenmpi-dev openmpi-bin libtrilinos-kokkos-dev)
+        libopenmpi-dev openmpi-bin libtrilinos-kokkos-dev gnuplot-nox chromium groff-base)
 fi
 
 if ! command -v apt-get >/dev/null; then

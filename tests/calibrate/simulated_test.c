@@ -38,7 +38,8 @@ static void assert_splits_well(struct simulation costs)
         print_message("%s: regret %.4f, predicted over true time %.3f\n", mode_name(mode),
                       regret_of(&regret), predicted / regret.chosen);
         assert_between(regret_of(&regret), 0, 0.03);
-        assert_near(predicted, regret.chosen * (1 + costs.noise), 0.1);
+        /* The noise is exponential, so this is the median that a measurement would see. */
+        assert_near(predicted, regret.chosen * (1 + log(2) * costs.noise), 0.1);
     }
     accsplit_close(model);
 }

@@ -96,10 +96,10 @@ TEST(ranks_together_stay_within_the_memory)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        IN_SCRATCH(the_launchers_variables_give_a_rank_its_place),
         IN_SCRATCH(the_visible_gpus_are_dealt_in_turn),
-        cmocka_unit_test(ranks_on_one_gpu_are_counted_by_its_uuid_and_the_first_stores),
+        IN_SCRATCH(ranks_on_one_gpu_are_counted_by_its_uuid_and_the_first_stores),
         IN_SCRATCH(ranks_together_stay_within_the_memory),
-        cmocka_unit_test(the_launchers_variables_give_a_rank_its_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -350,7 +350,6 @@ TEST(an_exit_without_finalize_reports_and_a_forked_child_does_not)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        IN_SCRATCH(an_exit_without_finalize_reports_and_a_forked_child_does_not),
         IN_SCRATCH(times_add_up_by_the_cycle_counter),
         IN_SCRATCH(times_add_up_by_the_system_clock),
         IN_SCRATCH(a_kernel_keeps_its_time_while_many_others_come_and_go),
@@ -360,6 +359,7 @@ int main(void)
         IN_SCRATCH(threads_lose_no_count_and_keep_their_own_regions),
         IN_SCRATCH(copies_stand_beside_their_calibrated_times),
         IN_SCRATCH(a_missing_profile_costs_one_line),
+        IN_SCRATCH(an_exit_without_finalize_reports_and_a_forked_child_does_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
