@@ -75,7 +75,12 @@ static void take_lock(struct edit *edit)
     do
         result = flock(edit->lock, LOCK_EX);
     while (result != 0 && errno == EINTR);
-    if (!did(edit, result == 0, "lock", path)) {
+    /* Some Lustre and NFS mounts have no locks. A file in FILE.d/ has one writer, and needs none.
+     */
+    int folder = folder_length(edit->db.path);
+    bool is_own = folder >= 3 && strncmp(edit->db.path + folder - 3, ".d/", 3) == 0;
+    bool has_no_locks = errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP;
+    if (!did(edit, result == 0 || (is_own && has_no_locks), "lock", path)) {
         close(edit->lock);
         edit->lock = -1;
     }

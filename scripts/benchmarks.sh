@@ -85,7 +85,9 @@ section_library() {
         done <<<$'estimate 120 one estimate\ntiny 150 too small to offload\nsplit16 4000 16 × 16 blocks\nsplit256 30000 256 × 256 blocks'
     done
     heading "Opening, and the baseline"
-    env -u ACCSPLIT_PROFILE "$bench" opening "$root/examples/data/h200.csv" "$scratch/many.db"
+    "$accsplit" export >"$scratch/node.csv"
+    env -u ACCSPLIT_PROFILE "$bench" opening "$scratch/node.csv" "$scratch/many.db"
+    rm "$scratch/many.db"
     command -v valgrind >/dev/null || return 0
     while read -r name most label; do
         row "the baseline's instructions, $label" "within 20% of upstream's $most" "%d" \

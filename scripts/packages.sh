@@ -5,12 +5,13 @@
 #   scripts/packages.sh test      also the optional parts, and what the tests and checks need
 set -euo pipefail
 
-packages=(gcc g++ make cmake pkgconf libsqlite3-dev libopenblas-openmp-dev libhwloc-dev libcsv-dev)
+packages=(gcc g++ make cmake pkgconf libsqlite3-dev libopenblas-openmp-dev libhwloc-dev libcsv-dev
+    gnuplot-nox)
 if [[ ${1:?build or test} == test ]]; then
     packages+=(libcmocka-dev sqlite3 git ninja-build locales bsdutils gfortran
         clang clang-format clang-tidy libclang-rt-dev libomp-dev shellcheck mypy flake8 python3
         libblis-openmp-dev libblas-test libsuperlu-dist-dev libsuitesparse-dev libmumps-seq-dev
-        libopenmpi-dev openmpi-bin libtrilinos-kokkos-dev gnuplot-nox chromium groff-base)
+        libopenmpi-dev openmpi-bin libtrilinos-kokkos-dev chromium groff-base time)
 fi
 
 if ! command -v apt-get >/dev/null; then

@@ -30,11 +30,11 @@ part_release() {
 }
 
 part_sanitizers() {
-    configure build-asan -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1' -DCMAKE_CXX_FLAGS='-O1 -g1' \
+    configure build-asan -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O2 -g1' -DCMAKE_CXX_FLAGS='-O2 -g1' \
         -DACCSPLIT_SANITIZE=address,undefined -DCMAKE_CUDA_ARCHITECTURES=80
     compile build-asan
     run_tests build-asan
-    configure build-tsan -DCMAKE_BUILD_TYPE=None -DACCSPLIT_SANITIZE=thread -DACCSPLIT_CUDA=OFF
+    configure build-tsan -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 -DACCSPLIT_SANITIZE=thread -DACCSPLIT_CUDA=OFF
     compile build-tsan --target test.robust.sharing
     # This ThreadSanitizer predates the wider address randomisation of recent kernels.
     setarch -R build-tsan/bin/test.robust.sharing

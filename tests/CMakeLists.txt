@@ -48,6 +48,8 @@ set_tests_properties(conformance.cuda tools.replay.cuda PROPERTIES LABELS gpu)
 set_tests_properties(conformance.pool1 conformance.pool3 tools.host tools.replay.pool
                      tools.replay.cuda PROPERTIES RUN_SERIAL ON)
 
+set_tests_properties(calibrate.simulated PROPERTIES COST 100) # the longest starts first
+
 if(ACCSPLIT_HAS_CUDA)
   file(GLOB sources CONFIGURE_DEPENDS calibrate/cuda/double_*)
   add_library(accsplit_cuda_double STATIC ${sources})

@@ -1,5 +1,8 @@
 /* Publishing: whole or not at all, and never by changing the file that readers have. */
+#include <errno.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "db/choose.h"
@@ -149,6 +152,24 @@ TEST(edited_tables_are_found_out)
     }
 }
 
+static bool has_no_locks;
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
+int flock(int file, int operation)
+{
+    errno = ENOSYS;
+    return has_no_locks ? -1 : (int)syscall(SYS_flock, file, operation);
+}
+
+TEST(without_file_locks_only_a_nodes_own_file_is_written)
+{
+    has_no_locks = true;
+    assert_ok(publish_one_sample("a.db.d/node7.db"));
+    assert_fails(publish_one_sample("a.db"), ACCSPLIT_IO, "cannot lock a.db.lock");
+    has_no_locks = false;
+    assert_int_equal(count_of("a.db.d/node7.db", "SELECT count(*) FROM profiles"), 1);
+}
+
 TEST(a_failure_halfway_publishes_nothing)
 {
     assert_ok(publish_one_sample("a.db"));
@@ -166,6 +187,7 @@ int main(void)
         IN_SCRATCH(a_writer_follows_links_keeps_the_mode_and_leaves_readers_their_file),
         IN_SCRATCH(foreign_newer_and_damaged_files_are_refused_and_left_alone),
         IN_SCRATCH(edited_tables_are_found_out),
+        IN_SCRATCH(without_file_locks_only_a_nodes_own_file_is_written),
         IN_SCRATCH(a_failure_halfway_publishes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

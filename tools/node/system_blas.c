@@ -9,6 +9,7 @@
 #include "base/util.h"
 
 extern fortran_gemm sgemm_, dgemm_, cgemm_, zgemm_;
+extern fortran_syrk ssyrk_, dsyrk_, cherk_, zherk_;
 
 typedef const char *text_function(void);
 typedef int number_function(void);
@@ -67,7 +68,8 @@ static bool is_mkl(struct system_blas *found)
 
 void system_blas_find(struct system_blas *found)
 {
-    *found = (struct system_blas){.blas.gemm = {sgemm_, dgemm_, cgemm_, zgemm_}};
+    *found = (struct system_blas){.blas.gemm = {sgemm_, dgemm_, cgemm_, zgemm_},
+                                  .blas.syrk = {ssyrk_, dsyrk_, cherk_, zherk_}};
     found->is_known = is_openblas(found) || is_blis(found) || is_mkl(found);
     Dl_info library;
     char path[PATH_MAX];

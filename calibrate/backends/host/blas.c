@@ -3,18 +3,14 @@
 
 #include "model/sample.h"
 
-extern fortran_syrk ssyrk_ __attribute__((weak)), dsyrk_ __attribute__((weak)),
-    cherk_ __attribute__((weak)), zherk_ __attribute__((weak));
-static fortran_syrk *const linked_syrk[] = {ssyrk_, dsyrk_, cherk_, zherk_};
-
 void blas_gemm(const struct blas *blas, const struct gemm_call *call)
 {
     union scalar alpha = scalar_of(call->type, call->alpha);
     union scalar beta = scalar_of(call->type, call->beta);
     struct gemm_call below;
     if (call->lower) {
-        linked_syrk[type_index(call->type)]("L", "N", &call->n, &call->k, &alpha, call->a,
-                                            &call->lda, &beta, call->c, &call->ldc, 1, 1);
+        blas->syrk[type_index(call->type)]("L", "N", &call->n, &call->k, &alpha, call->a,
+                                           &call->lda, &beta, call->c, &call->ldc, 1, 1);
         if (call->m == call->n)
             return;
         below = gemm_rows(call, call->n, call->m);
