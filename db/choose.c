@@ -84,7 +84,8 @@ static struct candidate nearest_of_node(struct db *db, const struct search *s)
     sqlite3_stmt *row = db_query(
         db,
         "SELECT id, device, threads, types, created FROM profile WHERE hardware_key = ? AND "
-        "(device, threads, types) < (?, ?, ?) ORDER BY device DESC, threads DESC, types DESC, "
+        "(device, threads, types, created) <= (?, ?, ?, '') ORDER BY device DESC, threads DESC, "
+        "types DESC, "
         "created DESC, id DESC LIMIT 1",
         "ttit", s->node->key, "~", 0, "");
     for (int step = 0; db_row(db, row); step++) {

@@ -162,7 +162,7 @@ static void copy_as_stream(const struct host_memory *host, const struct memory_p
     uint64_t *to = (uint64_t *)(host->reservation + pass->spans->to);
     const uint64_t *from = (const uint64_t *)(host->reservation + pass->spans->from);
     const int64_t words = (int64_t)(pass->spans->elements * element_bytes(pass->element) / 8);
-#pragma omp parallel for simd num_threads(host->memory.full_blocks) schedule(static)
+#pragma omp parallel for num_threads(host->memory.full_blocks) schedule(static)
     for (int64_t i = 0; i < words; i++)
         to[i] = from[i];
 }
