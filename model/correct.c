@@ -176,11 +176,15 @@ static accsplit_status correct_tables(struct correction *c, accsplit_error *erro
     return smooth_solve(&fit, smoothing, error);
 }
 
+/* No offload is priced under a few microseconds. Only a pool is ever that quick, and then a full
+ * decision and the jitter between cores would take what it saves. */
 static void find_floor(struct side_tables *side)
 {
+    const float least_offload_seconds = 5e-6F;
     float acc = TABLE_MOST;
     float scatter = TABLE_MOST;
     for (int knot = 0; knot < TABLE_KNOTS; knot++) {
+        side->acc[knot] = fmaxf(side->acc[knot], least_offload_seconds);
         acc = fminf(acc, side->acc[knot]);
         scatter = fminf(scatter, side->scatter[knot]);
     }

@@ -27,6 +27,15 @@ static accsplit_status find_threshold(struct policy *policy, const accsplit_mode
     return ACCSPLIT_OK;
 }
 
+/* The flops of a run of columns from one end. In a triangle, each is shorter than the last. */
+static double flops_of_run(char type, const accsplit_update *update, bool triangular,
+                           accsplit_end end, double cols)
+{
+    double first = end == ACCSPLIT_LEADING ? 0 : blocks_total(&update->u) - cols;
+    double rows = blocks_total(&update->l) - (triangular ? first + (cols - 1) / 2 : 0);
+    return gemm_flops(type, rows, cols, update->k);
+}
+
 accsplit_status policy_totals(struct policy *policy, const accsplit_model *model,
                               const accsplit_update *updates, size_t count,
                               const accsplit_options *options, struct totals *totals,
@@ -40,7 +49,8 @@ accsplit_status policy_totals(struct policy *policy, const accsplit_model *model
         TRY(policy_decide(policy, model, update, options, &decision, error));
         double m = blocks_total(&update->l);
         double cols = decision.split.acc_cols;
-        double flops = update_flops(model->type, update);
+        double flops = flops_of_run(model->type, update, options->triangular, decision.end,
+                                    blocks_total(&update->u));
         totals->seconds += decision.split.seconds;
         totals->flops += flops;
         if (flops > 0)
@@ -48,7 +58,8 @@ accsplit_status policy_totals(struct policy *policy, const accsplit_model *model
                 model, (size_t)smaller(panel_bytes(model->type, update), 0x1p62));
         if (cols > 0) {
             totals->offloaded++;
-            totals->acc_flops += flops * cols / blocks_total(&update->u);
+            totals->acc_flops +=
+                flops_of_run(model->type, update, options->triangular, decision.end, cols);
             totals->buffer_bytes =
                 larger(totals->buffer_bytes,
                        (double)model->element_bytes * (m * cols + update->k * (m + cols)));

@@ -234,7 +234,8 @@ section_scale() {
     read -ra large < <(cost "$accsplit" partition --db "$scratch/scale.db" "$scratch/ten.trace")
     row "\`partition\` of $(basename "$trace" .trace) ten times over: time" "at most 12 × as long" "%.1f ×" "$(calculate "${large[0]} / ${small[0]}")" "x <= 12"
     row "the same: memory" "at most 12 × as much" "%.1f ×" "$(calculate "${large[1]} / ${small[1]}")" "x <= 12"
-    BUILD=$build "$root/scripts/benchmark-merge.sh"
+    calibrate_once
+    BUILD=$build quietly "$root/scripts/benchmark-merge.sh" "$ACCSPLIT_DB"
 }
 
 section_instruments() {

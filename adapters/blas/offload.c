@@ -62,7 +62,11 @@ struct offload_plan offload_plan(const accsplit_model *model, const struct gemm_
     const double least_gain = 0.1;
     double alone = host_seconds_for(model, call, busy, call->n);
     struct offload_plan plan = {0};
-    if (alone < 8 * model->async_seconds)
+    /* The search takes microseconds, so it is left out for a short call, and where the accelerator
+     * could not even do a small share in the time. */
+    const double shortest_seconds = 1e-4;
+    if (alone < shortest_seconds ||
+        accsplit_acc_gemm_seconds(model, call->m, (int)ceil(least_gain * call->n), call->k) > alone)
         return plan;
     double best = INFINITY;
     int middle = FINEST / 2;

@@ -46,4 +46,6 @@ echo "64 40 $(printf '100 %.0s' {1..40}) 2 7 9" >lopsided.trace
 ok accsplit partition lopsided.trace --triangular --steps --format csv
 has err '1 updates .* not symmetric'
 has out '^0,4000,4000,64,'
+ok accsplit partition lopsided.trace --triangular --policy fixed:0.49 --format csv
+holds 'abs(offloaded_flop_share - 0.75) < 0.001 FROM out'
 refuses 2 'square --grid' accsplit partition "$trace" --triangular --grid 1x2
