@@ -19,14 +19,14 @@ done
 solves mpirun -n 2 accsplit run --device pool:1 --force 1 -- test.superlu_poisson 10
 same "$(grep -c 'pool: [1-9]' err)" 2
 
-# By the model: a made-up pool far faster than the host, and then the same with a long start-up.
-awk -F, -v OFS=, '$1 ~ /^(acc_|h2d|d2h)/ { $9 /= 100 } $1 !~ /^update/' "$data/h200.csv" >fast.csv
+# By the model: a made-up host far slower than its pool, and then the same with a long start-up.
+awk -F, -v OFS=, '$1 == "cpu_gemm" { $9 *= 100 } $1 !~ /^update/' "$data/h200.csv" >fast.csv
 ok accsplit import fast.csv
-solves accsplit run --device pool:1 -- test.mumps_poisson 24
+solves accsplit run --device pool:1 -- test.mumps_poisson 16
 has err 'pool: [1-9]'
 echo 'acc_context,,,,,,,,100' >>fast.csv
 ok accsplit import fast.csv --db slow-start.db
-solves accsplit run --db slow-start.db --device pool:1 -- test.mumps_poisson 24
+solves accsplit run --db slow-start.db --device pool:1 -- test.mumps_poisson 16
 has err 'nothing was offloaded: .*never covered the cost of starting'
 
 ok accsplit import "$data/h200.csv" --db h200.db
