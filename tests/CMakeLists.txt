@@ -61,6 +61,9 @@ if(ACCSPLIT_HAS_CUDA)
   set_property(TEST conformance.double APPEND PROPERTY ENVIRONMENT ACCSPLIT_TEST_NEEDS_GPU=1)
 endif()
 
+# The example is run by the package's test. Here it meets the warnings and the linter.
+add_library(accsplit_example OBJECT ../examples/split.c)
+
 # What is built with a sanitizer can only be linked into programs that are.
 if(NOT ACCSPLIT_SANITIZE)
   accsplit_test(package/install_test.sh)
