@@ -74,7 +74,7 @@ static accsplit_status feed(struct reader *r, const char *line, accsplit_error *
 static bool has_needed_columns(const struct reader *r)
 {
     unsigned found = 0;
-    for (int c = 0; c < r->table->column_count; c++)
+    for (int c = 0; c < min_int(r->table->column_count, MOST_KNOWN_COLUMNS); c++)
         found |= (unsigned)(r->place[c] != ABSENT) << c;
     const unsigned *needs = r->table->needs;
     return (found & needs[0]) == needs[0] || (needs[1] && (found & needs[1]) == needs[1]);
