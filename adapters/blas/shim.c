@@ -37,6 +37,7 @@ static struct {
 
 static _Thread_local struct ledger_row *own_row;
 static _Thread_local bool is_inside;
+static _Thread_local unsigned small_calls;
 
 static void note_obstacle(enum obstacle obstacle, const char *message)
 {
@@ -196,13 +197,19 @@ void shim_run(const struct gemm_call *call)
     if (model && !plan.acc_cols)
         plan = offload_plan(model, call, ledger->device.kind == DEVICE_CUDA, team > 1);
 
+    /* Reading the clock stalls the processor, which a solver's many small calls would feel. So one
+     * in several is timed, and stands for the rest. */
+    enum { SMALL_CALLS_PER_TIMING = 17, SMALL_WORK = 100000 };
+    bool is_small =
+        !plan.acc_cols && !shim.record && (double)call->m * call->n * call->k < SMALL_WORK;
+    bool is_timed = !is_small || ++small_calls % SMALL_CALLS_PER_TIMING == 0;
     double host_seconds = 0;
-    double start_time = clock_seconds();
+    double start_time = is_timed ? clock_seconds() : 0;
     is_inside = true;
     int acc_cols = run_planned(model, call, plan, &host_seconds);
     is_inside = false;
-    double seconds = larger(clock_seconds() - start_time, 1e-9);
-    account(call, acc_cols, host_seconds, seconds);
+    double seconds = is_timed ? larger(clock_seconds() - start_time, 1e-9) : 0;
+    account(call, acc_cols, host_seconds, seconds * (is_small ? SMALL_CALLS_PER_TIMING : 1));
     if (shim.record)
         accsplit_record_kernel(shim.record, kernel_name(team > 1 ? CPU_BLOCK_GEMM : CPU_GEMM),
                                call->type, team > 1 ? team : 0,
