@@ -26,13 +26,9 @@ static accsplit_status time_candidate(struct arena *arena, const struct contest 
 static accsplit_status enter(struct arena *arena, struct contest *contest,
                              const struct decision *decision, short *found, accsplit_error *error)
 {
-    int blocks = decision->split.acc_blocks;
-    bool one_sided = blocks == 0 || blocks == contest->pick->update->u.count;
-    for (*found = 0; *found < contest->count; ++*found) {
-        const struct decision *known = &contest->candidates[*found].decision;
-        if (known->split.acc_blocks == blocks && (one_sided || known->end == decision->end))
+    for (*found = 0; *found < contest->count; ++*found)
+        if (decisions_agree(&contest->candidates[*found].decision, decision, contest->pick->update))
             return ACCSPLIT_OK;
-    }
     struct candidate *grown = array_reserve(contest->candidates, &contest->capacity,
                                             (size_t)contest->count + 1, sizeof *grown);
     if (!grown)

@@ -28,35 +28,58 @@ static accsplit_status run_pass(struct run *run, struct contest *contest, int pa
     return contest_score(arena, contest, pass - run->choosing_passes, error);
 }
 
-/* The first pass shows how long the rest will take, so it drops the picks that would not fit. */
+/* The first pass shows how long the others will take. Where that is longer than the model said, the
+ * picks still to come are thinned to fit. */
 static accsplit_status run_first_pass(struct run *run, accsplit_error *error)
 {
     struct replay *replay = run->arena.replay;
-    double projected = machine_now(run->arena.machine) - run->start;
-    for (const struct pick *pick = replay->picks; pick < replay->picks + replay->pick_count;
-         pick++) {
-        double seconds = 0;
-        if (!run->count || projected + pick->measuring_seconds <= replay->budget_seconds) {
-            struct contest *contest = &run->contests[run->count++];
-            double before = machine_now(run->arena.machine);
-            TRY(contest_open(&run->arena, pick, contest, error));
-            TRY(run_pass(run, contest, 0, error));
-            seconds = (machine_now(run->arena.machine) - before) / pick->first_pass_share;
+    const double budget = replay->budget_seconds;
+    const double set_up = machine_now(run->arena.machine) - run->start;
+    /* Filling large buffers must not leave a short replay with nothing to go by. */
+    const double usable = larger(budget - set_up, budget / 2);
+    /* A burst of noise in the first few timings says little of the pace. */
+    const double doubt = isfinite(budget) ? budget / 20 : 1;
+    double to_come = picks_seconds(replay->picks, replay->pick_count);
+    double projected = 0;
+    double modelled = 0;
+    while (run->count < replay->pick_count) {
+        struct pick *pick = &replay->picks[run->count];
+        double pace = (projected + doubt) / (modelled + doubt);
+        if (projected + pace * to_come > usable) {
+            size_t left = picks_thin(pick, replay->pick_count - run->count,
+                                     0.95 * (usable - projected) / pace);
+            replay->pick_count = run->count + left;
+            to_come = picks_seconds(pick, left);
         }
-        projected += seconds;
-        run->expected_seconds += seconds - pick->measuring_seconds;
+        run->expected_seconds = set_up + projected + pace * to_come;
+        struct contest *contest = &run->contests[run->count++];
+        double before = machine_now(run->arena.machine);
+        TRY(contest_open(&run->arena, pick, contest, error));
+        TRY(run_pass(run, contest, 0, error));
+        projected += (machine_now(run->arena.machine) - before) / pick->first_pass_share;
+        modelled += pick->measuring_seconds;
+        to_come -= pick->measuring_seconds;
     }
     return ACCSPLIT_OK;
 }
 
-static void add_score(struct replay *replay, int p, const struct contest *contest, int candidate,
-                      double scale)
+static accsplit_status score_policy(struct run *run, int p, accsplit_error *error)
 {
-    const accsplit_split *split = &contest->candidates[candidate].decision.split;
-    double weight = scale * contest->pick->weight;
-    replay->results[p].seconds += weight * contest_seconds(contest, candidate, 0);
-    replay->results[p].predicted_seconds += weight * split->seconds;
-    replay->results[p].offloads |= split->acc_blocks > 0;
+    struct replay *replay = run->arena.replay;
+    struct picked_time *times = calloc(run->count + 1, sizeof *times);
+    if (!times)
+        return FAIL_NO_MEMORY(error);
+    for (size_t i = 0; i < run->count; i++) {
+        const struct contest *c = &run->contests[i];
+        const accsplit_split *split = &c->candidates[c->of_policy[p]].decision.split;
+        times[i] = (struct picked_time){c->pick, contest_seconds(c, c->of_policy[p], 0)};
+        replay->results[p].seconds += c->pick->weight * times[i].seconds;
+        replay->results[p].predicted_seconds += c->pick->weight * split->seconds;
+        replay->results[p].offloads |= split->acc_blocks > 0;
+    }
+    replay->results[p].sampling_error = picks_sampling_error(times, run->count);
+    free(times);
+    return ACCSPLIT_OK;
 }
 
 static accsplit_status settle_threshold(struct run *run, int p, accsplit_error *error)
@@ -95,7 +118,7 @@ static accsplit_status decide_trace(void *context, int calls, double *seconds,
     return ACCSPLIT_OK;
 }
 
-static accsplit_status time_the_rest(struct run *run, double scale, accsplit_error *error)
+static accsplit_status time_the_rest(struct run *run, accsplit_error *error)
 {
     struct replay *replay = run->arena.replay;
     struct timing deciding;
@@ -107,7 +130,7 @@ static accsplit_status time_the_rest(struct run *run, double scale, accsplit_err
     for (const struct contest *c = run->contests; c < run->contests + run->count; c++) {
         struct job job = replay_return_job(replay, c->pick->update);
         TRY(time_job(run->arena.machine, &job, &replay_limits, NULL, error));
-        replay->return_seconds += scale * c->pick->weight * job.sample.seconds;
+        replay->return_seconds += c->pick->weight * job.sample.seconds;
     }
     return ACCSPLIT_OK;
 }
@@ -115,26 +138,20 @@ static accsplit_status time_the_rest(struct run *run, double scale, accsplit_err
 static accsplit_status settle(struct run *run, accsplit_error *error)
 {
     struct replay *replay = run->arena.replay;
-    /* The weights are scaled so that the picks that ran stand for exactly the whole trace. */
-    double covered = 0;
-    for (const struct contest *c = run->contests; c < run->contests + run->count; c++)
-        covered += c->pick->weight * c->pick->importance;
-    double scale = run->count ? 1 / covered : 0;
-    TRY(time_the_rest(run, scale, error));
+    TRY(time_the_rest(run, error));
     for (int p = 0; p < replay->policy_count; p++) {
         if (replay->policies[p].kind == POLICY_THRESHOLD)
             TRY(settle_threshold(run, p, error));
         if (replay->policies[p].kind == POLICY_TUNED && run->count)
             replay->results[p].seconds = replay->deciding_seconds;
-        for (const struct contest *c = run->contests; c < run->contests + run->count; c++)
-            add_score(replay, p, c, c->of_policy[p], scale);
+        TRY(score_policy(run, p, error));
     }
     int oracle = replay_find(replay, POLICY_ORACLE);
     double best = oracle >= 0 && run->count ? replay->results[oracle].seconds : NAN;
     double second = 0;
     for (const struct contest *c = run->contests; oracle >= 0 && c < run->contests + run->count;
          c++)
-        second += scale * c->pick->weight * contest_seconds(c, c->of_oracle[1], 1);
+        second += c->pick->weight * contest_seconds(c, c->of_oracle[1], 1);
     replay->noise_floor = fabs(second / best - 1);
     for (int p = 0; p < replay->policy_count; p++)
         replay->results[p].regret = replay->results[p].seconds / best - 1;
@@ -148,8 +165,6 @@ static accsplit_status run_passes(struct run *run, accsplit_error *error)
     struct machine *machine = run->arena.machine;
     machine->choices = replay->model->choices;
     TRY(machine->ops->use_type(machine, replay->model->type, error));
-    for (size_t i = 0; i < replay->pick_count; i++)
-        run->expected_seconds += replay->picks[i].measuring_seconds;
     TRY(run_first_pass(run, error));
     for (int pass = 1; pass < run->choosing_passes + SCORING_PASSES; pass++)
         for (size_t i = 0; i < run->count; i++)
@@ -161,9 +176,7 @@ accsplit_status replay_run(struct replay *replay, struct machine *machine, accsp
 {
     struct run run = {.arena = {replay, machine, 1},
                       .contests = calloc(replay->pick_count + 1, sizeof *run.contests),
-                      .choosing_passes = replay_find(replay, POLICY_ORACLE) >= 0
-                                             ? ORACLES
-                                             : replay_find(replay, POLICY_THRESHOLD) >= 0,
+                      .choosing_passes = replay_choosing_passes(replay),
                       .start = machine_now(machine)};
     if (!run.contests)
         return FAIL_NO_MEMORY(error);

@@ -3,18 +3,10 @@
 #define CALIBRATE_REPLAY_H
 
 #include "calibrate/rig/rig.h"
+#include "calibrate/strata.h"
 #include "formats/trace.h"
 
 enum { MOST_POLICIES = 32, MOST_EXHAUSTIVE_BLOCKS = 16, ORACLES = 2, SCORING_PASSES = 3 };
-
-/* An update that is run, and how many it stands for. */
-struct pick {
-    const accsplit_update *update;
-    double weight;
-    double importance;        /* its share of the trace's time */
-    double measuring_seconds; /* expected, for all the passes */
-    double first_pass_share;  /* of that time */
-};
 
 struct replay {
     const accsplit_model *model;
@@ -29,11 +21,14 @@ struct replay {
     /* Set by replay_pick; the caller frees the picks. */
     struct pick *picks;
     size_t pick_count;
+    double unreached_share;  /* of the trace's time, in updates too long for the budget */
+    double reaching_seconds; /* the budget that leaves none too long */
 
     /* Set by replay_run. Totals are for the whole trace, from the weighted picks. */
     struct {
         double seconds, predicted_seconds;
-        double regret; /* NaN without the oracle */
+        double regret;         /* NaN without the oracle */
+        double sampling_error; /* of `seconds`, as a fraction */
         bool offloads;
     } results[MOST_POLICIES];
     double noise_floor;      /* of the regret; NaN without the oracle */
@@ -49,6 +44,13 @@ static inline int replay_find(const struct replay *replay, enum policy_kind kind
     while (i >= 0 && replay->policies[i].kind != kind)
         i--;
     return i;
+}
+
+/* The passes in which the oracles, or else the threshold, take the timings that they choose on. */
+static inline int replay_choosing_passes(const struct replay *replay)
+{
+    return replay_find(replay, POLICY_ORACLE) >= 0 ? ORACLES
+                                                   : replay_find(replay, POLICY_THRESHOLD) >= 0;
 }
 
 /* Samples the updates by cost, to fit the budget. */

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/random.h"
 #include "calibrate/replay.h"
 
 enum { ON_HOST, ON_ACC, TUNED, WAYS };
@@ -17,128 +16,131 @@ static accsplit_status predict(const struct replay *replay, const accsplit_updat
     return ACCSPLIT_OK;
 }
 
-/* A rough count of the timings that an update gets, times the length of one. */
-static void expect_time(const struct replay *replay, const struct decision decisions[WAYS],
-                        struct pick *pick)
+/* The time that timing_run takes over a job of this length, under replay_limits. */
+static double timing_seconds(double seconds)
 {
-    double mean = 0;
-    for (int way = 0; way < WAYS; way++)
-        mean += decisions[way].split.seconds / WAYS;
-    double one = mean > 5e-3 ? mean : mean + larger(mean, 4e-4);
-    int all = replay->model->has_device ? pick->update->u.count : 0;
-    double scored = smaller(1 + 0.6 * (replay->policy_count - 1), all + 1);
-    double searched = 0;
-    double timings = SCORING_PASSES * scored;
-    if (replay_find(replay, POLICY_ORACLE) >= 0) {
-        searched = all <= MOST_EXHAUSTIVE_BLOCKS ? all + 1 : 9 + 2 * log2(all / 8.0);
-        timings += ORACLES * searched + SCORING_PASSES;
-    } else if (replay_find(replay, POLICY_THRESHOLD) >= 0) {
-        searched = SIDES;
-        timings += searched;
-    }
-    double checking =
-        replay->check ? larger(searched, scored) * 4 * decisions[ON_HOST].split.seconds : 0;
-    pick->measuring_seconds = timings * one + checking;
-    pick->first_pass_share =
-        ((searched > 0 ? searched : scored) * one + checking) / pick->measuring_seconds;
+    return seconds > 5e-3 ? seconds : seconds + larger(seconds, 4e-4);
 }
 
-/* Lists the updates that have work in them, each with its mean share of three policies' time. */
-static accsplit_status list_updates(struct replay *replay, accsplit_error *error)
+/* The timings of one pass over an update. */
+struct pass {
+    double seconds, splits;
+};
+
+static void pass_add(struct pass *pass, double splits, double seconds)
 {
-    const struct trace *trace = replay->trace;
-    struct decision decisions[WAYS];
-    double totals[WAYS] = {0};
-    for (size_t i = 0; i < trace->count; i++) {
-        TRY(predict(replay, &trace->updates[i], decisions, error));
-        for (int way = 0; way < WAYS; way++)
-            totals[way] += decisions[way].split.seconds;
+    pass->splits += splits;
+    pass->seconds += splits * timing_seconds(seconds);
+}
+
+/* Policies that choose the same split share its timing. */
+static accsplit_status expect_scoring(const struct replay *replay, const accsplit_update *update,
+                                      const struct decision ways[WAYS], struct pass *pass,
+                                      accsplit_error *error)
+{
+    struct decision chosen[MOST_POLICIES * SIDES];
+    int count = 0;
+    for (const struct policy *p = replay->policies; p < replay->policies + replay->policy_count;
+         p++) {
+        if (p->kind == POLICY_THRESHOLD) {
+            chosen[count++] = ways[ON_HOST];
+            chosen[count++] = ways[ON_ACC];
+        } else if (p->kind != POLICY_ORACLE) {
+            TRY(policy_decide(p, replay->model, update, &replay->options, &chosen[count++], error));
+        }
     }
-    for (const accsplit_update *update = trace->updates; update < trace->updates + trace->count;
-         update++) {
-        if (update_flops(replay->model->type, update) == 0)
-            continue;
-        TRY(predict(replay, update, decisions, error));
-        struct pick *pick = &replay->picks[replay->pick_count++];
-        *pick = (struct pick){.update = update, .weight = 1};
-        expect_time(replay, decisions, pick);
-        for (int way = 0; way < WAYS; way++)
-            pick->importance += decisions[way].split.seconds / totals[way] / WAYS;
+    for (int i = 0; i < count; i++) {
+        int same = 0;
+        while (!decisions_agree(&chosen[same], &chosen[i], update))
+            same++;
+        pass_add(pass, same == i, chosen[i].split.seconds);
     }
     return ACCSPLIT_OK;
 }
 
-/* For a given time, the total is most certain with chances in proportion to this. */
-static double chance_of(const struct pick *pick, double scale)
+/* Time falls from either side alone to the best split, so the splits between average the middle. */
+static struct pass expect_search(const struct replay *replay, const accsplit_update *update,
+                                 const struct decision ways[WAYS])
 {
-    return smaller(1, scale * pick->importance / sqrt(pick->measuring_seconds));
+    struct pass pass = {0};
+    int all = update->u.count;
+    double best = ways[TUNED].split.seconds;
+    double mean = (ways[ON_HOST].split.seconds + ways[ON_ACC].split.seconds + 2 * best) / 4;
+    pass_add(&pass, 1, ways[ON_HOST].split.seconds);
+    pass_add(&pass, 1, ways[ON_ACC].split.seconds);
+    if (replay_find(replay, POLICY_ORACLE) < 0)
+        return pass;
+    pass_add(&pass, all <= MOST_EXHAUSTIVE_BLOCKS ? all - 1 : 7, mean);
+    pass_add(&pass, all <= MOST_EXHAUSTIVE_BLOCKS ? 0 : 2 * log2(all / 8.0), best);
+    return pass;
 }
 
-static double scale_for_budget(const struct replay *replay)
+static accsplit_status expect_time(const struct replay *replay, const struct decision ways[WAYS],
+                                   struct pick *pick, accsplit_error *error)
 {
-    double low = 1e-12;
-    double high = 1e18;
-    for (int step = 0; step < 40; step++) {
-        double scale = sqrt(low * high);
-        double seconds = 0;
-        for (size_t i = 0; i < replay->pick_count; i++)
-            seconds += chance_of(&replay->picks[i], scale) * replay->picks[i].measuring_seconds;
-        *(seconds > 0.85 * replay->budget_seconds ? &high : &low) = scale;
+    const double runs_per_check = 4;
+    struct pass scoring = {0};
+    TRY(expect_scoring(replay, pick->update, ways, &scoring, error));
+    int searches = replay_choosing_passes(replay);
+    struct pass first = searches ? expect_search(replay, pick->update, ways) : scoring;
+    if (searches == ORACLES) /* the first oracle often shares a policy's split */
+        pass_add(&scoring, 1.5, ways[TUNED].split.seconds);
+    double checking = replay->check ? larger(first.splits, scoring.splits) * runs_per_check *
+                                          ways[ON_HOST].split.seconds
+                                    : 0;
+    pick->measuring_seconds =
+        searches * first.seconds + SCORING_PASSES * scoring.seconds + checking;
+    pick->first_pass_share = (first.seconds + checking) / pick->measuring_seconds;
+    return ACCSPLIT_OK;
+}
+
+/* Lists the updates that have work in them, each with its mean share of three policies' time. */
+static accsplit_status list_updates(struct replay *replay, double (*seconds)[WAYS],
+                                    accsplit_error *error)
+{
+    const struct trace *trace = replay->trace;
+    double totals[WAYS] = {0};
+    for (const accsplit_update *update = trace->updates; update < trace->updates + trace->count;
+         update++) {
+        struct decision ways[WAYS];
+        if (update_flops(replay->model->type, update) == 0)
+            continue;
+        TRY(predict(replay, update, ways, error));
+        for (int way = 0; way < WAYS; way++)
+            totals[way] += seconds[replay->pick_count][way] = ways[way].split.seconds;
+        struct pick *pick = &replay->picks[replay->pick_count++];
+        *pick = (struct pick){.update = update, .weight = 1};
+        TRY(expect_time(replay, ways, pick, error));
     }
-    return low;
-}
-
-static int by_falling_importance(const void *left, const void *right)
-{
-    const struct pick *a = left;
-    const struct pick *b = right;
-    if (a->importance != b->importance)
-        return a->importance < b->importance ? 1 : -1;
-    return (a->update > b->update) - (a->update < b->update);
-}
-
-/* Even steps through the chances, in order of cost, give every size of update its due. */
-static void sample_picks(struct replay *replay)
-{
-    double scale = scale_for_budget(replay);
-    double due = 0.5;
-    size_t kept = 0;
-    for (size_t i = 0; i < replay->pick_count; i++) {
-        struct pick pick = replay->picks[i];
-        double chance = chance_of(&pick, scale);
-        due += chance;
-        if (due >= 1 || (!kept && i + 1 == replay->pick_count)) {
-            due -= 1;
-            pick.weight = 1 / chance;
-            replay->picks[kept++] = pick;
-        }
-    }
-    replay->pick_count = kept;
+    for (size_t i = 0; i < replay->pick_count; i++)
+        for (int way = 0; way < WAYS; way++)
+            replay->picks[i].importance += seconds[i][way] / totals[way] / WAYS;
+    return ACCSPLIT_OK;
 }
 
 accsplit_status replay_pick(struct replay *replay, accsplit_error *error)
 {
+    /* One update may take this much of the budget, or the totals would rest on it alone. */
+    const double most_share = 0.25;
+    const double planned_share = 0.95;
+    double(*seconds)[WAYS] = calloc(replay->trace->count, sizeof *seconds);
+    struct pick *picks = replay->picks = calloc(replay->trace->count, sizeof *picks);
     replay->pick_count = 0;
-    replay->picks = calloc(replay->trace->count, sizeof *replay->picks);
-    if (!replay->picks)
-        return FAIL_NO_MEMORY(error);
-    TRY(list_updates(replay, error));
-    qsort(replay->picks, replay->pick_count, sizeof *replay->picks, by_falling_importance);
-    if (isfinite(replay->budget_seconds))
-        sample_picks(replay);
-    /* The longest go first and the rest in any order, so that running out of time drops a few
-     * ordinary updates and favours no size. */
-    size_t longest = 0;
-    while (longest < replay->pick_count &&
-           replay->picks[longest].measuring_seconds > replay->budget_seconds / 20)
-        longest++;
-    uint64_t random = 1;
-    for (size_t i = longest; i < replay->pick_count; i++) {
-        size_t other = i + (size_t)random_below(&random, (int)(replay->pick_count - i));
-        struct pick moved = replay->picks[other];
-        replay->picks[other] = replay->picks[i];
-        replay->picks[i] = moved;
-    }
+    accsplit_status status =
+        picks && seconds ? list_updates(replay, seconds, error) : FAIL_NO_MEMORY(error);
+    free(seconds);
+    TRY(status);
+    size_t count = replay->pick_count;
+    double planned = planned_share * replay->budget_seconds;
+    double whole = picks_seconds(picks, count);
+    double longest = 0;
+    for (size_t i = 0; i < count; i++)
+        longest = larger(longest, picks[i].measuring_seconds);
+    replay->reaching_seconds = smaller(longest / most_share, whole / planned_share);
+    if (whole > planned)
+        count = picks_drop_long(picks, count, most_share * replay->budget_seconds,
+                                &replay->unreached_share);
+    replay->pick_count = picks_thin(picks, count, planned);
     return ACCSPLIT_OK;
 }
 

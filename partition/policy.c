@@ -81,6 +81,14 @@ static int superlu_blocks(const accsplit_update *update)
     return update->u.count - 1;
 }
 
+bool decisions_agree(const struct decision *a, const struct decision *b,
+                     const accsplit_update *update)
+{
+    int blocks = a->split.acc_blocks;
+    return blocks == b->split.acc_blocks &&
+           (a->end == b->end || blocks == 0 || blocks == update->u.count);
+}
+
 static accsplit_status decide(const struct policy *policy, const accsplit_model *model,
                               const accsplit_update *update, accsplit_options *options,
                               accsplit_split *split)

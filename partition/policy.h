@@ -33,6 +33,10 @@ struct decision {
     bool triangular;
 };
 
+/* Whether two decisions give each side the same blocks. */
+bool decisions_agree(const struct decision *a, const struct decision *b,
+                     const accsplit_update *update);
+
 accsplit_status policy_decide(const struct policy *policy, const accsplit_model *model,
                               const accsplit_update *update, const accsplit_options *options,
                               struct decision *decision, accsplit_error *error);

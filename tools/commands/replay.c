@@ -35,8 +35,8 @@ static accsplit_status print_results(const struct replay *replay, enum format fo
 {
     struct sheet sheet;
     sheet_begin(&sheet, stdout, format,
-                "policy,seconds,predicted_seconds,regret,noise_floor,panel_return_seconds,deciding_"
-                "seconds");
+                "policy,seconds,predicted_seconds,regret,noise_floor,panel_return_seconds,"
+                "deciding_seconds,sampling_error");
     for (int p = 0; p < replay->policy_count; p++) {
         sheet_text(&sheet, replay->policies[p].name);
         sheet_real(&sheet, replay->results[p].seconds);
@@ -46,13 +46,32 @@ static accsplit_status print_results(const struct replay *replay, enum format fo
         sheet_real(&sheet, replay->results[p].offloads ? replay->return_seconds : 0);
         sheet_real(&sheet,
                    replay->policies[p].kind == POLICY_TUNED ? replay->deciding_seconds : NAN);
+        sheet_real(&sheet, replay->results[p].sampling_error);
     }
     return sheet_end(&sheet, error);
 }
 
+static void print_doubts(const struct replay *replay)
+{
+    const double conclusive = 0.05;
+    if (replay->unreached_share > conclusive)
+        say("%.0f%% of the predicted time is in updates too long for this budget, and shorter ones "
+            "stand for them; --budget %.0f reaches them all",
+            100 * replay->unreached_share, ceil(replay->reaching_seconds));
+    double sampling_error = replay->results[0].sampling_error;
+    if (isnan(sampling_error))
+        say("inconclusive: one update stands for the whole trace; use a longer --budget");
+    else if (sampling_error > conclusive)
+        say("sampling leaves the total of %s uncertain by %.0f%%; use a longer --budget",
+            replay->policies[0].name, 100 * sampling_error);
+    if (replay->noise_floor > conclusive)
+        say("inconclusive: the noise floor is %.1f%%, above %.0f%%; use a quieter node or a longer "
+            "--budget",
+            100 * replay->noise_floor, 100 * conclusive);
+}
+
 static void print_notes(const struct task *t)
 {
-    const double conclusive_floor = 0.05;
     const struct replay *replay = &t->replay;
     const struct device *device = t->bench.device;
     say("ran %zu of %zu updates on %d host thread%s and %s", replay->updates_run, t->trace.count,
@@ -68,10 +87,7 @@ static void print_notes(const struct task *t)
             replay->policies[threshold].flops);
     if (replay->check)
         say("all %zu splits match the all-host reference", replay->splits_checked);
-    if (replay->noise_floor > conclusive_floor)
-        say("inconclusive: the noise floor is %.1f%%, above %.0f%%; use a quieter node or a longer "
-            "--budget",
-            100 * replay->noise_floor, 100 * conclusive_floor);
+    print_doubts(replay);
 }
 
 static accsplit_status replay_trace(const struct request *request, struct task *t,
