@@ -64,8 +64,8 @@ static void compose_resident(accsplit_model *model, int knot, struct point point
 static void compose_roundtrip(accsplit_model *model, int knot, struct point point)
 {
     struct side_tables *side = &model->side[ACCSPLIT_ROUNDTRIP];
-    double area = point.at[1] * point.at[2];
-    double pairs = clamp(area * point.at[0] * point.at[0] / (256 * 256), 1, area);
+    double rows = clamp(256 / point.at[0], 1, point.at[1]);
+    double pairs = point.at[1] / rows * larger(point.at[2] / rows, 1);
     enum crew crew;
     side->scatter[knot] =
         bounded(model_host_scatter_seconds(model, point.at[1], point.at[2], pairs, &crew));

@@ -36,9 +36,9 @@ static struct point gemm_point(const struct sample *s, int cols)
 
 static struct point scatter_point(const struct sample *s, int cols)
 {
-    float pairs = (float)s->l_blocks * (float)s->u_blocks;
-    return (struct point){
-        {table_fineness((float)s->shape.m, (float)s->shape.n, pairs), s->shape.m, cols}};
+    float fineness = side_fineness(s->kernel == UPDATE_RESIDENT, s->shape.m, s->shape.n,
+                                   s->l_blocks, s->u_blocks);
+    return (struct point){{fineness, s->shape.m, cols}};
 }
 
 static double value(const float *table, struct point point)
@@ -158,11 +158,12 @@ static accsplit_status correct_size_factor(struct correction *c, accsplit_error 
 
 /* ---- Sides that are a GEMM table plus a scatter table ---- */
 
-static accsplit_status correct_tables(struct correction *c, accsplit_error *error)
+static accsplit_status correct_tables(struct correction *c, struct grid scatter_factors,
+                                      accsplit_error *error)
 {
     bool roundtrip = c->mode == ACCSPLIT_ROUNDTRIP;
     struct smooth fit = {0};
-    int scatter = smooth_add_table(&fit, c->side->scatter, GRID_3D);
+    int scatter = smooth_add_coarse(&fit, c->side->scatter, GRID_3D, scatter_factors);
     int acc = c->model->has_device ? smooth_add_table(&fit, c->side->acc, GRID_3D) : -1;
     int host = roundtrip ? smooth_add_table(&fit, c->side->host, GRID_3D) : -1;
     for (const struct sample *s = c->updates.items; s < c->updates.items + c->updates.count; s++) {
@@ -277,8 +278,12 @@ static accsplit_status correct_overlap(struct correction *c, accsplit_error *err
 
 static accsplit_status correct_mode(struct correction *c, accsplit_error *error)
 {
+    /* What the host's scatter of lone blocks misses grows steeply as blocks shrink, to a factor of
+     * eight. A table with a factor at every knot is too stiff for that, so fineness goes first. */
+    if (c->mode == ACCSPLIT_ROUNDTRIP)
+        TRY(correct_tables(c, (struct grid){{TABLE_PLANES, 1, 1}}, error));
     if (c->model->has_device || c->mode == ACCSPLIT_ROUNDTRIP)
-        TRY(correct_tables(c, error));
+        TRY(correct_tables(c, GRID_3D, error));
     if (c->model->has_device)
         find_floor(c->side);
     if (c->mode == ACCSPLIT_RESIDENT) {

@@ -88,6 +88,13 @@ bool model_is_valid(accsplit_model *model);
 accsplit_status model_fit(const struct samples *samples, char type, bool validate,
                           accsplit_model **model, accsplit_error *error);
 
+/* An update's place along the plane axis of a mode's scatter table. */
+static inline float side_fineness(bool resident, int m, int n, int l_blocks, int u_blocks)
+{
+    return resident ? acc_fineness((float)m, (float)n, (float)l_blocks * (float)u_blocks)
+                    : host_fineness((float)m, (float)l_blocks);
+}
+
 /* The time of `pairs` equal pairs on `threads`, in units of one pair. */
 static inline double rounds_of(double pairs, int threads)
 {

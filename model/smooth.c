@@ -12,13 +12,34 @@ enum { STEPS = 6, MOST_ITERATIONS = 40 };
  * takes a correction that either could explain. */
 static const double anchor = 1e-3;
 
-int smooth_add_table(struct smooth *fit, float *values, struct grid grid)
+int smooth_add_coarse(struct smooth *fit, float *values, struct grid grid, struct grid factors)
 {
     fit->table[fit->tables].values = values;
     fit->table[fit->tables].grid = grid;
+    fit->table[fit->tables].factors = factors;
     fit->table[fit->tables].first = fit->knots;
-    fit->knots += grid_size(grid);
+    fit->knots += grid_size(factors);
     return fit->tables++;
+}
+
+int smooth_add_table(struct smooth *fit, float *values, struct grid grid)
+{
+    return smooth_add_coarse(fit, values, grid, grid);
+}
+
+/* The place of a knot's factor among those of all the tables. */
+static int factor_of(const struct smooth *fit, int table, int knot)
+{
+    struct grid grid = fit->table[table].grid;
+    struct grid factors = fit->table[table].factors;
+    int place = fit->table[table].first;
+    if (grid_size(factors) == grid_size(grid))
+        return place + knot;
+    for (int axis = AXES - 1, stride = 1; axis >= 0; stride *= factors.knots[axis--]) {
+        place += factors.knots[axis] > 1 ? knot % grid.knots[axis] * stride : 0;
+        knot /= grid.knots[axis];
+    }
+    return place;
 }
 
 void smooth_observe(struct smooth *fit, double seconds, double importance)
@@ -43,7 +64,7 @@ void smooth_term(struct smooth *fit, int table, struct point point, double times
     double weights[TABLE_CORNERS];
     int count = grid_corners(fit->table[table].grid, point, knots, weights);
     for (int i = 0; i < count; i++, last->terms++) {
-        last->knot[last->terms] = (uint16_t)(fit->table[table].first + knots[i]);
+        last->knot[last->terms] = (uint16_t)factor_of(fit, table, knots[i]);
         last->weight[last->terms] =
             (float)(times * weights[i] * fit->table[table].values[knots[i]]);
     }
@@ -82,7 +103,7 @@ static void apply_penalty(const struct solver *s, const double *restrict in, dou
     for (int i = 0; i < s->fit->knots; i++)
         out[i] = anchor * stiffness * in[i];
     for (int t = 0; t < s->fit->tables; t++) {
-        struct grid grid = s->fit->table[t].grid;
+        struct grid grid = s->fit->table[t].factors;
         int first = s->fit->table[t].first;
         int end = first + grid_size(grid);
         for (int axis = AXES - 1, stride = 1; axis >= 0; stride *= grid.knots[axis--]) {
@@ -116,7 +137,7 @@ static void set_up_system(struct solver *s, double typical)
 {
     apply_penalty(s, s->log_factor, s->gradient);
     for (int t = 0; t < s->fit->tables; t++) {
-        struct grid grid = s->fit->table[t].grid;
+        struct grid grid = s->fit->table[t].factors;
         int neighbours = 2 * ((grid.knots[0] > 1) + (grid.knots[1] > 1) + (grid.knots[2] > 1));
         for (int i = s->fit->table[t].first, left = grid_size(grid); left > 0; i++, left--) {
             s->gradient[i] = -s->gradient[i];
@@ -183,9 +204,9 @@ static void bend(struct solver *s)
     }
     for (int t = 0; t < fit->tables; t++) {
         float *values = fit->table[t].values;
-        const double *log_factor = s->log_factor + fit->table[t].first;
         for (int i = 0; i < grid_size(fit->table[t].grid); i++)
-            values[i] = (float)clamp(values[i] * exp(log_factor[i]), TABLE_LEAST, TABLE_MOST);
+            values[i] = (float)clamp(values[i] * exp(s->log_factor[factor_of(fit, t, i)]),
+                                     TABLE_LEAST, TABLE_MOST);
     }
 }
 

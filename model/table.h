@@ -58,11 +58,22 @@ double table_value(const float *table, struct grid grid, struct point point);
 
 /* The plane axis of scatter tables: 256 over the side of the mean block. Scatter has a cost per
  * column of each block, so it is close to linear in this, and not in the side itself. */
-static inline float table_fineness(float m, float n, float pairs)
+static inline float table_fineness(float blocks_per_length)
 {
-    float fineness = 256 * sqrtf(pairs / (m * n));
+    float fineness = 256 * blocks_per_length;
     fineness = fineness > 1 ? fineness : 1;
     return fineness < 256 ? fineness : 256;
+}
+
+/* The host's scatter goes by its blocks' rows alone. An accelerator's goes by both their sides. */
+static inline float host_fineness(float m, float l_blocks)
+{
+    return table_fineness(l_blocks / m);
+}
+
+static inline float acc_fineness(float m, float n, float pairs)
+{
+    return table_fineness(sqrtf(pairs / (m * n)));
 }
 
 /* ---- The same lookup for GRID_3D and GRID_2D, in a few vector instructions ---- */

@@ -126,11 +126,9 @@ HOT bool allow_for_unequal_pairs(const struct problem *p, float *knots)
 HOT bool price_update(const struct problem *p, bool resident, bool team, struct prices *prices)
 {
     const struct side_tables *side = &p->model->side[p->options->mode];
-    float pairs = (float)p->update->l.count * (float)p->update->u.count;
     struct span k = span_of((float)p->update->k, TABLE_PLANES - 1);
     struct span m = span_of((float)p->m, LAST_CELL);
-    struct span fineness =
-        span_of(table_fineness((float)p->m, (float)p->n, pairs), TABLE_PLANES - 1);
+    struct span fineness = span_of(fineness_of(p), TABLE_PLANES - 1);
 
     float knots[TABLE_SIDE + 1] = {0};
     knots_add(knots, side->scatter, fineness, m);

@@ -16,6 +16,12 @@ struct problem {
     struct tiny tiny;
 };
 
+HOT float fineness_of(const struct problem *p)
+{
+    return side_fineness(p->options->mode == ACCSPLIT_RESIDENT, p->m, p->n, p->update->l.count,
+                         p->update->u.count);
+}
+
 /* Among unequal pairs, the last to finish is on average this share of the longest one's excess
  * late. */
 HOT float lateness_of(float per_thread)

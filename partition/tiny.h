@@ -12,12 +12,12 @@ struct tiny {
     int threads;
 };
 
-HOT struct tiny tiny_roundtrip(const accsplit_model *model, floats4 sizes, float pairs)
+HOT struct tiny tiny_roundtrip(const accsplit_model *model, floats4 sizes, float l_blocks)
 {
     const struct side_tables *side = &model->side[ACCSPLIT_ROUNDTRIP];
     struct spot spot = table_spot(sizes);
     floats4 gemm = table_slice(side->host, spot);
-    sizes[0] = table_fineness(sizes[1], sizes[2], pairs);
+    sizes[0] = host_fineness(sizes[1], l_blocks);
     float seconds = table_blend(gemm + table_slice(side->scatter, table_spot(sizes)), spot);
     return (struct tiny){seconds, seconds, model->threads};
 }
@@ -31,7 +31,7 @@ HOT struct tiny tiny_price(const accsplit_model *model, accsplit_mode mode, int 
     int pairs = l_blocks * u_blocks;
     floats4 sizes = __builtin_convertvector((ints4){k, m, n, k}, floats4);
     if (mode == ACCSPLIT_ROUNDTRIP)
-        return tiny_roundtrip(model, sizes, (float)pairs);
+        return tiny_roundtrip(model, sizes, (float)l_blocks);
     struct spot spot =
         table_spot(sizes / __builtin_convertvector((ints4){1, l_blocks, u_blocks, 1}, floats4));
     float alone = model->start[ALONE] + (float)pairs * table_at(model->pair[ALONE], spot);

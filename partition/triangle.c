@@ -19,25 +19,41 @@ static double at(const float *table, double plane, double rows, double cols)
                                 : 0;
 }
 
-/* Where a profile lacks a kernel, a plain GEMM with as many flops stands in for it. */
-static double transposed_seconds(const struct problem *p, const struct family *f, double rows,
-                                 double cols)
-{
-    enum kernel kernel = model_has(p->model, f->transposed) ? f->transposed : f->plain;
-    return at(p->model->kernel[kernel].table, p->update->k, rows, cols);
-}
-
-static double rank_k_seconds(const struct problem *p, const struct family *f, double side)
-{
-    if (!model_has(p->model, f->rank_k))
-        return transposed_seconds(p, f, side, (side + 1) / 2);
-    return at(p->model->kernel[f->rank_k].table, p->update->k, side, side);
-}
-
 static double plain_seconds(const struct problem *p, const struct family *f, double rows,
                             double cols)
 {
     return at(p->model->kernel[f->plain].table, p->update->k, rows, cols);
+}
+
+/* These kernels have few long samples, so from a quarter of the largest on they follow the plain
+ * GEMM, at the ratio that they had there but at no better a rate. */
+static double beside_plain(const struct problem *p, const struct family *f, enum kernel kernel,
+                           double rows, double cols)
+{
+    const struct kernel_model *own = &p->model->kernel[kernel];
+    double trusted = own->range[1][AXES] / 4;
+    double work = rows * cols * p->update->k;
+    if (work <= trusted)
+        return at(own->table, p->update->k, rows, cols);
+    double shrink = sqrt(trusted / work);
+    double ratio = at(own->table, p->update->k, shrink * rows, shrink * cols) /
+                   plain_seconds(p, f, shrink * rows, shrink * cols);
+    double flop_share = kernel_has(kernel, RANK_K) ? 0.5 : 1;
+    return larger(ratio, flop_share) * plain_seconds(p, f, rows, cols);
+}
+
+/* Where a profile lacks a kernel, a plain GEMM with as many flops stands in for it. */
+static double transposed_seconds(const struct problem *p, const struct family *f, double rows,
+                                 double cols)
+{
+    return model_has(p->model, f->transposed) ? beside_plain(p, f, f->transposed, rows, cols)
+                                              : plain_seconds(p, f, rows, cols);
+}
+
+static double rank_k_seconds(const struct problem *p, const struct family *f, double side)
+{
+    return model_has(p->model, f->rank_k) ? beside_plain(p, f, f->rank_k, side, side)
+                                          : transposed_seconds(p, f, side, (side + 1) / 2);
 }
 
 /* The columns of a run of U blocks, from the diagonal down. */
@@ -52,9 +68,8 @@ static double trapezoid_seconds(const struct problem *p, const struct family *f,
 
 static double scatter_seconds(const struct problem *p, struct trapezoid t)
 {
-    float pairs = (float)p->update->l.count * (float)p->update->u.count;
-    return at(p->model->side[p->options->mode].scatter,
-              table_fineness((float)p->m, (float)p->n, pairs), t.area / larger(t.cols, 1), t.cols);
+    return at(p->model->side[p->options->mode].scatter, fineness_of(p), t.area / larger(t.cols, 1),
+              t.cols);
 }
 
 /* All of L goes over, and U is part of it. */

@@ -28,8 +28,8 @@ endfunction()
 
 foreach(path base/meter_test.c base/node_test.c model/fit_test.c partition/split_test.c
         db/choose_test.c db/publish_test.c formats/readers_test.c calibrate/timing_test.c
-        calibrate/simulated_test.c tools/recording_test.sh tools/bad_input_test.sh
-        tools/host_test.sh)
+        calibrate/simulated_test.c calibrate/strata_test.c tools/recording_test.sh
+        tools/bad_input_test.sh tools/host_test.sh)
   accsplit_test(${path})
 endforeach()
 

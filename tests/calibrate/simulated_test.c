@@ -173,6 +173,19 @@ TEST(a_replay_finds_the_true_totals_from_a_sample_or_from_all)
     assert_between(some.updates_run, 20, 0.5 * UPDATES);
     assert_near(some.results[POLICY_CPU].seconds, host.chosen * 1.04, 0.1);
     assert_between(some.noise_floor, 1e-6, 0.05);
+    assert_true(all.results[POLICY_CPU].sampling_error == 0);
+    assert_between(some.results[POLICY_CPU].sampling_error, 1e-4, 0.1);
+
+    /* A node that is far slower than its profile keeps the budget too, with fewer updates. */
+    costs.cpu_scatter_slowdown = costs.acc_slowdown = 10;
+    host = (struct regret){0};
+    for (int i = 0; i < UPDATES; i++)
+        regret_add(&host, &costs, model, &updates[i], &(accsplit_options){0}, 0);
+    before = costs.now;
+    struct replay slow = replay_on(&costs, model, 2);
+    assert_between(costs.now - before, 1, 2.5);
+    assert_between(slow.updates_run, 8, some.updates_run / 2.0);
+    assert_near(slow.results[POLICY_CPU].seconds, host.chosen * 1.04, 0.2);
     accsplit_close(model);
 }
 

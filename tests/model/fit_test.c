@@ -207,6 +207,52 @@ TEST(whole_updates_correct_the_sum_of_kernels_and_reveal_a_programs_rule)
     accsplit_close(model);
 }
 
+/* Inside this program's updates, a scatter pays for each column of a block, and not for the cache
+ * miss that a lone block has. */
+static double time_of_round_trip(const struct simulation *costs, const struct sample *s)
+{
+    struct job gemm = {.sample = {.kernel = CPU_GEMM, .type = 'd', .shape = s->shape}};
+    return simulated_seconds(costs, &gemm) + 2e-9 * s->shape.n * (s->shape.m + 2.0 * s->l_blocks);
+}
+
+TEST(whole_updates_correct_a_scatter_that_is_far_cheaper_in_small_blocks)
+{
+    enum { FITTED = 300, TRIED = 200 };
+    struct samples samples = {0};
+    struct sample drawn[FITTED + TRIED];
+    struct simulation costs = fast_link;
+    uint64_t random = 5;
+    costs.threads = 1;
+    add_exact_samples(&samples, &costs, 'd', 100);
+    for (struct sample *s = drawn; s < drawn + COUNT(drawn); s++) {
+        int blocks = random_size(&random, 8, 40);
+        *s = (struct sample){.kernel = UPDATE_ROUNDTRIP,
+                             .type = 'd',
+                             .shape = {.m = blocks * random_size(&random, 1, 128),
+                                       .n = blocks * random_size(&random, 1, 128),
+                                       .k = 1},
+                             .l_blocks = blocks,
+                             .u_blocks = blocks};
+        s->seconds = time_of_round_trip(&costs, s);
+        if (s < drawn + FITTED)
+            assert_ok(samples_add(&samples, s, &error));
+    }
+    accsplit_model *model = fit_and_free(&samples);
+    double errors[TRIED];
+    for (int i = 0; i < TRIED; i++) {
+        const struct sample *s = &drawn[FITTED + i];
+        int32_t ends[2][40];
+        accsplit_update update = {blocks_even(ends[0], s->l_blocks, s->shape.m),
+                                  blocks_even(ends[1], s->u_blocks, s->shape.n), 1};
+        accsplit_split split;
+        assert_ok(accsplit_split_at(model, &update, &(accsplit_options){.mode = ACCSPLIT_ROUNDTRIP},
+                                    0, &split));
+        errors[i] = fabs(split.seconds / s->seconds - 1);
+    }
+    assert_between(quantile(errors, TRIED, 0.5), 0, 0.01);
+    accsplit_close(model);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -218,6 +264,7 @@ int main(void)
         cmocka_unit_test(what_a_profile_lacks_is_named),
         cmocka_unit_test(every_estimate_is_finite_and_zero_only_when_empty),
         cmocka_unit_test(whole_updates_correct_the_sum_of_kernels_and_reveal_a_programs_rule),
+        cmocka_unit_test(whole_updates_correct_a_scatter_that_is_far_cheaper_in_small_blocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -77,7 +77,10 @@ static double scatter_by_hand(const accsplit_model *model, const accsplit_update
 {
     double m = blocks_total(&update->l);
     double n = blocks_total(&update->u);
-    double fineness = clamp(256 * sqrt(update->l.count * update->u.count / (m * n)), 1, 256);
+    double fineness = clamp(256 * (mode == ACCSPLIT_ROUNDTRIP
+                                       ? update->l.count / m
+                                       : sqrt(update->l.count * update->u.count / (m * n))),
+                            1, 256);
     float knots[TABLE_SIDE];
     for (int i = 0; i < TABLE_SIDE; i++) {
         double equal = at(model->side[mode].scatter, fineness, m, 1 << i);
