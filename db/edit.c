@@ -107,10 +107,7 @@ static void copy_original(struct edit *edit)
                   "PRAGMA trusted_schema = OFF");
     struct db original = {0};
     if (!db->error.status && open_original(edit, &original)) {
-        sqlite3_stmt *verdict = db_query(&original, "PRAGMA quick_check(1)", "");
-        while (db_row(&original, verdict))
-            if (strcmp(db_text(verdict, 0), "ok") != 0)
-                db_damaged(&original, "it fails SQLite's integrity check");
+        db_verify(&original);
         if (!db_status(&original, &db->error)) {
             sqlite3_backup *backup =
                 sqlite3_backup_init(db->handle, "main", original.handle, "main");
@@ -148,6 +145,15 @@ static bool sync_path(const char *path)
     bool synced = fsync(file) == 0;
     close(file);
     return synced;
+}
+
+void edit_write_behind(const struct edit *edit)
+{
+    int file = open(edit->copy, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
+    close(file);
 }
 
 static bool keep_mode(const struct edit *edit)

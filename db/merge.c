@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "db/edit.h"
 #include "db/profile.h"
 
 /* Runs a statement made by sqlite3_mprintf, frees it, and returns the rows that it changed. */
@@ -92,22 +91,38 @@ static void copy_profile(struct db *db, struct db *source, int64_t id, struct me
     merged->added++;
 }
 
-static void check_source(struct db *source, const char *file)
+static void open_source(struct db *source, const char *file)
 {
     if (db_open(source, file) == ACCSPLIT_NO_PROFILE)
         error_set(&source->error, ACCSPLIT_IO, "%s does not exist or is empty", file);
-    sqlite3_stmt *verdict = db_query(source, "PRAGMA quick_check(1)", "");
-    while (db_row(source, verdict))
-        if (strcmp(db_text(verdict, 0), "ok") != 0)
-            db_damaged(source, "it fails SQLite's integrity check");
+}
+
+accsplit_status merge_verify(const char *file, accsplit_error *error)
+{
+    struct db source;
+    open_source(&source, file);
+    db_verify(&source);
+    return db_close(&source, error);
+}
+
+void merge_begin(struct merge *merge, const char *path)
+{
+    merge->merged = (struct merged){0};
+    edit_begin(&merge->edit, path);
+    /* Each row gets the id of a profile that was just added; checking that would slow every one. */
+    db_script(&merge->edit.db, "COMMIT; PRAGMA foreign_keys = OFF; BEGIN");
 }
 
 /* A file can be detached only between transactions. Committing publishes nothing yet, since `db` is
  * the edit's own copy. */
-static void merge_one(struct db *db, const char *file, struct merged *merged)
+accsplit_status merge_add(struct merge *merge, const char *file)
 {
+    struct db *db = &merge->edit.db;
+    struct merged *merged = &merge->merged;
     struct db source;
-    check_source(&source, file);
+    if (db->error.status)
+        return db->error.status;
+    open_source(&source, file);
     char *uri = db_immutable_uri(file);
     if (!db_status(&source, &db->error) && db_check(db, uri ? SQLITE_OK : SQLITE_NOMEM)) {
         db_run(db, "ATTACH ? AS part", "t", uri);
@@ -122,18 +137,12 @@ static void merge_one(struct db *db, const char *file, struct merged *merged)
     }
     sqlite3_free(uri);
     db_close(&source, &db->error);
+    edit_write_behind(&merge->edit);
+    return db->error.status;
 }
 
-accsplit_status merge_files(const char *path, char *const *files, size_t count,
-                            struct merged *merged, accsplit_error *error)
+accsplit_status merge_end(struct merge *merge, bool verified, accsplit_error *error)
 {
-    struct edit edit;
-    *merged = (struct merged){0};
-    edit_begin(&edit, path);
-    /* Each row gets the id of a profile that was just added; checking that would slow every one. */
-    db_script(&edit.db, "COMMIT; PRAGMA foreign_keys = OFF; BEGIN");
-    for (size_t i = 0; i < count && !edit.db.error.status; i++)
-        merge_one(&edit.db, files[i], merged);
-    return merged->added || merged->results ? edit_commit(&edit, error)
-                                            : edit_discard(&edit, error);
+    bool adds = merge->merged.added || merge->merged.results;
+    return (verified && adds ? edit_commit : edit_discard)(&merge->edit, error);
 }

@@ -53,6 +53,14 @@ bool db_check(struct db *db, int code)
     return false;
 }
 
+void db_verify(struct db *db)
+{
+    sqlite3_stmt *verdict = db_query(db, "PRAGMA quick_check(1)", "");
+    while (db_row(db, verdict))
+        if (strcmp(db_text(verdict, 0), "ok") != 0)
+            db_damaged(db, "it fails SQLite's integrity check");
+}
+
 char *db_immutable_uri(const char *path)
 {
     sqlite3_str *uri = sqlite3_str_new(NULL);

@@ -27,6 +27,9 @@ accsplit_status db_status(const struct db *db, accsplit_error *error);
 /* Notes that the contents make no sense. */
 void db_damaged(struct db *db, const char *what);
 
+/* Has SQLite read the whole file, and notes any damage that it finds. */
+void db_verify(struct db *db);
+
 /* Notes the failure behind an SQLite result code, if it is one. */
 bool db_check(struct db *db, int code);
 

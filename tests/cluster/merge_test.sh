@@ -51,10 +51,13 @@ same "$(sql "SELECT profile FROM profiles WHERE node = 'n3' ORDER BY created" | 
 cp a.db.d/n2.db flipped.db
 sqlite3 flipped.db "UPDATE fitted SET floats = zeroblob(length(floats)) WHERE part = 'h2d.table'"
 head -c 20000 a.db.d/n2.db >cut.db
+cp a.db.d/n2.db astray.db # whose rows can all be copied, but which has a page in no table
+sqlite3 astray.db "CREATE TABLE lost (x); PRAGMA writable_schema = ON; DELETE FROM sqlite_master WHERE name = 'lost'"
 mkdir none
 touch empty.db
 refuses 1 'nothing was merged: flipped.db is damaged' accsplit merge --db b.db a.db.d/n1.db flipped.db
 refuses 1 'cut.db is damaged' accsplit merge --db b.db a.db.d/n1.db cut.db
+refuses 1 'astray.db is damaged.*integrity' accsplit merge --db b.db a.db.d/n1.db astray.db
 refuses 1 'sums is not an SQLite database' accsplit merge --db b.db a.db.d/n1.db sums
 refuses 1 'cannot read absent.db' accsplit merge --db b.db absent.db
 refuses 1 'empty.db .*is empty' accsplit merge --db b.db empty.db

@@ -1,5 +1,6 @@
 /* accsplit merge: joins the files of many nodes, and names the nodes that lag behind. */
 #include <glob.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -110,6 +111,30 @@ static accsplit_status print_census(struct db *db, const struct census *census, 
     return ACCSPLIT_OK;
 }
 
+/* Verifying takes a quarter as long as copying, and has a core of its own where there is one. */
+static accsplit_status merge_files(const char *path, const glob_t *files, struct merged *merged,
+                                   accsplit_error *error)
+{
+    struct merge merge;
+    accsplit_error damage = {0};
+    atomic_bool failed = false;
+    merge_begin(&merge, path);
+#pragma omp parallel sections num_threads(2)
+    {
+#pragma omp section
+        for (size_t i = 0; i < files->gl_pathc && !failed; i++)
+            if (merge_add(&merge, files->gl_pathv[i]))
+                failed = true;
+#pragma omp section
+        for (size_t i = 0; i < files->gl_pathc && !failed; i++)
+            if (merge_verify(files->gl_pathv[i], &damage))
+                failed = true;
+    }
+    *merged = merge.merged;
+    accsplit_status status = merge_end(&merge, !failed, error);
+    return damage.status ? FAIL(error, damage.status, "%s", damage.message) : status;
+}
+
 static accsplit_status merge(const struct request *request, glob_t *files, accsplit_error *error)
 {
     enum format format = request_format(request);
@@ -119,7 +144,7 @@ static accsplit_status merge(const struct request *request, glob_t *files, accsp
     TRY(locate_file(flag_text(request, &flag_db), path, NULL, error));
     for (int i = 0; i < request->count; i++)
         TRY(add_files(request->arguments[i], files, error));
-    if (merge_files(path, files->gl_pathv, files->gl_pathc, &merged, error))
+    if (merge_files(path, files, &merged, error))
         return FAIL(error, error->status, "nothing was merged: %s", error->message);
     say("added %d profiles from %zu files to %s; %d were there already", merged.added,
         files->gl_pathc, path, merged.known);
