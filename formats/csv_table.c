@@ -24,6 +24,16 @@ struct reader {
     bool complete;
 };
 
+/* Letter case does not matter, and a space or a hyphen may stand for an underscore. */
+static bool is_named(const char *text, size_t length, const char *name)
+{
+    for (size_t i = 0; i < length; i++)
+        if (!name[i] ||
+            (name[i] == '_' ? !strchr("_ -", text[i]) : strncasecmp(text + i, name + i, 1)))
+            return false;
+    return !name[length];
+}
+
 static void take_cell(void *bytes, size_t length, void *context)
 {
     struct reader *r = context;
@@ -36,7 +46,7 @@ static void take_cell(void *bytes, size_t length, void *context)
         return;
     for (int c = 0; c < r->table->column_count; c++) {
         const char *name = r->table->columns[c];
-        if (r->in_header && length == strlen(name) && strncasecmp(text, name, length) == 0) {
+        if (r->in_header && is_named(text, length, name)) {
             r->doubled = r->place[c] == ABSENT ? r->doubled : name;
             r->place[c] = r->cells;
         }
@@ -108,7 +118,8 @@ static accsplit_status find_header(struct reader *r, struct text_file *file, acc
 static bool repeats_header(const struct reader *r)
 {
     for (int c = 0; c < r->table->column_count; c++)
-        if (r->place[c] != ABSENT && strcasecmp(r->cell[c], r->table->columns[c]) != 0)
+        if (r->place[c] != ABSENT &&
+            !is_named(r->cell[c], strlen(r->cell[c]), r->table->columns[c]))
             return false;
     return true;
 }

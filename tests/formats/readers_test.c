@@ -94,7 +94,7 @@ TEST(samples_read_the_same_however_they_were_saved)
 
 TEST(a_row_with_a_mode_is_a_whole_update)
 {
-    assert_ok(read_samples("trace,m,n,k,l_blocks,u_blocks,mode,acc_blocks,acc_cols,seconds\n"
+    assert_ok(read_samples("trace,m,n,k,L blocks,u_blocks,mode,acc-blocks,Acc Cols,seconds\n"
                            "x,90,80,4,9,8,roundtrip,2,20,1e-4\n"));
     assert_true(samples.items[0].kernel == UPDATE_ROUNDTRIP && samples.items[0].acc_cols == 20);
 }

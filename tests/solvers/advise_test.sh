@@ -14,6 +14,7 @@ cp out expected
 same "$(awk '!/^#/ { m = 0; for (i = 3; i < 3 + $2; i++) m += $i; k += $1; if (k + m != 600) bad++; n++ } END { print (n >= 2 && !bad) }' dense.trace)" 1
 accsplit advise dense.trace --format csv 2>err | cmp - expected
 { printf '\xef\xbb\xbf' && sed 's/$/\r/' dense.mtx; } | accsplit advise - --format csv 2>err | cmp - expected
+sed "1a % $(seq -s ' ' 900)" dense.mtx | sed 's/^/\n \t/' | tr '\n' '\r' | accsplit advise - --format csv 2>err | cmp - expected
 
 ok accsplit advise dense.mtx --device-memory 80
 has out 'Verdict +the accelerator pays: in resident mode'

@@ -7,6 +7,9 @@
 #include "base/error.h"
 #include "base/util.h"
 
+/* Blanks, and the bytes of a byte-order mark. */
+#define INDENT "\xef\xbb\xbf \t"
+
 /* CHOLMOD's handler takes no context. */
 static char complaint[256];
 
@@ -17,15 +20,49 @@ static void note_complaint(int status, const char *file, int line, const char *m
         TEXT_SET(complaint, "%s", message);
 }
 
+struct lines {
+    FILE *file;
+    long count;
+    enum { BETWEEN, INSIDE, IN_COMMENT } place;
+    bool past_banner;
+};
+
+/* Any line ending comes back as LF. */
+static int next_byte(FILE *file)
+{
+    int c = getc_unlocked(file);
+    int next = c == '\r' ? getc_unlocked(file) : '\n';
+    if (next != '\n')
+        ungetc(next, file);
+    return c == '\r' ? '\n' : c;
+}
+
+/* CHOLMOD refuses indented lines and long comments, so it gets neither. It gets one line at a time,
+ * so that the count says where it stopped. */
+static ssize_t next_line(void *context, char *line, size_t room)
+{
+    struct lines *lines = context;
+    size_t length = 0;
+    for (int c; length < room && (c = next_byte(lines->file)) != EOF;) {
+        if (lines->place == BETWEEN && !strchr(INDENT, c)) {
+            lines->count++;
+            lines->place = c == '\n' || (c == '%' && lines->past_banner) ? IN_COMMENT : INSIDE;
+            lines->past_banner |= c == '%';
+        }
+        if (lines->place == INSIDE)
+            line[length++] = (char)c;
+        if (c == '\n')
+            lines->place = BETWEEN;
+        if (c == '\n' && length)
+            break;
+    }
+    return ferror(lines->file) ? -1 : (ssize_t)length;
+}
+
 static cholmod_sparse *read_sparse(FILE *file, cholmod_common *common)
 {
     enum { BOTH_TRIANGLES = 1 };
     int kind = 0;
-    /* The command has seen that the banner is there. This passes a byte-order mark or blanks. */
-    int first = fgetc(file);
-    while (first != EOF && first != '%')
-        first = fgetc(file);
-    ungetc(first, file);
     void *matrix = cholmod_read_matrix(file, BOTH_TRIANGLES, &kind, common);
     if (!matrix || kind != CHOLMOD_DENSE)
         return matrix;
@@ -38,20 +75,20 @@ static cholmod_sparse *read_sparse(FILE *file, cholmod_common *common)
 accsplit_status matrix_read(const char *path, const char *name, cholmod_common *common,
                             cholmod_sparse **pattern, accsplit_error *error)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
+    struct lines lines = {.file = fopen(path, "re")};
+    if (!lines.file)
         return FAIL(error, ACCSPLIT_IO, "cannot read %s: %s", name, strerror(errno));
     common->print = 0;
     common->error_handler = note_complaint;
-    cholmod_sparse *matrix = read_sparse(file, common);
-    long stopped = ftell(file);
-    long line = 0;
-    for (rewind(file); !matrix && stopped > 0; stopped--)
-        line += fgetc(file) == '\n';
+    FILE *file = fopencookie(&lines, "r", (cookie_io_functions_t){.read = next_line});
+    cholmod_sparse *matrix = file ? read_sparse(file, common) : NULL;
+    fclose(lines.file);
+    if (!file)
+        return FAIL_NO_MEMORY(error);
     fclose(file);
     if (!matrix)
         return FAIL(error, ACCSPLIT_INVALID, "%s, near line %ld: not valid Matrix Market: %s", name,
-                    line, complaint);
+                    lines.count, complaint);
     size_t rows = matrix->nrow;
     size_t cols = matrix->ncol;
     /* The columns of the transpose are the rows. */
