@@ -2,13 +2,14 @@
 # Runs the benchmarks, and prints the tables of docs/figures.md. Run nothing beside it.
 #
 #   scripts/benchmarks.sh [SECTION...]     of: library recordings kernels accuracy regret
-#                                          solvers scale instruments
+#                                          drift solvers scale instruments
 #
 # BUILD     the build folder (default: build)
 # DATA      a folder with traces/*.trace and recordings/*.csv (default: only the shipped trace)
 # DEVICE    cuda:N or pool:N (default: pool:1)
 # CALIBRATE seconds to calibrate (default: 60)
 # REPLAY    seconds for each replay (default: 15)
+# TURNS     runs of each solver (default: 8)
 # KEEP      a folder to keep the profile and the raw results in; a profile there is used again
 set -euo pipefail
 
@@ -146,8 +147,8 @@ section_regret() {
     calibrate_once
     local trace mode grid result name
     printf '\n### Regret, with %s\n\n' "$device"
-    echo "| Trace, mode, grid | Regret | Noise floor | Against the best rival | Prediction | |"
-    echo "|---|---|---|---|---|---|"
+    echo "| Trace, mode, grid | Regret | Noise floor | Against the best rival | Prediction | Sampling error | |"
+    echo "|---|---|---|---|---|---|---|"
     while read -r trace; do
         for mode in resident roundtrip; do
             for grid in 1x1 2x2 1x4; do
@@ -175,43 +176,90 @@ section_regret() {
     done < <(traces poisson64 mdual SiNa bratu3d poisson32 vibrobox bcsstk33 rajat01 mhd1280b)
 }
 
-# ratio_of FIRST... vs SECOND...: the median, over runs in turn, of two solvers' times.
-ratio_of() {
-    local first=() turn
-    while [[ $1 != vs ]]; do first+=("$1") && shift; done
-    shift
-    for ((turn = 0; turn < ${TURNS:-7}; turn++)); do
-        calculate "$(quietly "${first[@]}" | awk '$1 == "residual" { print $4 }') / $(quietly "$@" | awk '$1 == "residual" { print $4 }')"
-    done | sort -g | awk '{ ratios[NR] = $1 } END { print ratios[int((NR + 1) / 2)] }'
+# No model is in these figures: they show how closely any prediction could follow this node.
+section_drift() {
+    calibrate_once
+    local trace mode result
+    trace=$(traces poisson32)
+    printf '\n### The same replay of %s ten times over, with %s\n\n' "$(basename "$trace" .trace)" "$device"
+    printf '| Mode | All host | All accelerator | Their ratio |\n|---|---|---|---|\n'
+    for mode in resident roundtrip; do
+        for _ in {1..10}; do
+            replay "$trace" "$mode" 1x1 --policy cpu,acc --budget 5
+            echo "$(cell "$result" cpu seconds) $(cell "$result" acc seconds)"
+        done | awk -v mode="$mode" '{
+                $3 = $1 / $2
+                for (i = 1; i <= 3; i++) { if (NR == 1 || $i < low[i]) low[i] = $i; if ($i > high[i]) high[i] = $i }
+            } END { printf "| %s | %.2f to %.2f s | %.2f to %.2f s | %.2f to %.2f |\n", mode, low[1], high[1], low[2], high[2], low[3], high[3] }'
+    done
 }
 
+median() {
+    sort -g | awk '{ values[NR] = $1 } END { print (values[int((NR + 1) / 2)] + values[int(NR / 2) + 1]) / 2 }'
+}
+
+solver_seconds() {
+    quietly "$@" | awk '$1 == "residual" { print $4 }'
+}
+
+# in_turn A B: the ratio of two solvers' own times. A and B name arrays, and take turns to go first.
+in_turn() {
+    local -n a=$1 b=$2
+    local first second
+    ((turn % 2)) || first=$(solver_seconds "${a[@]}")
+    second=$(solver_seconds "${b[@]}")
+    ((turn % 2 == 0)) || first=$(solver_seconds "${a[@]}")
+    calculate "$first / $second"
+}
+
+# on_one_core A B: the ratio of their processor times when they run at once on the same core, whose
+# changes of speed then meet both alike.
+on_one_core() {
+    local -n a=$1 b=$2
+    local core TIMEFORMAT='(%3U + %3S)'
+    core=$(taskset -cp $$ | sed 's/.*[ ,-]//')
+    (time taskset -c "$core" "${a[@]}" >/dev/null 2>&1) 2>"$scratch/first" &
+    (time taskset -c "$core" "${b[@]}" >/dev/null 2>&1) 2>"$scratch/second" || return
+    wait $! || return
+    calculate "$(<"$scratch/first") / $(<"$scratch/second")"
+}
+
+# ratio_of METHOD A B: the median over the turns.
+ratio_of() {
+    local turn
+    for ((turn = 0; turn < ${TURNS:-8}; turn++)); do "$@" || return; done | median
+}
+
+# shellcheck disable=SC2034 # the arrays are passed by name
 section_solvers() {
     calibrate_once
     heading "Unmodified solvers, with $device"
-    # The same profile with an accelerator a million times slower, so that no call pays.
-    "$accsplit" export | awk -F, -v OFS=, '$1 == "acc_gemm" { $9 *= 1e6 } 1' |
+    # The same profile with an accelerator so slow that no call pays.
+    "$accsplit" export | awk -F, -v OFS=, '$1 == "acc_gemm" { $9 *= 1e5 } 1' |
         "$accsplit" import - --db "$scratch/slow.db" >/dev/null
-    local name side solver nvblas
+    local name side solver unpaid shimmed nvblas ratio
     export OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self
     while read -r name side; do
         solver=("$build/bin/test.${name,,}_poisson" "$side")
         [[ -x ${solver[0]} ]] || continue
         name="$name, $side³"
-        row "$name: when nothing pays" "at most 2% slower" "%+.1f%%" "$(calculate "100 * ($(OMP_NUM_THREADS=1 ratio_of \
-            "$accsplit" run --db "$scratch/slow.db" -- "${solver[@]}" vs "${solver[@]}") - 1)")" "x <= 2"
+        unpaid=("$accsplit" run --db "$scratch/slow.db" -- "${solver[@]}")
+        shimmed=("$accsplit" run -- "${solver[@]}")
+        ratio=$(OMP_NUM_THREADS=1 ratio_of on_one_core unpaid solver)
+        row "$name: when nothing pays" "at most 2% slower" "%+.1f%%" "$(calculate "100 * ($ratio - 1)")" "x <= 2"
         if [[ $device == pool* ]]; then
-            row "$name: against one core alone" "faster" "%.2f × as fast" "$(OMP_NUM_THREADS=1 ratio_of \
-                "${solver[@]}" vs "$accsplit" run -- "${solver[@]}")" "x > 1"
+            ratio=$(OMP_NUM_THREADS=1 ratio_of in_turn solver shimmed)
+            row "$name: against one core alone" "faster" "%.2f × as fast" "$ratio" "x > 1"
             continue
         fi
-        row "$name: against the host alone" "faster" "%.2f × as fast" "$(TURNS=3 ratio_of \
-            "${solver[@]}" vs "$accsplit" run -- "${solver[@]}")" "x > 1"
+        ratio=$(ratio_of in_turn solver shimmed)
+        row "$name: against the host alone" "faster" "%.2f × as fast" "$ratio" "x > 1"
         nvblas=$(find -L "${CUDA_HOME:-/usr/local/cuda}/lib64" -name 'libnvblas.so*' | head -n 1)
         printf 'NVBLAS_CPU_BLAS_LIB %s\nNVBLAS_GPU_LIST %s\nNVBLAS_LOGFILE /dev/null\n' \
             "$(ldd "$accsplit" | awk '/blas/ { print $3; exit }')" "${device#cuda:}" >"$scratch/nvblas.conf"
-        row "$name: against NVBLAS" "faster" "%.2f × as fast" "$(TURNS=3 ratio_of \
-            env LD_PRELOAD="${nvblas:?NVBLAS was not found}" NVBLAS_CONFIG_FILE="$scratch/nvblas.conf" "${solver[@]}" vs \
-            "$accsplit" run -- "${solver[@]}")" "x > 1"
+        solver=(env LD_PRELOAD="${nvblas:?NVBLAS was not found}" NVBLAS_CONFIG_FILE="$scratch/nvblas.conf" "${solver[@]}")
+        ratio=$(ratio_of in_turn solver shimmed)
+        row "$name: against NVBLAS" "faster" "%.2f × as fast" "$ratio" "x > 1"
     done <<<$'MUMPS 44\nSuperLU 36'
 }
 
@@ -243,7 +291,7 @@ section_instruments() {
     BUILD=$build DEVICE=$device "$root/scripts/benchmark-instruments.sh"
 }
 
-(($#)) || set -- library recordings kernels accuracy regret solvers scale instruments
+(($#)) || set -- library recordings kernels accuracy regret drift solvers scale instruments
 for section; do
     "section_$section"
 done

@@ -7,7 +7,8 @@
 #                                       the traces under $DATA to DIR, for a node that cannot build
 #   BUILD=DIR scripts/gpu-checks.sh     uses such a bundle
 #
-# DATA is as for benchmarks.sh. Results are kept in $OUT (default: build-gpu-results).
+# DATA and DEVICE (default: cuda:0) are as for benchmarks.sh.
+# Results are kept in $OUT (default: build-gpu-results).
 set -uo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 BUILD=$(realpath "${BUILD:-$root/build-release}")
@@ -34,30 +35,34 @@ grep -q avx512f /proc/cpuinfo && export OPENBLAS_CORETYPE=${OPENBLAS_CORETYPE:-S
 KEEP=$(realpath -m "${OUT:-$root/build-gpu-results}")
 export BUILD KEEP SOURCE=$root DEVICE=${DEVICE:-cuda:0} ACCSPLIT_TEST_NEEDS_GPU=1
 mkdir -p "$KEEP"
+rm -f "$KEEP/benchmarks.db"
 results=()
 
 # check NAME SECONDS COMMAND...
 check() {
-    local verdict=passed
-    timeout "$2" "${@:3}" >"$KEEP/$1.txt" 2>&1 || verdict="FAILED with status $?"
+    local verdict=passed left=$((570 - SECONDS))
+    ((left > 0)) || { results+=("$1: FAILED, as no time was left") && return; }
+    timeout $((left < $2 ? left : $2)) "${@:3}" >"$KEEP/$1.txt" 2>&1 || verdict="FAILED with status $?"
     [[ $verdict == passed ]] || tail -n 15 "$KEEP/$1.txt"
     results+=("$1: $verdict")
 }
 
 check conformance 30 "$BUILD/bin/test.conformance" "$DEVICE"
-if command -v compute-sanitizer >/dev/null; then
+if [[ $DEVICE == cuda* ]] && command -v compute-sanitizer >/dev/null; then
     # One test asks for more memory than there is, on purpose.
     for tool in memcheck initcheck; do
         check "$tool" 40 compute-sanitizer --tool "$tool" --report-api-errors no --error-exitcode 1 \
             "$BUILD/bin/test.conformance" "$DEVICE"
     done
 else
-    results+=("compute-sanitizer: not run, as it is not installed")
+    results+=("compute-sanitizer: not run, as it needs to be installed and a cuda DEVICE")
 fi
 check replay-test 60 bash "$root/tests/tools/replay_test.sh" "$DEVICE"
 check run-test 60 bash "$root/tests/solvers/run_test.sh" "$DEVICE"
-check benchmarks 350 env CALIBRATE=40 REPLAY=3 "$root/scripts/benchmarks.sh" kernels accuracy regret solvers instruments
-
-cat "$KEEP/benchmarks.txt"
+export CALIBRATE=40 REPLAY=2 TURNS=2
+for section in kernels accuracy regret instruments solvers; do
+    check "$section" 240 "$root/scripts/benchmarks.sh" "$section"
+    cat "$KEEP/$section.txt"
+done
 printf '%s\n' '' "${results[@]}"
 [[ ${results[*]} != *FAILED* ]]

@@ -7,6 +7,7 @@ NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i; next }
         tuned = seconds
         regret = $column["regret"]
         noise = $column["noise_floor"]
+        sampling = $column["sampling_error"]
         error = $column["predicted_seconds"] / seconds - 1
     } else if ($1 != "oracle" && (rival == "" || seconds < best)) {
         best = seconds
@@ -21,6 +22,6 @@ END {
     if (error > 0.1 || error < -0.1) missed = missed ", prediction"
     verdict = missed == "" ? "met" : "**missed:** " substr(missed, 3)
     if (noise > 0.05) verdict = "inconclusive"
-    printf "| %s | %+.1f%% | %.1f%% | %+.1f%% (%s) | %+.1f%% | %s |\n", run, 100 * regret,
-        100 * noise, 100 * behind, rival, 100 * error, verdict
+    printf "| %s | %+.1f%% | %.1f%% | %+.1f%% (%s) | %+.1f%% | %.1f%% | %s |\n", run, 100 * regret,
+        100 * noise, 100 * behind, rival, 100 * error, 100 * sampling, verdict
 }
