@@ -3,7 +3,6 @@
 
 #include <dirent.h>
 #include <limits.h>
-#include <math.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -37,21 +36,20 @@ bool node_read_line(char line[NODE_TEXT], const char *path_format, ...)
     return found;
 }
 
-/* The value of the first line of the form "name: value" in a file under /proc. */
-static bool read_field(const char *root, const char *file_name, const char *name, char *value,
-                       size_t size)
+bool node_read_field(const char *folder, const char *file_name, const char *name, char *value,
+                     size_t size)
 {
     char line[PATH_MAX];
-    TEXT_SET(line, "%s/proc/%s", root, file_name);
+    TEXT_SET(line, "%s/%s", folder, file_name);
     FILE *file = fopen(line, "re");
+    size_t length = strlen(name);
     bool found = false;
     while (file && !found && fgets(line, sizeof line, file)) {
-        const char *colon = strchr(line, ':');
-        found = colon && strncmp(line, name, strlen(name)) == 0;
-        if (found) {
-            const char *start = colon + 1 + strspn(colon + 1, " \t");
+        size_t gap = strncmp(line, name, length) == 0 ? strspn(line + length, ": \t") : 0;
+        const char *start = line + length + gap;
+        found = gap > 0;
+        if (found)
             text_format(value, size, "%.*s", (int)strcspn(start, "\n"), start);
-        }
     }
     if (file)
         fclose(file);
@@ -62,10 +60,10 @@ static void read_cpu(const char *root, char cpu[NODE_TEXT])
 {
     char implementer[NODE_TEXT];
     char part[NODE_TEXT];
-    if (read_field(root, "cpuinfo", "model name", cpu, NODE_TEXT))
+    if (node_read_field(root, "proc/cpuinfo", "model name", cpu, NODE_TEXT))
         return;
-    if (read_field(root, "cpuinfo", "CPU implementer", implementer, sizeof implementer) &&
-        read_field(root, "cpuinfo", "CPU part", part, sizeof part))
+    if (node_read_field(root, "proc/cpuinfo", "CPU implementer", implementer, sizeof implementer) &&
+        node_read_field(root, "proc/cpuinfo", "CPU part", part, sizeof part))
         text_format(cpu, NODE_TEXT, "Arm implementer %s part %s", implementer, part);
     else
         text_format(cpu, NODE_TEXT, "unknown CPU");
@@ -74,8 +72,8 @@ static void read_cpu(const char *root, char cpu[NODE_TEXT])
 bool node_cpu_has(const char *root, const char *feature)
 {
     char features[PATH_MAX];
-    if (!read_field(root, "cpuinfo", "flags", features, sizeof features) &&
-        !read_field(root, "cpuinfo", "Features", features, sizeof features))
+    if (!node_read_field(root, "proc/cpuinfo", "flags", features, sizeof features) &&
+        !node_read_field(root, "proc/cpuinfo", "Features", features, sizeof features))
         return false;
     for (char *rest = features; rest;)
         if (strcmp(strsep(&rest, " "), feature) == 0)
@@ -151,82 +149,4 @@ int node_default_threads(void)
         return (int)threads;
     cpu_set_t mask;
     return sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : 1;
-}
-
-/* A control group's limit, from its folder; 0 or less where it has none. */
-typedef double limit_reader(const char *folder);
-
-static double memory_limit(const char *folder)
-{
-    char line[NODE_TEXT];
-    if (!node_read_line(line, "%s/memory.max", folder))
-        node_read_line(line, "%s/memory.limit_in_bytes", folder);
-    return (double)strtoll(line, NULL, 10);
-}
-
-static double cpu_limit(const char *folder)
-{
-    char quota[NODE_TEXT];
-    char line[NODE_TEXT];
-    const char *period = line;
-    if (node_read_line(quota, "%s/cpu.max", folder)) {
-        period = quota + strcspn(quota, " ");
-    } else {
-        node_read_line(quota, "%s/cpu.cfs_quota_us", folder);
-        node_read_line(line, "%s/cpu.cfs_period_us", folder);
-    }
-    return (double)strtoll(quota, NULL, 10) / larger((double)strtoll(period, NULL, 10), 1);
-}
-
-/* The tightest limit from a control group up to the top of its hierarchy. */
-static double group_limit(const char *root, const char *hierarchy, char *group, limit_reader *read)
-{
-    double tightest = INFINITY;
-    for (;;) {
-        char folder[PATH_MAX];
-        TEXT_SET(folder, "%s/sys/fs/cgroup/%s%s", root, hierarchy, group);
-        double limit = read(folder);
-        if (limit > 0)
-            tightest = smaller(tightest, limit);
-        char *slash = strrchr(group, '/');
-        if (!slash)
-            return tightest;
-        *slash = '\0';
-    }
-}
-
-/* Each line is ID:CONTROLLERS:GROUP, and version 2 of control groups lists no controllers. */
-static double own_limit(const char *root, const char *controller, limit_reader *read)
-{
-    char line[PATH_MAX];
-    double tightest = INFINITY;
-    TEXT_SET(line, "%s/proc/self/cgroup", root);
-    FILE *groups = fopen(line, "re");
-    while (groups && fgets(line, sizeof line, groups)) {
-        char *group = line;
-        line[strcspn(line, "\n")] = '\0';
-        strsep(&group, ":");
-        for (char *names = strsep(&group, ":"); names && group;) {
-            const char *name = strsep(&names, ",");
-            if (!*name || strcmp(name, controller) == 0)
-                tightest = smaller(tightest, group_limit(root, name, group, read));
-        }
-    }
-    if (groups)
-        fclose(groups);
-    return tightest;
-}
-
-double node_available_bytes(const char *root)
-{
-    char line[NODE_TEXT];
-    double bytes = read_field(root, "meminfo", "MemAvailable", line, sizeof line)
-                       ? 1024.0 * (double)strtoll(line, NULL, 10)
-                       : (double)sysconf(_SC_AVPHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    return smaller(bytes, own_limit(root, "memory", memory_limit));
-}
-
-double node_cpu_quota(const char *root)
-{
-    return own_limit(root, "cpu", cpu_limit);
 }

@@ -26,14 +26,12 @@ void node_identify(const char *root, struct node *node);
 /* $OMP_NUM_THREADS, else the size of the affinity mask. */
 int node_default_threads(void);
 
-/* The memory that this process can still take, within its control group's limit. */
-double node_available_bytes(const char *root);
-
-/* The CPUs' worth of time that this process's control group allows; infinite without a quota. */
-double node_cpu_quota(const char *root);
-
 /* Whether /proc/cpuinfo lists a feature, such as "avx2". */
 bool node_cpu_has(const char *root, const char *feature);
+
+/* Reads the value from a file's first line of the form "name: value" or "name value". */
+bool node_read_field(const char *folder, const char *file_name, const char *name, char *value,
+                     size_t size);
 
 /* Reads the first line of the file at the formatted path; false, and empty, if there is none. */
 bool node_read_line(char line[NODE_TEXT], const char *path_format, ...)

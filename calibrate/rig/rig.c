@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/node.h"
+#include "base/quota.h"
 #include "base/random.h"
 #include "calibrate/rig/internal.h"
 
@@ -50,7 +51,7 @@ struct room room_for_budget(double budget_seconds, int threads, const struct dev
     const double most_bytes = 12288 * MIB;     /* holds 16,384 by 16,384 of type z */
     struct room room = room_least(threads);
     double host =
-        smaller(filled_per_second * budget_seconds, node_available_bytes(node_root()) / 6);
+        smaller(filled_per_second * budget_seconds, quota_available_bytes(node_root()) / 6);
     widen(room.bytes[HOST], smaller(host, most_bytes));
     /* A GPU's memory fills far faster than the host's can be faulted in. */
     double remote = device && device->free_bytes > 0
@@ -168,7 +169,7 @@ static accsplit_status allocate_all(struct rig *rig, const struct room *room, ac
         for (int buffer = 0; buffer < BUFFERS; buffer++)
             host_bytes += side == HOST || !rig->machine.is_gpu ? room->bytes[side][buffer] : 0;
     /* The kernel would grant it, and then kill the process as it is filled. */
-    double available = node_available_bytes(node_root());
+    double available = quota_available_bytes(node_root());
     if (host_bytes > available)
         return FAIL(error, ACCSPLIT_NO_MEMORY,
                     "this needs %.0f MiB of host memory, and %.0f MiB are available; free some, or "

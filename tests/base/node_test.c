@@ -1,4 +1,5 @@
 /* The hardware key and the memory limit, on recorded /proc and /sys trees. */
+#include "base/quota.h"
 #include "tests/support/support.h"
 
 static void add_pci(const char *root, const char *slot, const char *vendor, const char *kind,
@@ -49,14 +50,19 @@ TEST(an_arm_node_is_named_by_its_part)
 TEST(available_memory_respects_the_jobs_limit)
 {
     write_file("job/proc/meminfo", "MemTotal: 9000000 kB\nMemAvailable:    8000000 kB\n");
-    assert_near(node_available_bytes("job"), 8192e6, 0);
+    assert_near(quota_available_bytes("job"), 8192e6, 0);
     write_file("job/proc/self/cgroup", "0::/slurm/job_7/step_0\n");
     write_file("job/sys/fs/cgroup/slurm/job_7/step_0/memory.max", "max\n");
     write_file("job/sys/fs/cgroup/slurm/job_7/memory.max", "2000000000\n");
-    assert_near(node_available_bytes("job"), 2e9, 0);
+    assert_near(quota_available_bytes("job"), 2e9, 0);
+    write_file("job/sys/fs/cgroup/slurm/job_7/memory.stat",
+               "anon_thp 7\nanon 500000000\nfile 900000000\n");
+    assert_near(quota_available_bytes("job"), 1.5e9, 0);
     write_file("job/proc/self/cgroup", "4:memory:/job_8\n");
     write_file("job/sys/fs/cgroup/memory/job_8/memory.limit_in_bytes", "1000000000\n");
-    assert_near(node_available_bytes("job"), 1e9, 0);
+    assert_near(quota_available_bytes("job"), 1e9, 0);
+    write_file("job/sys/fs/cgroup/memory/job_8/memory.stat", "total_rss 400000000\n");
+    assert_near(quota_available_bytes("job"), 6e8, 0);
 }
 
 int main(void)

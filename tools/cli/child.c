@@ -58,16 +58,3 @@ accsplit_status child_run(char *const *arguments, bool drops_output, int *exit_s
     return cause ? FAIL(error, ACCSPLIT_IO, "cannot run %s: %s", arguments[0], strerror(cause))
                  : ACCSPLIT_OK;
 }
-
-accsplit_status temporary_file(const char *stem, char path[PATH_MAX], int *file,
-                               accsplit_error *error)
-{
-    const char *folder = environment("TMPDIR") ? environment("TMPDIR") : "/tmp";
-    text_format(path, PATH_MAX, "%s/accsplit-%s-XXXXXX", folder, stem);
-    *file = mkostemp(path, O_CLOEXEC);
-    if (*file >= 0)
-        return ACCSPLIT_OK;
-    *path = '\0';
-    return FAIL(error, ACCSPLIT_IO, "cannot create a file in %s: %s; set TMPDIR to another folder",
-                folder, strerror(errno));
-}

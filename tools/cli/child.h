@@ -2,7 +2,6 @@
 #ifndef TOOLS_CLI_CHILD_H
 #define TOOLS_CLI_CHILD_H
 
-#include <limits.h>
 #include <stdbool.h>
 
 #include "accsplit.h"
@@ -11,9 +10,5 @@
  * it: 128 more than a signal that ended it, or 127 or 126 with a failure if it did not start. */
 accsplit_status child_run(char *const *arguments, bool drops_output, int *exit_status,
                           accsplit_error *error);
-
-/* Creates an empty file under $TMPDIR, which the caller closes and unlinks. */
-accsplit_status temporary_file(const char *stem, char path[PATH_MAX], int *file,
-                               accsplit_error *error);
 
 #endif

@@ -1,9 +1,8 @@
-/* A stored profile, in words and as CSV. */
+/* A stored profile, in words. */
 #ifndef TOOLS_CLI_DESCRIBE_H
 #define TOOLS_CLI_DESCRIBE_H
 
 #include "db/publish.h"
-#include "tools/cli/sheet.h"
 
 /* One line of "label  text" on standard output. */
 void describe_line(const char *label, const char *format, ...)
@@ -16,8 +15,5 @@ accsplit_status describe_profile(struct db *db, const struct profile *profile,
 /* The same for one that has just been published, and where it went. */
 accsplit_status describe_published(const char *path, const struct publication *publication,
                                    accsplit_error *error);
-
-accsplit_status print_samples(FILE *stream, enum format format, const struct samples *samples,
-                              accsplit_error *error);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "base/installed.h"
 #include "tools/cli/child.h"
+#include "tools/cli/files.h"
 
 struct scratch {
     char input[PATH_MAX], trace[PATH_MAX];
@@ -33,7 +34,7 @@ static accsplit_status copy_file(const char *from, const char *to, accsplit_erro
 static accsplit_status make_scratch(const char *stem, char path[PATH_MAX], accsplit_error *error)
 {
     int file;
-    TRY(temporary_file(stem, path, &file, error));
+    TRY(temporary_file(stem, "", path, &file, error));
     close(file);
     return ACCSPLIT_OK;
 }
@@ -79,15 +80,13 @@ static accsplit_status find_trace(const char **path, const char *save_as, struct
                                   bool *is_complex, accsplit_error *error)
 {
     const char *name = strcmp(*path, "-") == 0 ? "standard input" : *path;
-    struct stat input = {0};
-    struct stat output;
+    struct stat input;
     /* A pipe can be read only once. */
     if (name != *path || (stat(*path, &input) == 0 && S_ISFIFO(input.st_mode))) {
         TRY(make_scratch("input", scratch->input, error));
         TRY(copy_file(*path, scratch->input, error));
         *path = scratch->input;
-    } else if (save_as && stat(save_as, &output) == 0 && output.st_ino == input.st_ino &&
-               output.st_dev == input.st_dev) {
+    } else if (is_same_file(save_as, *path)) {
         return FAIL(error, ACCSPLIT_INVALID, "--trace would overwrite %s itself; name another file",
                     name);
     }

@@ -1,4 +1,5 @@
 /* accsplit advise: whether the accelerator pays for a matrix on this node. */
+#include "base/quota.h"
 #include "calibrate/backends/device.h"
 #include "partition/totals.h"
 #include "tools/cli/describe.h"
@@ -33,7 +34,7 @@ static double find_capacity(const struct request *request, const struct profile 
     if (flag_text(request, &flag_memory) || device_name_parse(profile->device, &name, NULL))
         return 1e9 * flag_number(request, &flag_memory, 0, 1e9, NAN);
     if (name.kind == DEVICE_POOL)
-        return node_available_bytes(node_root());
+        return quota_available_bytes(node_root());
     if (name.kind != DEVICE_CUDA || cuda_load(name.number, &device, NULL))
         return NAN;
     double bytes = device->free_bytes;

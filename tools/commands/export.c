@@ -1,6 +1,6 @@
 /* accsplit export: prints a profile's samples. */
 #include "calibrate/thresholds.h"
-#include "tools/cli/describe.h"
+#include "tools/cli/sample_sheet.h"
 #include "tools/commands/commands.h"
 
 static const struct flag flag_csv_first = {"format", "table|csv|json",

@@ -1,7 +1,7 @@
 /* accsplit report: a profile, and optionally a trace, as one HTML page. */
 #include <stdlib.h>
-#include <sys/stat.h>
 
+#include "tools/cli/files.h"
 #include "tools/commands/commands.h"
 #include "tools/report/report.h"
 
@@ -15,14 +15,6 @@ struct task {
     char *page;
     size_t bytes;
 };
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-    return b && stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
 
 static accsplit_status save(const struct task *t, const char *path, const char *trace_path,
                             accsplit_error *error)

@@ -8,6 +8,7 @@
 #include "adapters/blas/ledger.h"
 #include "base/installed.h"
 #include "tools/cli/child.h"
+#include "tools/cli/files.h"
 #include "tools/commands/commands.h"
 #include "tools/node/cores.h"
 
@@ -28,7 +29,7 @@ struct task {
 static accsplit_status open_ledger(struct task *t, accsplit_error *error)
 {
     int file;
-    TRY(temporary_file("run", t->ledger_path, &file, error));
+    TRY(temporary_file("run", "", t->ledger_path, &file, error));
     int cause = posix_fallocate(file, 0, sizeof *t->ledger);
     void *mapped = cause
                        ? MAP_FAILED

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <strings.h>
 
+#include "base/quota.h"
 #include "db/choose.h"
 #include "tools/node/fingerprint.h"
 
@@ -73,7 +74,7 @@ static void check_threads(struct checkup *checkup, const struct workbench *bench
     int cores = cores_count(&bench->cores);
     bool has_pool = bench->device && bench->device->name.kind == DEVICE_POOL;
     int busy = ranks * (bench->threads + (has_pool ? bench->device->name.number : 0));
-    double quota = node_cpu_quota(node_root());
+    double quota = quota_cpus(node_root());
     if (bench->threads > cores)
         checkup_add(checkup, "threads", HEALTH_PROBLEM,
                     "lower --threads or OMP_NUM_THREADS, or ask for more cores (srun "

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/quota.h"
 
 accsplit_status share_cores(struct meeting *meeting, struct cores *cores, accsplit_error *error)
 {
@@ -126,7 +127,7 @@ struct room shared_room(const struct workbench *bench, double budget_seconds, in
 {
     struct device share = bench->device ? *bench->device : (struct device){0};
     share.free_bytes /= max_int(ranks_per_device, 1);
-    double most_bytes = node_available_bytes(node_root()) / 3 / ranks;
+    double most_bytes = quota_available_bytes(node_root()) / 3 / ranks;
     for (;;) {
         struct room room =
             room_for_budget(budget_seconds, bench->threads, bench->device ? &share : NULL);

@@ -27,6 +27,7 @@ struct share {
 #define WORD uint8_t
 #define LANES 1
 #define SUM uint32_t
+#include "base/quota.h"
 #include "calibrate/backends/host/membench_loops.h"
 
 #define NAME(name) name##_int32
@@ -216,7 +217,7 @@ accsplit_status host_memory_open(int threads, struct memory **memory, accsplit_e
     if (!host)
         return FAIL_NO_MEMORY(error);
     host->memory = (struct memory){.ops = &ops,
-                                   .free_bytes = node_available_bytes(node_root()),
+                                   .free_bytes = quota_available_bytes(node_root()),
                                    .full_blocks = threads,
                                    .most_block_threads = 1};
     *memory = &host->memory;

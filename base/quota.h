@@ -1,0 +1,13 @@
+/* What this process may take of its node: the free memory, and its control groups' limits. */
+#ifndef BASE_QUOTA_H
+#define BASE_QUOTA_H
+
+/* `root` is as from node_root. */
+
+/* The memory that this process can still take, within what its control group has left. */
+double quota_available_bytes(const char *root);
+
+/* The CPUs' worth of time that this process's control group allows; infinite without a quota. */
+double quota_cpus(const char *root);
+
+#endif
