@@ -235,7 +235,7 @@ typedef struct accsplit_tracker {
     double reserved[4];
 } accsplit_tracker;
 
-/* Sets the two scales in `options`. Call it before each split. */
+/* Sets the two scales in `options`. Call it before each split. A NULL tracker corrects nothing. */
 ACCSPLIT_API void accsplit_tracker_apply(const accsplit_tracker *tracker,
                                          accsplit_options *options);
 

@@ -13,7 +13,8 @@ static const double forgetting = 0.01;
 
 void accsplit_tracker_apply(const accsplit_tracker *tracker, accsplit_options *options)
 {
-    accsplit_tracker_drift(tracker, &options->cpu_scale, &options->acc_scale);
+    if (options)
+        accsplit_tracker_drift(tracker, &options->cpu_scale, &options->acc_scale);
 }
 
 accsplit_status accsplit_tracker_report(accsplit_tracker *tracker, const accsplit_split *split,
@@ -45,6 +46,7 @@ accsplit_status accsplit_tracker_report(accsplit_tracker *tracker, const accspli
 
 int accsplit_tracker_drift(const accsplit_tracker *tracker, double *cpu_scale, double *acc_scale)
 {
+    tracker = tracker ? tracker : &(const accsplit_tracker){0};
     if (cpu_scale)
         *cpu_scale = exp(tracker->log_scale[CPU]);
     if (acc_scale)

@@ -161,6 +161,8 @@ static int run_planned(const accsplit_model *model, const struct gemm_call *call
               : ACCSPLIT_OK;
     if (status)
         note_obstacle(status == ACCSPLIT_DEVICE ? DEVICE_FAILED : DEVICE_FULL, error.message);
+    if (status == ACCSPLIT_NO_MEMORY) /* the program or another rank may need what is held */
+        offload_release(&shim.offloader);
     if (status == ACCSPLIT_DEVICE)
         shim.device_is_lost = true;
     if (locked)

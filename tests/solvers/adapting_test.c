@@ -181,6 +181,7 @@ TEST(a_tracker_follows_an_accelerator_that_slows_down_and_recovers)
     costs.acc_slowdown = 1;
     run_tracked(&tracker, &costs, &random, 30, true);
     assert_false(accsplit_tracker_drift(&tracker, NULL, NULL));
+    assert_true(!accsplit_tracker_drift(NULL, NULL, &acc_scale) && acc_scale == 1);
     assert_int_equal(accsplit_tracker_report(&tracker, &(accsplit_split){0}, -1, 0),
                      ACCSPLIT_INVALID);
 }
