@@ -103,8 +103,10 @@ void offload_release(struct offloader *offloader)
 
 static accsplit_status reserve(struct offloader *o, int buffer, size_t bytes, accsplit_error *error)
 {
-    /* Half as much again if there is room, since a factorization's calls keep growing. */
-    for (size_t spare = bytes / 2; o->bytes[buffer] < bytes; spare = 0) {
+    /* Much more if there is room: a factorization's calls keep growing, and each new buffer is
+     * faulted in afresh. */
+    const size_t least_spare = 64 << 20;
+    for (size_t spare = bytes / 2 + least_spare; o->bytes[buffer] < bytes; spare = 0) {
         release_one(o, buffer);
         o->buffer[buffer] = buffer == STAGING
                                 ? pages_allocate(bytes + spare)
