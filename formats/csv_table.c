@@ -29,7 +29,7 @@ static bool is_named(const char *text, size_t length, const char *name)
 {
     for (size_t i = 0; i < length; i++)
         if (!name[i] ||
-            (name[i] == '_' ? !strchr("_ -", text[i]) : strncasecmp(text + i, name + i, 1)))
+            (name[i] == '_' ? !strchr("_ -", text[i]) : strncasecmp(text + i, name + i, 1) != 0))
             return false;
     return !name[length];
 }
