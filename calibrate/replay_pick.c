@@ -67,8 +67,8 @@ static struct pass expect_search(const struct replay *replay, const accsplit_upd
     double best = ways[TUNED].split.seconds;
     double mean = (ways[ON_HOST].split.seconds + ways[ON_ACC].split.seconds + 2 * best) / 4;
     pass_add(&pass, 1, ways[ON_HOST].split.seconds);
-    pass_add(&pass, 1, ways[ON_ACC].split.seconds);
-    if (replay_find(replay, POLICY_ORACLE) < 0)
+    pass_add(&pass, replay->model->has_device, ways[ON_ACC].split.seconds);
+    if (!replay->model->has_device || replay_find(replay, POLICY_ORACLE) < 0)
         return pass;
     pass_add(&pass, all <= MOST_EXHAUSTIVE_BLOCKS ? all - 1 : 7, mean);
     pass_add(&pass, all <= MOST_EXHAUSTIVE_BLOCKS ? 0 : 2 * log2(all / 8.0), best);

@@ -16,9 +16,7 @@ struct edit {
  * edit->db. Always end with edit_commit or edit_discard, which return it. */
 void edit_begin(struct edit *edit, const char *path);
 
-/* Starts writing the copy so far to the disk, so that a long edit has little to wait for at its
- * end.
- */
+/* Starts writing the copy to the disk, so that a long edit has little to wait for at its end. */
 void edit_write_behind(const struct edit *edit);
 
 /* Publishes the copy, unless something has failed. */

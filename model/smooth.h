@@ -35,8 +35,7 @@ struct smooth {
 /* Adds a table to be bent in place, and returns its number. */
 int smooth_add_table(struct smooth *fit, float *values, struct grid grid);
 
-/* The same, but along an axis where `factors` has one knot, all the table's knots share a factor.
- */
+/* The same, but along an axis where `factors` has one knot, all knots share a factor. */
 int smooth_add_coarse(struct smooth *fit, float *values, struct grid grid, struct grid factors);
 
 /* Starts an observation; smooth_term adds `times` a table's value at a point to it. */

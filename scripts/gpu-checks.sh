@@ -16,12 +16,13 @@ BUILD=$(realpath "${BUILD:-$root/build-release}")
 if [[ ${1:-} == bundle ]]; then
     set -e
     mkdir -p "${2:?a folder}"/{bin,lib,system,traces}
-    cp -a "$BUILD"/bin/{accsplit,accsplit-bench,test.conformance,test.gemm_caller} "$2/bin"
+    cp -a "$BUILD"/bin/{accsplit,accsplit-bench,accsplit-ktimer-bench,test.conformance,test.gemm_caller,test.instruments.memory} "$2/bin"
     cp -a "$BUILD"/lib/{accsplit,*.so*} "$2/lib"
     [[ ! -x $BUILD/bin/test.mumps_poisson ]] || cp "$BUILD/bin/test.mumps_poisson" "$2/bin"
     cp "$(command -v sqlite3)" "$2/bin"
-    ldd "$2"/bin/* | awk '$1 ~ /^lib(openblas|csv|cmocka|gfortran|quadmath|hwloc|readline|.*mumps|.*scotch|pord|mpiseq)/ { print $3 }' |
-        sort -u | xargs cp -L -t "$2/system"
+    ldd "$2"/bin/* |
+        awk '$1 ~ /^lib((open)?blas|lapack|csv|cmocka|sqlite3|gfortran|quadmath|hwloc|readline|.*mumps|.*scotch|pord|mpiseq)/ && !seen[$1]++ { print $3 }' |
+        xargs cp -L -t "$2/system"
     [[ -z ${DATA:-} ]] || cp "$DATA"/traces/*.trace "$2/traces"
     exit
 fi
@@ -48,6 +49,7 @@ check() {
 }
 
 check conformance 30 "$BUILD/bin/test.conformance" "$DEVICE"
+[[ $DEVICE != cuda* ]] || check memory-test 30 "$BUILD/bin/test.instruments.memory" "$DEVICE"
 if [[ $DEVICE == cuda* ]] && command -v compute-sanitizer >/dev/null; then
     # One test asks for more memory than there is, on purpose.
     for tool in memcheck initcheck; do

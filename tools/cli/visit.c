@@ -1,5 +1,4 @@
-/* Makes one profile: places the threads and the device among a node's ranks, measures, and stores.
- */
+/* Makes one profile: takes its place among a node's ranks, measures, and stores. */
 #include "tools/cli/visit.h"
 
 #include <unistd.h>

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/node.h"
+#include "base/quota.h"
 #include "base/util.h"
 
 /* Shares begin at multiples of GRAIN elements, so that no two write to one cache line. */
@@ -27,7 +28,6 @@ struct share {
 #define WORD uint8_t
 #define LANES 1
 #define SUM uint32_t
-#include "base/quota.h"
 #include "calibrate/backends/host/membench_loops.h"
 
 #define NAME(name) name##_int32
