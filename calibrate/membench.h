@@ -7,6 +7,7 @@
 #include "db/results.h"
 
 #define GIB 0x1p30
+#define MOST_GIB 1e6
 
 /* Names in the order of their enums. */
 #define MEMBENCH_TESTS "read|write|copy|random-read|random-write|random-copy"

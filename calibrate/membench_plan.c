@@ -6,7 +6,6 @@
 #include "calibrate/membench.h"
 
 static const double default_fraction = 0.95;
-static const double most_gib = 1e6;
 
 struct membench_options membench_defaults(void)
 {
@@ -67,7 +66,7 @@ static accsplit_status parse_chunk(const char *text, int length, struct chunk *c
     if (colon)
         *colon = '\0';
     if (!colon || !text_to_double(pair, &start) || !text_to_double(colon + 1, &size) || start < 0 ||
-        size <= 0 || start + size > most_gib)
+        size <= 0 || start + size > MOST_GIB)
         return FAIL(error, ACCSPLIT_INVALID,
                     "--chunks takes START:SIZE pairs in GiB, such as 0:1,4:0.5, not '%.*s'", length,
                     text);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "calibrate/replay.h"
+#include "calibrate/timing.h"
 
 enum { ON_HOST, ON_ACC, TUNED, WAYS };
 
@@ -19,7 +20,7 @@ static accsplit_status predict(const struct replay *replay, const accsplit_updat
 /* The time that timing_run takes over a job of this length, under replay_limits. */
 static double timing_seconds(double seconds)
 {
-    return seconds > 5e-3 ? seconds : seconds + larger(seconds, 4e-4);
+    return seconds > SELF_WARMING_SECONDS ? seconds : seconds + larger(seconds, 4e-4);
 }
 
 /* The timings of one pass over an update. */

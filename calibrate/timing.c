@@ -9,8 +9,6 @@ enum { MOST_REPEATS = 15, MOST_CALLS = 4096 };
 static const double settled_spread = 0.01;
 /* Under any clock's resolution, which can report no time at all. */
 static const double least_seconds = 1e-10;
-/* Cold caches add nothing that shows to a run this long, so it need not be thrown away. */
-static const double self_warming_seconds = 5e-3;
 
 static void range(const struct timed *timed, const char *name)
 {
@@ -30,7 +28,7 @@ static accsplit_status warm_up(const struct timed *timed, const struct timing_li
     double each = 0;
     *warmth = (struct warmth){.calls = 1};
     TRY(timed->run(timed->context, 1, &each, error));
-    warmth->kept = each >= self_warming_seconds && !timed->loads_lazily;
+    warmth->kept = each >= SELF_WARMING_SECONDS && !timed->loads_lazily;
     if (each < limits->batch_seconds) {
         /* Once more, because the first call was cold and made the job look longer than it is. */
         int calls = (int)clamp(limits->batch_seconds / larger(each, least_seconds), 1, MOST_CALLS);

@@ -4,6 +4,9 @@
 
 #include "calibrate/machine.h"
 
+/* Cold caches add nothing that shows to a run this long, so it need not be thrown away. */
+#define SELF_WARMING_SECONDS 5e-3
+
 struct timing_limits {
     double batch_seconds; /* a short job is called this long for each timing */
     double most_seconds;  /* no new timing starts after this */

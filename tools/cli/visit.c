@@ -53,7 +53,7 @@ bool visit_is_interrupted(void)
 /* Single precision first, so that the buffers are filled afresh only once. */
 static void order_types(struct session *s, const char *otherwise)
 {
-    const char *asked = *s->visit->types ? s->visit->types : otherwise;
+    const char *asked = s->visit->types ? s->visit->types : otherwise;
     for (const char *type = "scdz"; *type; type++)
         if (strchr(asked, *type))
             TEXT_ADD(s->types, "%c", *type);

@@ -8,10 +8,9 @@
 #define LEAST_BUDGET 0.1
 
 struct visit {
-    /* What was asked for. Text that was not given is NULL or empty. */
+    /* What was asked for. Text that was not given is NULL. */
     struct itinerary itinerary;
-    const char *db, *name, *device;
-    char types[sizeof ALL_TYPES];
+    const char *db, *name, *device, *types;
     bool resumes, adds, has_budget;
     struct trace aim; /* without updates if there is none */
     double deadline;

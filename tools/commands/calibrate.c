@@ -16,14 +16,12 @@ static const struct flag flag_refine = {"refine", NULL, "Add to an existing prof
 static const struct flag flag_resume = {
     "resume", NULL, "Go on with an interrupted calibration, for the time that it had left", 0};
 
-static void read_types(const struct request *request, char *types)
+static const char *read_types(const struct request *request)
 {
     const char *asked = flag_text(request, &flag_types);
     if (asked && (asked[strspn(asked, ALL_TYPES ",")] || !strpbrk(asked, ALL_TYPES)))
         usage_error(request, "--types takes some of the letters s, d, c and z, not '%s'", asked);
-    for (const char *type = ALL_TYPES; asked && *type; type++)
-        if (strchr(asked, *type))
-            *types++ = *type;
+    return asked;
 }
 
 static accsplit_status prepare(const struct request *request, struct visit *visit,
@@ -77,7 +75,7 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
         .adds = flag_text(request, &flag_resume) || flag_text(request, &flag_refine),
         .deadline = clock_seconds() + flag_number(request, &flag_budget, LEAST_BUDGET, 86400, 60)};
     itinerary_read(request, &visit.itinerary);
-    read_types(request, visit.types);
+    visit.types = read_types(request);
     if (visit.adds && (visit_steps(&visit) > 1 || visit.itinerary.every_gpu))
         usage_error(request, "--refine and --resume take one device and one thread count");
     accsplit_status status = prepare(request, &visit, error);

@@ -78,7 +78,6 @@ static int flag_shape(const struct request *request, const struct flag *flag, in
 static struct membench_options read_options(const struct request *r)
 {
     const double least = 1e-9;
-    const double most_gib = 1e6;
     struct membench_options o = membench_defaults();
     o.blocks = flag_shape(r, &flag_blocks, MOST_MANUAL_BLOCKS);
     o.block_threads = flag_shape(r, &flag_block_threads, MOST_THREADS);
@@ -87,8 +86,8 @@ static struct membench_options read_options(const struct request *r)
     o.pools = flag_set(r, &flag_pools, MEMBENCH_POOLS, o.blocks > 0 ? 1U << POOL_MANUAL : o.pools);
     o.dtypes = flag_set(r, &flag_dtypes, MEMBENCH_DTYPES, o.dtypes);
     o.chunks = flag_text(r, &flag_chunks);
-    o.chunk_gib = flag_number(r, &flag_chunk_size, least, most_gib, o.chunk_gib);
-    o.reserve_gib = flag_number(r, &flag_reserve, least, most_gib, o.reserve_gib);
+    o.chunk_gib = flag_number(r, &flag_chunk_size, least, MOST_GIB, o.chunk_gib);
+    o.reserve_gib = flag_number(r, &flag_reserve, least, MOST_GIB, o.reserve_gib);
     o.memory_fraction = flag_number(r, &flag_memory_fraction, least, 1, o.memory_fraction);
     o.thread_fraction = flag_number(r, &flag_thread_fraction, least, 1, o.thread_fraction);
     o.launches = flag_int(r, &flag_launches, 1, 1000000, o.launches);
