@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "calibrate/draw.h"
+#include "calibrate/sampler.h"
 #include "calibrate/trials.h"
 
 enum { LEAST_SAMPLES = 6, MOST_DOUBTS = 64 };
@@ -59,7 +59,7 @@ struct run {
     struct calibration *calibration;
     struct samples *samples;
     struct timing_limits limits;
-    struct drawer drawer;
+    struct sampler sampler;
     accsplit_model *model;
     double start, end;
     double fit_seconds, reserved_seconds; /* the last rough fit; the final fits of earlier types */
@@ -116,7 +116,7 @@ static enum kernel next_kernel(const struct run *run, bool time_is_up)
 /* Tracks the median miss, and says whether this sample is far beyond it. */
 static bool is_missed(struct run *run, const struct sample *sample)
 {
-    double expected = draw_expected(&run->drawer, sample);
+    double expected = sampler_expected(&run->sampler, sample);
     if (expected == 0 || !kernel_has(sample->kernel, HAS_MN | HAS_BYTES))
         return false;
     double miss = fabs(log(sample->seconds / expected));
@@ -140,19 +140,19 @@ static accsplit_status measure_one(struct run *run, enum kernel kernel, accsplit
     if (again) {
         job = (struct job){.sample = lane->doubts[lane->first_doubt++ % MOST_DOUBTS]};
         if (!run->machine->ops->fits(run->machine, &job) ||
-            draw_expected(&run->drawer, &job.sample) > run->drawer.most_seconds)
+            sampler_expected(&run->sampler, &job.sample) > run->sampler.most_seconds)
             return ACCSPLIT_OK;
     } else if (lane->neighbours_left > 0) {
         lane->neighbours_left--;
-        if (!draw_near(&run->drawer, &lane->confirmed, &job))
+        if (!sampler_near(&run->sampler, &lane->confirmed, &job))
             return ACCSPLIT_OK;
-    } else if (!draw_job(&run->drawer, kernel, &job)) {
+    } else if (!sampler_job(&run->sampler, kernel, &job)) {
         lane->exhausted = true;
         return ACCSPLIT_OK;
     }
     TRY(time_job(run->machine, &job, &run->limits, NULL, error));
     TRY(samples_add(run->samples, &job.sample, error));
-    draw_learn(&run->drawer, &job.sample);
+    sampler_learn(&run->sampler, &job.sample);
     lane->samples++;
     if (!is_missed(run, &job.sample))
         return ACCSPLIT_OK;
@@ -169,8 +169,8 @@ static accsplit_status refit(struct run *run, accsplit_error *error)
 {
     double before = machine_now(run->machine);
     accsplit_close(run->model);
-    accsplit_status status = model_fit(run->samples, run->drawer.type, false, &run->model, error);
-    run->drawer.model = run->model;
+    accsplit_status status = model_fit(run->samples, run->sampler.type, false, &run->model, error);
+    run->sampler.model = run->model;
     run->fit_seconds = machine_now(run->machine) - before;
     return status;
 }
@@ -195,7 +195,7 @@ static accsplit_status run_round(struct run *run, int round, accsplit_error *err
 {
     double usable = run->end - run->start - final_fit_seconds(run);
     double end = run->start + rounds[round].until * usable;
-    TEXT_SET(run->phase, "type %c: %s", run->drawer.type, rounds[round].name);
+    TEXT_SET(run->phase, "type %c: %s", run->sampler.type, rounds[round].name);
     for (int kernel = 0; kernel < KERNELS; kernel++) {
         run->lanes[kernel].spent_seconds = 0;
         run->lanes[kernel].exhausted = false;
@@ -207,8 +207,8 @@ static accsplit_status run_round(struct run *run, int round, accsplit_error *err
             return ACCSPLIT_OK;
         report(run);
         double left = is_stopped(run) ? 0 : end - before;
-        run->drawer.most_seconds =
-            larger(smaller((run->end - run->start) / 100, left / 4), 4 * run->drawer.cheap_seconds);
+        run->sampler.most_seconds = larger(smaller((run->end - run->start) / 100, left / 4),
+                                           4 * run->sampler.cheap_seconds);
         TRY(measure_one(run, kernel, error));
         run->lanes[kernel].spent_seconds += machine_now(run->machine) - before;
     }
@@ -218,19 +218,19 @@ static accsplit_status run_round(struct run *run, int round, accsplit_error *err
 static accsplit_status choose_variants(struct run *run, accsplit_error *error)
 {
     struct machine *machine = run->machine;
-    TRY(variants_choose(run->samples, run->drawer.type, &machine->choices, error));
+    TRY(variants_choose(run->samples, run->sampler.type, &machine->choices, error));
     if (machine->choices.variant[0][0])
         return ACCSPLIT_OK;
-    return trials_run(machine, run->drawer.type, 0.05 * (run->end - run->start), &run->limits,
+    return trials_run(machine, run->sampler.type, 0.05 * (run->end - run->start), &run->limits,
                       run->samples, error);
 }
 
 static accsplit_status calibrate_type(struct run *run, accsplit_error *error)
 {
     struct machine *machine = run->machine;
-    TEXT_SET(run->phase, "type %c: checking", run->drawer.type);
+    TEXT_SET(run->phase, "type %c: checking", run->sampler.type);
     report(run);
-    TRY(machine->ops->use_type(machine, run->drawer.type, error));
+    TRY(machine->ops->use_type(machine, run->sampler.type, error));
     TRY(choose_variants(run, error));
     size_t first = run->samples->count;
     for (int round = 0; round < COUNT(rounds); round++) {
@@ -257,11 +257,11 @@ static void begin_type(struct run *run, const char *types_left)
         run->start +
         larger(c->started + c->budget_seconds - run->reserved_seconds - run->start, 0) / types;
     run->limits = calibration_limits(c->budget_seconds / (double)strlen(c->types));
-    run->drawer = (struct drawer){.machine = run->machine,
-                                  .aim = c->aim,
-                                  .random = c->seed + run->samples->count,
-                                  .type = *types_left,
-                                  .cheap_seconds = run->limits.most_seconds / 2};
+    run->sampler = (struct sampler){.machine = run->machine,
+                                    .aim = c->aim,
+                                    .random = c->seed + run->samples->count,
+                                    .type = *types_left,
+                                    .cheap_seconds = run->limits.most_seconds / 2};
     for (int kernel = 0; kernel < KERNELS; kernel++)
         run->lanes[kernel] = (struct lane){.typical_miss = 0.1};
 }

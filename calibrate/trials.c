@@ -9,20 +9,20 @@ enum { MOST_PASSES = 9 };
 static struct job trial_job(const struct machine *machine, enum kernel kernel, int shape_class,
                             char type)
 {
-    static const int block_sides[SHAPE_CLASSES] = {5, 27, 121, FULL_BLOCK};
-    static const int product_sides[SHAPE_CLASSES] = {256, 640, 1792, 4096};
-    int block = block_sides[shape_class];
-    int side = block;
+    static const int block_widths[SHAPE_CLASSES] = {5, 27, 121, FULL_BLOCK};
+    static const int product_widths[SHAPE_CLASSES] = {256, 640, 1792, 4096};
+    int block = block_widths[shape_class];
+    int width = block;
     if (kernel == ACC_SCATTER_TRIAL) /* a GPU needs a large product to be busy */
-        side = min_int(64 * block, machine->is_gpu ? 2048 : 1024);
+        width = min_int(64 * block, machine->is_gpu ? 2048 : 1024);
     if (kernel_has(kernel, HAS_K)) {
-        side = product_sides[shape_class];
-        block = min_int(side / 4, DEFAULT_BLOCK);
+        width = product_widths[shape_class];
+        block = min_int(width / 4, DEFAULT_BLOCK);
     }
     struct job job = {.sample = {.kernel = kernel,
                                  .type = type,
                                  .threads = machine->threads,
-                                 .shape = {.m = side, .n = side, .k = 128, .block = block},
+                                 .shape = {.m = width, .n = width, .k = 128, .block = block},
                                  .variant = VARIANT_READS,
                                  .seconds = 1},
                       .team_scatters_returned = true};

@@ -47,7 +47,7 @@ void profile_insert_model(struct db *db, int64_t id, accsplit_model *model)
     for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++)
         for (int k = 1; k <= 512 && model->has_device && model->can_split[mode]; k *= 2)
             db_run(db, "INSERT INTO fitted_crossover VALUES (?, ?, ?, ?, ?)", "lttiI", id, type,
-                   mode_name(mode), k, crossover_side(model, mode, k));
+                   mode_name(mode), k, crossover_width(model, mode, k));
 }
 
 static void read_kernels(struct db *db, int64_t id, const char *type, accsplit_model *model)

@@ -49,7 +49,7 @@ static accsplit_status add_line(struct reader *r, char *const *words, int count,
 {
     accsplit_shape shape = {0};
     if (r->table == BLOCK_TABLE) {
-        /* A cell is the rate of a product of many such blocks, whose side is their geometric mean.
+        /* A cell is the rate of a product of many such blocks, whose width is their geometric mean.
          */
         for (int i = 0; i < count; i++, r->cells++) {
             int rows = BIN_STEP * (r->cells / BINS % BINS + 1);

@@ -96,7 +96,7 @@ ACCSPLIT_API int accsplit_threads(const accsplit_model *model);
  *
  * For an m x k times k x n product. These return 0 when a size is 0 or less, ACCSPLIT_NEVER when
  * the profile lacks a kernel that they need, and otherwise a finite, positive time. Scatter is
- * priced for blocks of side 128. */
+ * priced for blocks 128 wide. */
 
 #define ACCSPLIT_NEVER 1e30
 
@@ -115,7 +115,7 @@ ACCSPLIT_API double accsplit_async_seconds(const accsplit_model *model);
 /* A kernel reads only the members that apply to it. */
 typedef struct accsplit_shape {
     int m, n, k;
-    int block; /* for "acc_scatter", the side of the blocks; 0 is 128 */
+    int block; /* for "acc_scatter", the width of the blocks; 0 is 128 */
     int64_t bytes;
 } accsplit_shape;
 

@@ -57,9 +57,9 @@ static int by_seconds(const void *left, const void *right)
 static size_t take_readings(const struct compared pair[2], enum kernel kernel, struct evidence *e)
 {
     size_t count = 0;
-    for (int side = 0; side < 2; side++) {
-        for (size_t i = 0; i < e->counts[side]; i++) {
-            struct point point = e->data[side][i].point;
+    for (int which = 0; which < 2; which++) {
+        for (size_t i = 0; i < e->counts[which]; i++) {
+            struct point point = e->data[which][i].point;
             accsplit_estimate a = kernel_estimate(&pair[0].model->kernel[kernel], kernel, point);
             accsplit_estimate b = kernel_estimate(&pair[1].model->kernel[kernel], kernel, point);
             if (!a.extrapolated && !b.extrapolated)
@@ -84,10 +84,10 @@ static double noise_of(const struct compared pair[2], enum kernel kernel, const 
 {
     double miss[2];
     double drifts = 0;
-    for (int side = 0; side < 2; side++) {
-        const struct kernel_model *fit = &pair[side].model->kernel[kernel];
-        miss[side] = typical_miss(fit, kernel, e->data[side], e->counts[side], e->scratch);
-        drifts += drift(fit, kernel, e->data[side], e->counts[side], e->scratch);
+    for (int which = 0; which < 2; which++) {
+        const struct kernel_model *fit = &pair[which].model->kernel[kernel];
+        miss[which] = typical_miss(fit, kernel, e->data[which], e->counts[which], e->scratch);
+        drifts += drift(fit, kernel, e->data[which], e->counts[which], e->scratch);
     }
     return larger(log1p(least_noise), larger(hypot(miss[0], miss[1]) / 2, drifts));
 }
@@ -128,9 +128,9 @@ accsplit_status kernel_compare(const struct compared pair[2], enum kernel kernel
         return ACCSPLIT_OK;
     }
     struct evidence e = {0};
-    for (int side = 0; side < 2; side++)
-        e.data[side] =
-            kernel_data(pair[side].samples, kernel, pair[side].model->type, &e.counts[side]);
+    for (int which = 0; which < 2; which++)
+        e.data[which] =
+            kernel_data(pair[which].samples, kernel, pair[which].model->type, &e.counts[which]);
     e.readings = calloc(e.counts[0] + e.counts[1] + 1, sizeof *e.readings);
     e.scratch = calloc(e.counts[0] + e.counts[1] + 1, sizeof *e.scratch);
     bool has_room = e.data[0] && e.data[1] && e.readings && e.scratch;

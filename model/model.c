@@ -121,15 +121,15 @@ int model_parts(accsplit_model *model, struct model_part parts[MODEL_MOST_PARTS]
     if (model->can_split[ACCSPLIT_RESIDENT])
         ADD_PART("resident", "pair", model->pair);
     for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++) {
-        struct side_tables *side = &model->side[mode];
+        struct mode_tables *tables = &model->mode[mode];
         if (!model->can_split[mode])
             continue;
-        ADD_PART(mode_name(mode), "host", side->host);
+        ADD_PART(mode_name(mode), "host", tables->host);
         if (model->has_device || mode == ACCSPLIT_ROUNDTRIP)
-            ADD_PART(mode_name(mode), "scatter", side->scatter);
+            ADD_PART(mode_name(mode), "scatter", tables->scatter);
         if (model->has_device) {
-            ADD_PART(mode_name(mode), "acc", side->acc);
-            ADD_PART(mode_name(mode), "overlap", side->overlap);
+            ADD_PART(mode_name(mode), "acc", tables->acc);
+            ADD_PART(mode_name(mode), "overlap", tables->overlap);
         }
     }
     return (int)(next - parts);
@@ -147,7 +147,7 @@ bool model_is_valid(accsplit_model *model)
             return false;
     }
     for (int mode = 0; mode < MODES; mode++) {
-        const struct overlap *overlap = &model->side[mode].overlap;
+        const struct overlap *overlap = &model->mode[mode].overlap;
         if (model->has_device && model->can_split[mode] &&
             (overlap->host_stretch < 1 || overlap->acc_stretch < 1 ||
              overlap->launch > overlap->floor))

@@ -22,7 +22,7 @@ struct overlap {
 
 /* What the splits of one mode are priced from. Each table starts as a sum of kernels, and is then
  * bent to the whole updates that were timed. */
-struct side_tables {
+struct mode_tables {
     float acc[TABLE_KNOTS];     /* over k, m, n: transfers and GEMM on the accelerator */
     float scatter[TABLE_KNOTS]; /* over fineness, m, n: on the side that holds the destination */
     /* Over k, m, n. Round trip: the host's threaded GEMM. Resident: a factor on the time of the
@@ -42,7 +42,7 @@ struct accsplit_model {
     float start[CREWS]; /* before the first pair: a call, or waking the team */
     struct team_rule team_rule;
     float pair[CREWS][TABLE_KNOTS]; /* over k, rows, columns: one pair's GEMM and scatter */
-    struct side_tables side[MODES];
+    struct mode_tables mode[MODES];
     /* Over m, n: scattering a whole product in blocks of DEFAULT_BLOCK. */
     float cpu_scatter[TABLE_PLANE], acc_scatter[TABLE_PLANE];
     struct kernel_model kernel[TABLE_KERNELS];
@@ -89,7 +89,7 @@ accsplit_status model_fit(const struct samples *samples, char type, bool validat
                           accsplit_model **model, accsplit_error *error);
 
 /* An update's place along the plane axis of a mode's scatter table. */
-static inline float side_fineness(bool resident, int m, int n, int l_blocks, int u_blocks)
+static inline float mode_fineness(bool resident, int m, int n, int l_blocks, int u_blocks)
 {
     return resident ? acc_fineness((float)m, (float)n, (float)l_blocks * (float)u_blocks)
                     : host_fineness((float)m, (float)l_blocks);

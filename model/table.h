@@ -13,11 +13,11 @@
 
 enum {
     TABLE_PLANES = 11, /* k, or the fineness of the blocks */
-    TABLE_SIDE = 16,   /* m and n */
-    TABLE_PLANE = TABLE_SIDE * TABLE_SIDE,
+    TABLE_SIZES = 16,  /* m and n */
+    TABLE_PLANE = TABLE_SIZES * TABLE_SIZES,
     TABLE_KNOTS = TABLE_PLANES * TABLE_PLANE,
     TABLE_TOP_PLANE = 1 << (TABLE_PLANES - 1),
-    TABLE_TOP_SIDE = 1 << (TABLE_SIDE - 1),
+    TABLE_TOP_SIZE = 1 << (TABLE_SIZES - 1),
     TABLE_BYTE_KNOTS = 32,
     TABLE_CORNERS = 8,
     AXES = 3
@@ -32,8 +32,8 @@ struct grid {
     int knots[AXES];
 };
 
-#define GRID_3D ((struct grid){{TABLE_PLANES, TABLE_SIDE, TABLE_SIDE}})
-#define GRID_2D ((struct grid){{1, TABLE_SIDE, TABLE_SIDE}})
+#define GRID_3D ((struct grid){{TABLE_PLANES, TABLE_SIZES, TABLE_SIZES}})
+#define GRID_2D ((struct grid){{1, TABLE_SIZES, TABLE_SIZES}})
 #define GRID_BYTES ((struct grid){{1, 1, TABLE_BYTE_KNOTS}})
 #define GRID_CONSTANT ((struct grid){{1, 1, 1}})
 
@@ -56,8 +56,8 @@ int grid_corners(struct grid grid, struct point point, int knots[TABLE_CORNERS],
 /* A lookup at any point of any grid. */
 double table_value(const float *table, struct grid grid, struct point point);
 
-/* The plane axis of scatter tables: 256 over the side of the mean block. Scatter has a cost per
- * column of each block, so it is close to linear in this, and not in the side itself. */
+/* The plane axis of scatter tables: 256 over the width of the mean block. Scatter has a cost per
+ * column of each block, so it is close to linear in this, and not in the width itself. */
 static inline float table_fineness(float blocks_per_length)
 {
     float fineness = 256 * blocks_per_length;
@@ -65,7 +65,7 @@ static inline float table_fineness(float blocks_per_length)
     return fineness < 256 ? fineness : 256;
 }
 
-/* The host's scatter goes by its blocks' rows alone. An accelerator's goes by both their sides. */
+/* The host's scatter goes by its blocks' rows alone. An accelerator's goes by both their sizes. */
 static inline float host_fineness(float m, float l_blocks)
 {
     return table_fineness(l_blocks / m);
@@ -90,7 +90,7 @@ struct spot {
 /* Whether sizes, each of 1 or more, lie before the last knots. */
 static inline bool table_covers(unsigned m, unsigned n, unsigned k)
 {
-    return (m | n) < TABLE_TOP_SIDE && k < TABLE_TOP_PLANE;
+    return (m | n) < TABLE_TOP_SIZE && k < TABLE_TOP_PLANE;
 }
 
 /* `sizes` holds the plane axis, m and n, each from 1 to just under its last knot. */
@@ -99,7 +99,7 @@ static inline struct spot table_spot(floats4 sizes)
     ints4 bits = (ints4)sizes;
     ints4 cell = bits >> 23;
     return (struct spot){
-        .in_plane = (unsigned)(cell[1] * TABLE_SIDE + cell[2] - 127 * (TABLE_SIDE + 1)),
+        .in_plane = (unsigned)(cell[1] * TABLE_SIZES + cell[2] - 127 * (TABLE_SIZES + 1)),
         .plane = (unsigned)((cell[0] - 127) * TABLE_PLANE),
         .weight = (floats4)((bits & 0x7fffff) | 0x3f800000) - 1,
     };
@@ -111,7 +111,7 @@ static inline floats4 table_cell(const float *first)
     uint64_t near;
     uint64_t far;
     memcpy(&near, first, sizeof near);
-    memcpy(&far, first + TABLE_SIDE, sizeof far);
+    memcpy(&far, first + TABLE_SIZES, sizeof far);
     return (floats4)(halves2){near, far};
 }
 

@@ -10,7 +10,7 @@
 
 #define HOT __attribute__((always_inline)) static inline
 
-enum { LAST_CELL = TABLE_SIDE - 1 };
+enum { LAST_CELL = TABLE_SIZES - 1 };
 
 /* The two knots around a size, and their weights. */
 struct span {
@@ -41,30 +41,30 @@ HOT void knots_add(float *restrict knots, const float *restrict table, struct sp
                    struct span rows)
 {
     const float *near =
-        table + (ptrdiff_t)plane.cell * TABLE_PLANE + (ptrdiff_t)rows.cell * TABLE_SIDE;
+        table + (ptrdiff_t)plane.cell * TABLE_PLANE + (ptrdiff_t)rows.cell * TABLE_SIZES;
     const float *far = near + TABLE_PLANE;
     float weights[] = {plane.near * rows.near, plane.near * rows.far, plane.far * rows.near,
                        plane.far * rows.far};
 #pragma omp simd
-    for (int i = 0; i < TABLE_SIDE; i++)
-        knots[i] += (weights[0] * near[i] + weights[1] * near[TABLE_SIDE + i]) +
-                    (weights[2] * far[i] + weights[3] * far[TABLE_SIDE + i]);
+    for (int i = 0; i < TABLE_SIZES; i++)
+        knots[i] += (weights[0] * near[i] + weights[1] * near[TABLE_SIZES + i]) +
+                    (weights[2] * far[i] + weights[3] * far[TABLE_SIZES + i]);
 }
 
 /* A straight line in each cell. */
 struct curve {
-    float base[TABLE_SIDE], slope[TABLE_SIDE];
+    float base[TABLE_SIZES], slope[TABLE_SIZES];
 };
 
 /* Through `scale` times the knots. `knots` has room for one more value, which is overwritten. */
 HOT void curve_through(struct curve *restrict curve, float *restrict knots, float scale)
 {
-    static const float per_column[TABLE_SIDE] = {
+    static const float per_column[TABLE_SIZES] = {
         0x1p-0F, 0x1p-1F, 0x1p-2F,  0x1p-3F,  0x1p-4F,  0x1p-5F,  0x1p-6F,  0x1p-7F,
         0x1p-8F, 0x1p-9F, 0x1p-10F, 0x1p-11F, 0x1p-12F, 0x1p-13F, 0x1p-14F, 0x1p-15F};
-    knots[TABLE_SIDE] = 2 * knots[LAST_CELL];
+    knots[TABLE_SIZES] = 2 * knots[LAST_CELL];
 #pragma omp simd
-    for (int i = 0; i < TABLE_SIDE; i++) {
+    for (int i = 0; i < TABLE_SIZES; i++) {
         float rise = knots[i + 1] - knots[i];
         curve->base[i] = scale * (knots[i] - rise);
         curve->slope[i] = scale * rise * per_column[i];

@@ -15,7 +15,7 @@ struct prices {
 
 /* The interpolation weights of all the row blocks, summed by cell. */
 struct row_cells {
-    uint64_t count_and_rows[TABLE_SIDE]; /* the count in the high half */
+    uint64_t count_and_rows[TABLE_SIZES]; /* the count in the high half */
     unsigned occupied;
     int tallest;
 };
@@ -70,7 +70,7 @@ HOT bool price_pairs(const struct problem *p, bool team, struct span k, struct p
     if (!gather_rows(&p->update->l, &cells))
         return false;
     for (int crew = ALONE; crew <= (team ? TEAM : ALONE); crew++) {
-        float knots[TABLE_SIDE + 1] = {0};
+        float knots[TABLE_SIZES + 1] = {0};
         for (unsigned left = cells.occupied; left; left &= left - 1)
             knots_add(knots, model->pair[crew], k, span_of_cell(&cells, __builtin_ctz(left)));
         curve_through(&prices->host[crew], knots, 1);
@@ -81,23 +81,23 @@ HOT bool price_pairs(const struct problem *p, bool team, struct span k, struct p
                                 curve_at(&prices->host[TEAM], cols);
     }
     /* A factor does not grow past the last knots, as a time would. */
-    ints4 sizes = {min_int(p->update->k, TABLE_TOP_PLANE - 1), min_int(p->m, TABLE_TOP_SIDE - 1),
-                   min_int(p->n, TABLE_TOP_SIDE - 1), 1};
-    prices->factor = p->cpu_scale * table_at(model->side[ACCSPLIT_RESIDENT].host,
+    ints4 sizes = {min_int(p->update->k, TABLE_TOP_PLANE - 1), min_int(p->m, TABLE_TOP_SIZE - 1),
+                   min_int(p->n, TABLE_TOP_SIZE - 1), 1};
+    prices->factor = p->cpu_scale * table_at(model->mode[ACCSPLIT_RESIDENT].host,
                                              table_spot(__builtin_convertvector(sizes, floats4)));
     return true;
 }
 
 /* The host's time to scatter one pair, over the knots of n: the pair is no wider than `cols`. */
-HOT void pair_scatter(const accsplit_model *model, float rows, float cols, float pair[TABLE_SIDE])
+HOT void pair_scatter(const accsplit_model *model, float rows, float cols, float pair[TABLE_SIZES])
 {
     struct span down = span_of(larger_float(rows, 1), LAST_CELL);
     struct span across = span_of(larger_float(cols, 1), LAST_CELL);
-    const float *near = model->kernel[CPU_SCATTER].table + (ptrdiff_t)down.cell * TABLE_SIDE;
-    for (int i = 0; i < TABLE_SIDE; i++)
-        pair[i] = down.near * near[i] + down.far * near[TABLE_SIDE + i];
+    const float *near = model->kernel[CPU_SCATTER].table + (ptrdiff_t)down.cell * TABLE_SIZES;
+    for (int i = 0; i < TABLE_SIZES; i++)
+        pair[i] = down.near * near[i] + down.far * near[TABLE_SIZES + i];
     float whole = across.near * pair[across.cell] + across.far * pair[across.cell + 1];
-    for (int i = 0; i < TABLE_SIDE; i++)
+    for (int i = 0; i < TABLE_SIZES; i++)
         pair[i] = smaller_float(pair[i], whole);
 }
 
@@ -109,14 +109,14 @@ HOT bool allow_for_unequal_pairs(const struct problem *p, float *knots)
     int tallest = blocks_largest(&p->update->l);
     if (tallest < 0 || model->threads == 1)
         return tallest >= 0;
-    float longest[TABLE_SIDE];
-    float mean[TABLE_SIDE];
+    float longest[TABLE_SIZES];
+    float mean[TABLE_SIZES];
     pair_scatter(model, (float)tallest, (float)blocks_largest(&p->update->u), longest);
     pair_scatter(model, (float)p->m / (float)p->update->l.count,
                  (float)p->n / (float)p->update->u.count, mean);
     float lateness = lateness_of(1 / (float)model->threads);
     float wake = model->start[TEAM];
-    for (int i = 0; i < TABLE_SIDE; i++) {
+    for (int i = 0; i < TABLE_SIZES; i++) {
         float late = lateness * larger_float(longest[i] - mean[i], 0);
         knots[i] = larger_float(knots[i] + (knots[i] > wake ? late : 0), longest[i]);
     }
@@ -125,22 +125,22 @@ HOT bool allow_for_unequal_pairs(const struct problem *p, float *knots)
 
 HOT bool price_update(const struct problem *p, bool resident, bool team, struct prices *prices)
 {
-    const struct side_tables *side = &p->model->side[p->options->mode];
+    const struct mode_tables *tables = &p->model->mode[p->options->mode];
     struct span k = span_of((float)p->update->k, TABLE_PLANES - 1);
     struct span m = span_of((float)p->m, LAST_CELL);
     struct span fineness = span_of(fineness_of(p), TABLE_PLANES - 1);
 
-    float knots[TABLE_SIDE + 1] = {0};
-    knots_add(knots, side->scatter, fineness, m);
+    float knots[TABLE_SIZES + 1] = {0};
+    knots_add(knots, tables->scatter, fineness, m);
     if (!resident) {
         if (!allow_for_unequal_pairs(p, knots))
             return false;
         curve_through(&prices->host[1], knots, p->cpu_scale);
-        knots_add(knots, side->host, k, m);
+        knots_add(knots, tables->host, k, m);
         curve_through(&prices->host[0], knots, p->cpu_scale);
         memset(knots, 0, sizeof knots);
     }
-    knots_add(knots, side->acc, k, m);
+    knots_add(knots, tables->acc, k, m);
     curve_through(&prices->acc, knots, p->acc_scale);
     return !resident || price_pairs(p, team, k, prices);
 }

@@ -101,7 +101,7 @@ HOT struct terms terms_of(const struct problem *p, bool team)
 {
     const accsplit_model *model = p->model;
     double lead = p->options->host_busy_seconds - p->options->acc_queued_seconds;
-    return (struct terms){.overlap = model->side[p->options->mode].overlap,
+    return (struct terms){.overlap = model->mode[p->options->mode].overlap,
                           .start = {model->start[ALONE], model->start[TEAM]},
                           .per_thread = 1 / (float)model->threads,
                           .l_blocks = (float)p->update->l.count,
@@ -114,7 +114,7 @@ HOT struct terms terms_of(const struct problem *p, bool team)
 
 HOT bool is_tiny(const struct problem *p)
 {
-    return p->tiny.at_most < p->model->side[p->options->mode].overlap.floor;
+    return p->tiny.at_most < p->model->mode[p->options->mode].overlap.floor;
 }
 
 HOT accsplit_split split_of(const struct problem *p, const struct offer *offer, int blocks)

@@ -18,7 +18,7 @@ struct problem {
 
 HOT float fineness_of(const struct problem *p)
 {
-    return side_fineness(p->options->mode == ACCSPLIT_RESIDENT, p->m, p->n, p->update->l.count,
+    return mode_fineness(p->options->mode == ACCSPLIT_RESIDENT, p->m, p->n, p->update->l.count,
                          p->update->u.count);
 }
 

@@ -14,11 +14,11 @@ struct tiny {
 
 HOT struct tiny tiny_roundtrip(const accsplit_model *model, floats4 sizes, float l_blocks)
 {
-    const struct side_tables *side = &model->side[ACCSPLIT_ROUNDTRIP];
+    const struct mode_tables *tables = &model->mode[ACCSPLIT_ROUNDTRIP];
     struct spot spot = table_spot(sizes);
-    floats4 gemm = table_slice(side->host, spot);
+    floats4 gemm = table_slice(tables->host, spot);
     sizes[0] = host_fineness(sizes[1], l_blocks);
-    float seconds = table_blend(gemm + table_slice(side->scatter, table_spot(sizes)), spot);
+    float seconds = table_blend(gemm + table_slice(tables->scatter, table_spot(sizes)), spot);
     return (struct tiny){seconds, seconds, model->threads};
 }
 
@@ -48,7 +48,7 @@ HOT struct tiny tiny_price(const accsplit_model *model, accsplit_mode mode, int 
 HOT bool tiny_stays_on_host(const accsplit_model *model, accsplit_mode mode, struct tiny tiny,
                             double busy)
 {
-    const struct overlap *overlap = &model->side[mode].overlap;
+    const struct overlap *overlap = &model->mode[mode].overlap;
     return busy + tiny.at_most < overlap->floor || tiny.at_most < overlap->launch;
 }
 

@@ -50,10 +50,10 @@ static double transposed_seconds(const struct problem *p, const struct family *f
                                               : plain_seconds(p, f, rows, cols);
 }
 
-static double rank_k_seconds(const struct problem *p, const struct family *f, double side)
+static double rank_k_seconds(const struct problem *p, const struct family *f, double width)
 {
-    return model_has(p->model, f->rank_k) ? beside_plain(p, f, f->rank_k, side, side)
-                                          : transposed_seconds(p, f, side, (side + 1) / 2);
+    return model_has(p->model, f->rank_k) ? beside_plain(p, f, f->rank_k, width, width)
+                                          : transposed_seconds(p, f, width, (width + 1) / 2);
 }
 
 /* The columns of a run of U blocks, from the diagonal down. */
@@ -68,7 +68,7 @@ static double trapezoid_seconds(const struct problem *p, const struct family *f,
 
 static double scatter_seconds(const struct problem *p, struct trapezoid t)
 {
-    return at(p->model->side[p->options->mode].scatter, fineness_of(p), t.area / larger(t.cols, 1),
+    return at(p->model->mode[p->options->mode].scatter, fineness_of(p), t.area / larger(t.cols, 1),
               t.cols);
 }
 
@@ -87,7 +87,7 @@ static double acc_seconds(const struct problem *p, struct trapezoid t)
         sent[i] =
             table_value(model->kernel[H2D].table, GRID_BYTES,
                         (struct point){{1, 1, row_bytes * (double[]){p->m, t.rows, t.cols}[i]}});
-    return at(model->side[p->options->mode].acc, p->update->k, t.rows, t.cols) *
+    return at(model->mode[p->options->mode].acc, p->update->k, t.rows, t.cols) *
            (others + sent[0] + trapezoid_seconds(p, &on_device, t)) /
            (others + sent[1] + sent[2] + plain_seconds(p, &on_device, t.rows, t.cols));
 }
@@ -97,7 +97,7 @@ struct load {
     double area;
     /* Resident: for each crew, the time of the pairs below the next block's diagonal one, over the
      * knots of its width; and the sums so far. */
-    double below[CREWS][TABLE_SIDE], sum[CREWS];
+    double below[CREWS][TABLE_SIZES], sum[CREWS];
     double pairs, longest;
     int tallest; /* of the L blocks counted so far */
     double transposed_factor, rank_k_factor;
@@ -113,22 +113,22 @@ static void count_rows(const struct problem *p, struct load *load, int l_block, 
     int rows = block_size(&p->update->l, l_block);
     load->tallest = max_int(load->tallest, rows);
     for (int crew = 0; crew < CREWS && rows > 0; crew++) {
-        float knots[TABLE_SIDE] = {0};
+        float knots[TABLE_SIZES] = {0};
         knots_add(knots, p->model->pair[crew], span_of((float)p->update->k, TABLE_PLANES - 1),
                   span_of((float)rows, LAST_CELL));
-        for (int i = 0; i < TABLE_SIDE; i++)
+        for (int i = 0; i < TABLE_SIZES; i++)
             load->below[crew][i] += sign * knots[i];
     }
 }
 
 static void start_pairs(const struct problem *p, struct load *load)
 {
-    double side = larger((double)p->m / p->update->l.count, 1);
-    double scatter =
-        table_value(p->model->kernel[CPU_SCATTER].table, GRID_2D, (struct point){{1, side, side}});
-    double plain = scatter + plain_seconds(p, &per_block, side, side);
-    load->transposed_factor = (scatter + transposed_seconds(p, &per_block, side, side)) / plain;
-    load->rank_k_factor = (scatter + rank_k_seconds(p, &per_block, side)) / plain;
+    double width = larger((double)p->m / p->update->l.count, 1);
+    double scatter = table_value(p->model->kernel[CPU_SCATTER].table, GRID_2D,
+                                 (struct point){{1, width, width}});
+    double plain = scatter + plain_seconds(p, &per_block, width, width);
+    load->transposed_factor = (scatter + transposed_seconds(p, &per_block, width, width)) / plain;
+    load->rank_k_factor = (scatter + rank_k_seconds(p, &per_block, width)) / plain;
     for (int i = p->options->end == ACCSPLIT_LEADING ? p->update->u.count : 0;
          i < p->update->l.count; i++)
         count_rows(p, load, i, 1);
@@ -166,15 +166,15 @@ static double pairs_seconds(const struct problem *p, const struct load *load, in
                                       (float)load->longest, 1 / (float)model->threads);
     *threads = team < alone ? model->threads : 1;
     return (*threads > 1 ? team : alone) *
-           at(model->side[ACCSPLIT_RESIDENT].host, min_int(p->update->k, TABLE_TOP_PLANE),
-              min_int(p->m, TABLE_TOP_SIDE), min_int(p->n, TABLE_TOP_SIDE));
+           at(model->mode[ACCSPLIT_RESIDENT].host, min_int(p->update->k, TABLE_TOP_PLANE),
+              min_int(p->m, TABLE_TOP_SIZE), min_int(p->n, TABLE_TOP_SIZE));
 }
 
 static accsplit_split price(const struct problem *p, const struct load *load, double area,
                             int blocks)
 {
     const accsplit_options *options = p->options;
-    const struct side_tables *side = &p->model->side[options->mode];
+    const struct mode_tables *tables = &p->model->mode[options->mode];
     bool leading = options->end == ACCSPLIT_LEADING;
     bool resident = options->mode == ACCSPLIT_RESIDENT;
     int cols = blocks_run(&p->update->u, options->end, blocks);
@@ -188,7 +188,7 @@ static accsplit_split price(const struct problem *p, const struct load *load, do
         host = (float)pairs_seconds(p, load, &split.host_threads);
     else if (kept.cols > 0)
         host = (float)(scatter_seconds(p, kept) +
-                       at(side->host, p->update->k, kept.rows, kept.cols) *
+                       at(tables->host, p->update->k, kept.rows, kept.cols) *
                            trapezoid_seconds(p, &on_team, kept) /
                            plain_seconds(p, &on_team, kept.rows, kept.cols));
     host *= p->cpu_scale;
@@ -200,7 +200,7 @@ static accsplit_split price(const struct problem *p, const struct load *load, do
     double scatter = scatter_seconds(p, taken);
     double after = resident ? 0 : p->cpu_scale * scatter;
     float acc = p->acc_scale * (float)(acc_seconds(p, taken) + (resident ? scatter : 0));
-    overlap_apply(&side->overlap, &host, &acc);
+    overlap_apply(&tables->overlap, &host, &acc);
     split.cpu_seconds = host + after;
     split.acc_seconds = acc;
     split.seconds =

@@ -60,7 +60,7 @@ else
     results+=("compute-sanitizer: not run, as it needs to be installed and a cuda DEVICE")
 fi
 check replay-test 60 bash "$root/tests/tools/replay_test.sh" "$DEVICE"
-check run-test 60 bash "$root/tests/solvers/run_test.sh" "$DEVICE"
+check run-test 60 bash "$root/tests/adapters/blas/run_test.sh" "$DEVICE"
 export CALIBRATE=40 REPLAY=2 TURNS=2
 for section in kernels accuracy regret instruments solvers; do
     check "$section" 240 "$root/scripts/benchmarks.sh" "$section"

@@ -2,7 +2,7 @@
 #ifndef ADAPTERS_BLAS_OFFLOAD_H
 #define ADAPTERS_BLAS_OFFLOAD_H
 
-#include "calibrate/backends/device.h"
+#include "device/device.h"
 #include "model/model.h"
 
 enum { OFFLOAD_BUFFERS = 4 };

@@ -2,7 +2,7 @@
 #ifndef ADAPTERS_BLAS_SHIM_H
 #define ADAPTERS_BLAS_SHIM_H
 
-#include "calibrate/backends/host/blas.h"
+#include "device/host/blas.h"
 
 /* The definition of a symbol that the shim hides. It ends the process if there is none. */
 void *shim_next(const char *name);

@@ -43,7 +43,7 @@ TEST(a_stored_model_answers_exactly_as_the_fitted_one)
         path, &(struct publication){.profile.device = IMPORTED, .samples = &samples}, &error));
     accsplit_model *loaded;
     assert_ok(accsplit_open(&(accsplit_selection){.db = path}, &loaded, &error));
-    assert_memory_equal(loaded->side, fitted->side, sizeof fitted->side);
+    assert_memory_equal(loaded->mode, fitted->mode, sizeof fitted->mode);
     assert_memory_equal(loaded->pair, fitted->pair, sizeof fitted->pair);
     assert_memory_equal(&loaded->choices, &fitted->choices, sizeof fitted->choices);
 

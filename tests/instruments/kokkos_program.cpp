@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <type_traits>
 
-#include "adapters/kokkos/hooks.h"
+#include "instruments/kokkos/hooks.h"
 
 #define HOOK(name, type)                                                                           \
     static_assert(                                                                                 \

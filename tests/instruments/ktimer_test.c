@@ -5,9 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "adapters/kokkos/hooks.h"
-#include "adapters/kokkos/tracker.h"
 #include "base/clock.h"
+#include "instruments/kokkos/hooks.h"
+#include "instruments/kokkos/tracker.h"
 #include "tests/support/support.h"
 
 static char *out, *err; /* what the last run printed */

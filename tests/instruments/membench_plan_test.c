@@ -1,6 +1,6 @@
 /* How the memory benchmark cuts up a memory, and what it refuses. No memory here can be reserved.
  */
-#include "calibrate/membench.h"
+#include "instruments/membench/membench.h"
 #include "tests/support/support.h"
 
 static const struct memory gpu = {

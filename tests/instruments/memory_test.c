@@ -1,11 +1,11 @@
 /* The memory benchmark on one back end: the host, a GPU, or the CUDA double. */
-#include "calibrate/backends/device.h"
-#include "calibrate/membench.h"
+#include "device/device.h"
+#include "instruments/membench/membench.h"
 #include "tests/support/support.h"
 #include "tools/cli/membench_output.h"
 
 #ifdef ON_DOUBLE
-#include "tests/calibrate/cuda/double.h"
+#include "tests/device/cuda/double.h"
 #define OPEN_CUDA accsplit_cuda_open
 #else
 #define OPEN_CUDA cuda_load

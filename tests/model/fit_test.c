@@ -104,8 +104,8 @@ TEST(shapes_beyond_the_samples_follow_the_trend_and_are_flagged)
 TEST(square_shapes_alone_treat_m_and_n_alike)
 {
     struct samples samples = {0};
-    for (int side = 10; side < 3000; side += side / 2)
-        add_gemm(&samples, side, side, 64, 1);
+    for (int width = 10; width < 3000; width += width / 2)
+        add_gemm(&samples, width, width, 64, 1);
     accsplit_model *model = fit_and_free(&samples);
     assert_near(accsplit_acc_gemm_seconds(model, 700, 700, 64), truth(700, 700, 64), 0.02);
     assert_near(accsplit_acc_gemm_seconds(model, 2000, 100, 64),
@@ -178,15 +178,15 @@ TEST(whole_updates_correct_the_sum_of_kernels_and_reveal_a_programs_rule)
     struct job jobs[400];
     for (int i = 0; i < COUNT(jobs); i++) {
         int blocks = random_size(&random, 4, 30);
-        int side = blocks * random_size(&random, 2, 30);
+        int width = blocks * random_size(&random, 2, 30);
         struct sample *s = &jobs[i].sample;
         jobs[i] = (struct job){
             .sample = {.kernel = UPDATE_RESIDENT,
                        .type = 'd',
-                       .shape = {.m = side, .n = side, .k = random_size(&random, 1, 64)},
+                       .shape = {.m = width, .n = width, .k = random_size(&random, 1, 64)},
                        .l_blocks = blocks,
                        .u_blocks = blocks}};
-        s->threads = side * side * (s->shape.k + 20) < 400000 ? 1 : fast_link.threads;
+        s->threads = width * width * (s->shape.k + 20) < 400000 ? 1 : fast_link.threads;
         s->seconds = simulated_seconds(&fast_link, &jobs[i]);
         s->threads = 0;
         if (i % 2)

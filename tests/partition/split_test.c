@@ -60,7 +60,7 @@ static double pairs_by_hand(const accsplit_model *model, const accsplit_update *
         larger(widest * at(model->pair[TEAM], update->k, tallest, mean_cols) / mean_block, mean);
     double late = (longest - mean) * (1 - 1.0 / model->threads) / 2;
     double team = model->start[TEAM] + larger(mean * ceil(pairs / model->threads) + late, longest);
-    return at(model->side[ACCSPLIT_RESIDENT].host, update->k, m, blocks_total(&update->u)) *
+    return at(model->mode[ACCSPLIT_RESIDENT].host, update->k, m, blocks_total(&update->u)) *
            smaller(model->start[ALONE] + sum[ALONE], model->threads > 1 ? team : INFINITY);
 }
 
@@ -81,9 +81,9 @@ static double scatter_by_hand(const accsplit_model *model, const accsplit_update
                                        ? update->l.count / m
                                        : sqrt(update->l.count * update->u.count / (m * n))),
                             1, 256);
-    float knots[TABLE_SIDE];
-    for (int i = 0; i < TABLE_SIDE; i++) {
-        double equal = at(model->side[mode].scatter, fineness, m, 1 << i);
+    float knots[TABLE_SIZES];
+    for (int i = 0; i < TABLE_SIZES; i++) {
+        double equal = at(model->mode[mode].scatter, fineness, m, 1 << i);
         double longest =
             pair_scatter(model, blocks_largest(&update->l), blocks_largest(&update->u), i);
         double excess = longest - pair_scatter(model, m / update->l.count, n / update->u.count, i);
@@ -93,25 +93,25 @@ static double scatter_by_hand(const accsplit_model *model, const accsplit_update
             (float)(mode == ACCSPLIT_ROUNDTRIP && model->threads > 1 ? larger(equal + late, longest)
                                                                      : equal);
     }
-    return cols > 0
-               ? table_value(knots, (struct grid){{1, 1, TABLE_SIDE}}, (struct point){{1, 1, cols}})
-               : 0;
+    return cols > 0 ? table_value(knots, (struct grid){{1, 1, TABLE_SIZES}},
+                                  (struct point){{1, 1, cols}})
+                    : 0;
 }
 
 static double finish_by_hand(const accsplit_model *model, const accsplit_update *update,
                              const accsplit_options *options, int blocks)
 {
-    const struct side_tables *side = &model->side[options->mode];
+    const struct mode_tables *tables = &model->mode[options->mode];
     int all = update->u.count;
     double m = blocks_total(&update->l);
     double n = blocks_total(&update->u);
     double cols = blocks_run(&update->u, options->end, blocks);
-    double acc = at(side->acc, update->k, m, cols);
+    double acc = at(tables->acc, update->k, m, cols);
     double scatter = scatter_by_hand(model, update, options->mode, cols);
     double host = 0;
     int first = options->end == ACCSPLIT_LEADING ? blocks : 0;
     if (options->mode == ACCSPLIT_ROUNDTRIP)
-        host = at(side->host, update->k, m, n - cols) +
+        host = at(tables->host, update->k, m, n - cols) +
                scatter_by_hand(model, update, options->mode, n - cols);
     else if (blocks < all)
         host = pairs_by_hand(model, update, first, first + all - blocks);
@@ -119,8 +119,8 @@ static double finish_by_hand(const accsplit_model *model, const accsplit_update 
         return options->host_busy_seconds + host;
     acc += options->mode == ACCSPLIT_RESIDENT ? scatter : 0;
     double both = smaller(host, acc);
-    host += side->overlap.launch + both * (side->overlap.host_stretch - 1);
-    acc += both * (side->overlap.acc_stretch - 1);
+    host += tables->overlap.launch + both * (tables->overlap.host_stretch - 1);
+    acc += both * (tables->overlap.acc_stretch - 1);
     return larger(options->host_busy_seconds + host, options->acc_queued_seconds + acc) +
            (options->mode == ACCSPLIT_ROUNDTRIP ? scatter : 0);
 }
@@ -175,7 +175,7 @@ TEST(the_tuned_split_is_the_best_of_all_that_are_allowed)
             assert_ok(accsplit_split_at(model, update, &options, blocks, &split));
             bool from_mean = !blocks && is_tiny(model, update, options.mode);
             if (from_mean)
-                assert_between(split.cpu_seconds, 1e-9, model->side[options.mode].overlap.floor);
+                assert_between(split.cpu_seconds, 1e-9, model->mode[options.mode].overlap.floor);
             else
                 assert_near(split.seconds, finish_by_hand(model, update, &options, blocks), 1e-4);
             if (is_allowed(update, &options, blocks))

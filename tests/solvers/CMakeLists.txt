@@ -1,27 +1,7 @@
-accsplit_test(adapting_test.c)
-accsplit_test(settings_test.sh)
-if(ACCSPLIT_HAS_SHIM AND ACCSPLIT_HAS_CUDA)
-  accsplit_test(offload_test.c accsplit_offload accsplit_cuda_double)
-endif()
-
-# The rest load our libraries into programs that are built without a sanitizer.
-if(ACCSPLIT_SANITIZE)
+# Real solvers, which are built without a sanitizer, with our libraries loaded into them.
+if(ACCSPLIT_SANITIZE OR NOT ACCSPLIT_HAS_SHIM)
   return()
 endif()
-accsplit_test(languages_test.sh)
-if(ACCSPLIT_HAS_ANALYSIS)
-  accsplit_test(advise_test.sh)
-endif()
-if(NOT ACCSPLIT_HAS_SHIM)
-  return()
-endif()
-
-add_executable(test.gemm_caller gemm_caller.c)
-target_link_libraries(test.gemm_caller PRIVATE BLAS::BLAS Threads::Threads)
-accsplit_add_test(solvers.run.pool bash "${CMAKE_CURRENT_SOURCE_DIR}/run_test.sh" pool:1)
-accsplit_add_test(solvers.run.cuda bash "${CMAKE_CURRENT_SOURCE_DIR}/run_test.sh" cuda:0)
-set_tests_properties(solvers.run.cuda PROPERTIES LABELS gpu)
-set_tests_properties(solvers.run.pool PROPERTIES RUN_SERIAL ON)
 
 accsplit_find_library(mumps dmumps_c.h dmumps_seq)
 if(ACCSPLIT_HAS_ANALYSIS AND mumps_FOUND)

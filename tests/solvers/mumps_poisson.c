@@ -1,4 +1,4 @@
-/* mumps_poisson SIDE: solves a 3-D Poisson problem with MUMPS, and prints the residual and the
+/* mumps_poisson WIDTH: solves a 3-D Poisson problem with MUMPS, and prints the residual and the
  * time. */
 #include <dmumps_c.h>
 #include <stdio.h>
@@ -18,19 +18,19 @@ enum {
 
 int main(int argc, char **argv)
 {
-    int side = argc == 2 ? (int)strtol(argv[1], NULL, 10) : 0;
-    if (side < 2)
+    int width = argc == 2 ? (int)strtol(argv[1], NULL, 10) : 0;
+    if (width < 2)
         return 2;
     DMUMPS_STRUC_C mumps = {.job = START, .par = 1, .comm_fortran = COMM_WORLD};
     dmumps_c(&mumps);
-    mumps.n = side * side * side;
+    mumps.n = width * width * width;
     mumps.irn = must_allocate((size_t)mumps.n * STENCIL, sizeof *mumps.irn);
     mumps.jcn = must_allocate((size_t)mumps.n * STENCIL, sizeof *mumps.jcn);
     mumps.a = must_allocate((size_t)mumps.n * STENCIL, sizeof *mumps.a);
     mumps.rhs = must_allocate((size_t)mumps.n, sizeof *mumps.rhs);
     for (int row = 0; row < mumps.n; row++) {
         int count =
-            poisson_row(side, row, mumps.jcn + mumps.nnz, mumps.a + mumps.nnz, &mumps.rhs[row]);
+            poisson_row(width, row, mumps.jcn + mumps.nnz, mumps.a + mumps.nnz, &mumps.rhs[row]);
         for (; count > 0; count--, mumps.nnz++) {
             mumps.irn[mumps.nnz] = row + 1;
             mumps.jcn[mumps.nnz]++;
@@ -43,7 +43,7 @@ int main(int argc, char **argv)
     double start = clock_seconds();
     dmumps_c(&mumps);
     int failure = mumps.infog[0];
-    printf("residual %.3e seconds %.4f\n", poisson_residual(side, mumps.rhs),
+    printf("residual %.3e seconds %.4f\n", poisson_residual(width, mumps.rhs),
            clock_seconds() - start);
     free(mumps.irn);
     free(mumps.jcn);

@@ -1,4 +1,4 @@
-/* superlu_poisson SIDE: solves a 3-D Poisson problem with SuperLU_DIST on a row of ranks, and
+/* superlu_poisson WIDTH: solves a 3-D Poisson problem with SuperLU_DIST on a row of ranks, and
  * prints the residual and the time. With LIVE defined it uses the 3-D driver, whose updates live.c
  * sees. */
 #include <superlu_ddefs.h>
@@ -10,7 +10,7 @@
 #include "tests/solvers/live.h"
 #endif
 
-static void fill_rows(int side, int first, int rows, SuperMatrix *matrix, double *b)
+static void fill_rows(int width, int first, int rows, SuperMatrix *matrix, double *b)
 {
     int_t *starts = intMalloc_dist(rows + 1);
     int_t *cols = intMalloc_dist((int_t)rows * STENCIL);
@@ -18,12 +18,12 @@ static void fill_rows(int side, int first, int rows, SuperMatrix *matrix, double
     starts[0] = 0;
     for (int i = 0; i < rows; i++) {
         int own[STENCIL];
-        int count = poisson_row(side, first + i, own, values + starts[i], &b[i]);
+        int count = poisson_row(width, first + i, own, values + starts[i], &b[i]);
         for (int j = 0; j < count; j++)
             cols[starts[i] + j] = own[j];
         starts[i + 1] = starts[i] + count;
     }
-    int n = side * side * side;
+    int n = width * width * width;
     dCreate_CompRowLoc_Matrix_dist(matrix, n, n, starts[rows], rows, first, values, cols, starts,
                                    SLU_NR_loc, SLU_D, SLU_GE);
 }
@@ -63,26 +63,26 @@ static int solve(SuperMatrix *matrix, double *b, int rows, int ranks)
 
 int main(int argc, char **argv)
 {
-    int side = argc == 2 ? (int)strtol(argv[1], NULL, 10) : 0;
+    int width = argc == 2 ? (int)strtol(argv[1], NULL, 10) : 0;
     int rank;
     int ranks;
-    if (side < 2)
+    if (width < 2)
         return 2;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    int n = side * side * side;
+    int n = width * width * width;
     int first = n / ranks * rank;
     int rows = rank == ranks - 1 ? n - first : n / ranks;
     double *x = must_allocate((size_t)n, sizeof *x);
     SuperMatrix matrix;
-    fill_rows(side, first, rows, &matrix, x + first);
+    fill_rows(width, first, rows, &matrix, x + first);
     double start = clock_seconds();
     int failed = solve(&matrix, x + first, rows, ranks);
     double seconds = clock_seconds() - start;
     MPI_Allreduce(MPI_IN_PLACE, x, n, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     if (rank == 0)
-        printf("residual %.3e seconds %.4f\n", poisson_residual(side, x), seconds);
+        printf("residual %.3e seconds %.4f\n", poisson_residual(width, x), seconds);
     free(x);
     MPI_Finalize();
     return failed != 0;

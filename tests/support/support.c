@@ -139,13 +139,13 @@ void publish_for_this_node(const char *path, const char *name, const char *devic
 
 void random_update(uint64_t *random, int widest, struct random_update *drawn)
 {
-    accsplit_blocks *sides[] = {&drawn->update.l, &drawn->update.u};
-    for (int side = 0; side < 2; side++) {
+    accsplit_blocks *axes[] = {&drawn->update.l, &drawn->update.u};
+    for (int axis = 0; axis < 2; axis++) {
         int most = random_size(random, 1 + widest / 4, widest);
-        *sides[side] =
-            (accsplit_blocks){drawn->ends[side], random_size(random, 1, MOST_RANDOM_BLOCKS), 0};
-        for (int i = 0, total = 0; i < sides[side]->count; i++)
-            drawn->ends[side][i] = total += random_size(random, 1 + most / 32, most);
+        *axes[axis] =
+            (accsplit_blocks){drawn->ends[axis], random_size(random, 1, MOST_RANDOM_BLOCKS), 0};
+        for (int i = 0, total = 0; i < axes[axis]->count; i++)
+            drawn->ends[axis][i] = total += random_size(random, 1 + most / 32, most);
     }
     drawn->update.k = random_size(random, 1, 256);
 }

@@ -6,15 +6,15 @@
 
 #include "base/util.h"
 
-enum { SIDE_BINS = 8, K_BINS = 9, BLOCK_BINS = 24, BLOCK_STEP = 8 };
+enum { SIZE_BINS = 8, K_BINS = 9, BLOCK_BINS = 24, BLOCK_STEP = 8 };
 
 void baseline_fill(mdwin_t *tables)
 {
     const double gflops = 40;
     const double gbytes_per_second = 10;
     *tables = (mdwin_t){.cpu_bandwidth = gbytes_per_second};
-    for (int i = 0; i < SIDE_BINS; i++)
-        for (int j = 0; j < SIDE_BINS; j++)
+    for (int i = 0; i < SIZE_BINS; i++)
+        for (int j = 0; j < SIZE_BINS; j++)
             for (int l = 0; l < K_BINS; l++)
                 tables->CpuDgemmLookUp[i][j][l] = tables->PhiDgemmLookUp[i][j][l] = gflops;
     for (int i = 0; i < BLOCK_BINS; i++)
@@ -29,10 +29,10 @@ static int bin_of(int size, int unit, int bins)
     return min_int((int)log2(rounded), bins - 1);
 }
 
-static double gemm_seconds(const double rates[SIDE_BINS][SIDE_BINS][K_BINS], int m, int n, int k)
+static double gemm_seconds(const double rates[SIZE_BINS][SIZE_BINS][K_BINS], int m, int n, int k)
 {
     double gflops =
-        rates[bin_of(m, 100, SIDE_BINS)][bin_of(n, 100, SIDE_BINS)][bin_of(k, 1, K_BINS)];
+        rates[bin_of(m, 100, SIZE_BINS)][bin_of(n, 100, SIZE_BINS)][bin_of(k, 1, K_BINS)];
     return 2e-9 * m * n * k / gflops;
 }
 

@@ -1,50 +1,50 @@
 /* The kernels as calibration times them, beside bare loops over the same memory. */
 #include "base/clock.h"
-#include "calibrate/rig/internal.h"
+#include "calibrate/node/placement.h"
 #include "calibrate/trials.h"
+#include "calibrate/workload/internal.h"
 #include "tools/bench/bench.h"
-#include "tools/node/workbench.h"
 
-struct contest {
-    struct rig *rig;
+struct comparison {
+    struct workload *workload;
     struct job job;
 };
 
 static accsplit_status as_calibrated(void *context, int calls, double *seconds,
                                      accsplit_error *error)
 {
-    struct contest *c = context;
-    return rig_run(&c->rig->machine, &c->job, calls, seconds, error);
+    struct comparison *c = context;
+    return workload_run(&c->workload->machine, &c->job, calls, seconds, error);
 }
 
 /* Like the scatter, each thread takes its own block from the cache to a cold destination. */
-static void subtract_on_host(struct rig *rig, int count, int calls)
+static void subtract_on_host(struct workload *workload, int count, int calls)
 {
-#pragma omp parallel for num_threads(rig->team.threads)
-    for (int thread = 0; thread < rig->team.threads; thread++) {
-        const double *x = (const double *)(rig->team.scratch + (size_t)thread * SCRATCH_BYTES);
+#pragma omp parallel for num_threads(workload->team.threads)
+    for (int thread = 0; thread < workload->team.threads; thread++) {
+        const double *x = (const double *)(workload->team.scratch + (size_t)thread * SCRATCH_BYTES);
         for (int call = 0; call < calls; call++) {
-            double *y =
-                layout_dest(rig, HOST, rig->visits + (uint64_t)call, thread, rig->team.threads);
+            double *y = layout_dest(workload, HOST, workload->turns + (uint64_t)call, thread,
+                                    workload->team.threads);
 #pragma omp simd
             for (int i = 0; i < count; i++)
                 y[i] -= x[i];
         }
     }
-    rig->visits += (uint64_t)calls;
+    workload->turns += (uint64_t)calls;
 }
 
-static void call_bare(struct rig *rig, const struct sample *s)
+static void call_bare(struct workload *workload, const struct sample *s)
 {
-    struct device *device = rig->device;
-    struct gemm_call gemm = layout_gemm(rig, kernel_is_on_device(s->kernel) ? DEVICE : HOST,
+    struct device *device = workload->device;
+    struct gemm_call gemm = layout_gemm(workload, kernel_is_on_device(s->kernel) ? DEVICE : HOST,
                                         &(struct job){.sample = *s});
-    char *host = rig->buffer[HOST][BUFFER_PRODUCT];
-    char *remote = rig->buffer[DEVICE][BUFFER_PRODUCT];
+    char *host = workload->buffer[HOST][BUFFER_PRODUCT];
+    char *remote = workload->buffer[DEVICE][BUFFER_PRODUCT];
     struct copy_call out = copy_of(remote, host, (size_t)s->shape.bytes);
     struct copy_call back = copy_of(host, remote, (size_t)s->shape.bytes);
     if (s->kernel == CPU_GEMM)
-        team_gemm(&rig->team, &gemm);
+        team_gemm(&workload->team, &gemm);
     else if (s->kernel == ACC_GEMM)
         device->ops->gemm(device, 0, &gemm);
     else if (s->kernel == H2D)
@@ -52,35 +52,35 @@ static void call_bare(struct rig *rig, const struct sample *s)
     else if (s->kernel == D2H)
         device->ops->receive(device, 0, &back);
     else
-        device->ops->subtract(device, layout_dest(rig, DEVICE, ++rig->visits, 0, 1),
+        device->ops->subtract(device, layout_dest(workload, DEVICE, ++workload->turns, 0, 1),
                               (const double *)remote, s->shape.m * s->shape.n);
 }
 
 /* Under the host's clock, with one wait at the end. */
 static accsplit_status bare(void *context, int calls, double *seconds, accsplit_error *error)
 {
-    struct contest *c = context;
+    struct comparison *c = context;
     const struct sample *s = &c->job.sample;
     double start = clock_seconds();
     if (s->kernel == CPU_SCATTER)
-        subtract_on_host(c->rig, s->shape.m * s->shape.n, calls);
+        subtract_on_host(c->workload, s->shape.m * s->shape.n, calls);
     for (int call = 0; call < calls && s->kernel != CPU_SCATTER; call++)
-        call_bare(c->rig, s);
+        call_bare(c->workload, s);
     if (kernel_is_on_device(s->kernel))
-        TRY(c->rig->device->ops->wait(c->rig->device, error));
+        TRY(c->workload->device->ops->wait(c->workload->device, error));
     *seconds = clock_seconds() - start;
     return ACCSPLIT_OK;
 }
 
-static accsplit_status compare(struct workbench *bench, struct sample sample, const char *what,
+static accsplit_status compare(struct placement *bench, struct sample sample, const char *what,
                                accsplit_error *error)
 {
-    struct contest contest = {rig_of(bench->machine), {.sample = sample}};
-    contest.job.sample.type = 'd';
-    if (!bench->machine->ops->fits(bench->machine, &contest.job))
+    struct comparison comparison = {workload_of(bench->machine), {.sample = sample}};
+    comparison.job.sample.type = 'd';
+    if (!bench->machine->ops->fits(bench->machine, &comparison.job))
         return ACCSPLIT_OK;
-    struct timed pair[] = {{.run = as_calibrated, .context = &contest, .loads_lazily = true},
-                           {.run = bare, .context = &contest, .loads_lazily = true}};
+    struct timed pair[] = {{.run = as_calibrated, .context = &comparison, .loads_lazily = true},
+                           {.run = bare, .context = &comparison, .loads_lazily = true}};
     double seconds[2];
     double ratio;
     char figure[128];
@@ -99,13 +99,13 @@ static accsplit_status compare(struct workbench *bench, struct sample sample, co
     return ACCSPLIT_OK;
 }
 
-static accsplit_status run(const char *device_text, struct workbench *bench, struct samples *trials,
+static accsplit_status run(const char *device_text, struct placement *bench, struct samples *trials,
                            accsplit_error *error)
 {
     static const struct {
         struct sample sample;
         const char *what;
-    } contests[] = {
+    } comparisons[] = {
         {{.kernel = CPU_SCATTER, .shape = {.m = 256, .n = 256}}, "scatter of a 256 × 256 block"},
         {{.kernel = ACC_SCATTER, .shape = {.m = 4096, .n = 4096, .k = 0, .block = 256}},
          "scatter of 4096² in 256-wide blocks"},
@@ -118,23 +118,23 @@ static accsplit_status run(const char *device_text, struct workbench *bench, str
         .batch_seconds = 2e-4, .most_seconds = 2e-3, .least_repeats = 5};
     struct device_name device;
     TRY(device_name_parse(device_text, &device, error));
-    TRY(workbench_open(bench, error));
-    TRY(workbench_place(bench, device, 0, error));
+    TRY(placement_open(bench, error));
+    TRY(placement_apply(bench, device, 0, error));
     struct room room = room_for_budget(30, bench->threads, bench->device);
-    TRY(workbench_rig(bench, &room, error));
+    TRY(placement_open_workload(bench, &room, error));
     TRY(bench->machine->ops->use_type(bench->machine, 'd', error));
     TRY(trials_run(bench->machine, 'd', 2, &limits, trials, error));
-    for (int i = 0; i < COUNT(contests); i++)
-        TRY(compare(bench, contests[i].sample, contests[i].what, error));
+    for (int i = 0; i < COUNT(comparisons); i++)
+        TRY(compare(bench, comparisons[i].sample, comparisons[i].what, error));
     return ACCSPLIT_OK;
 }
 
 accsplit_status bench_kernels(char **arguments, accsplit_error *error)
 {
-    struct workbench bench = {0};
+    struct placement bench = {0};
     struct samples trials = {0};
     accsplit_status status = run(arguments[0], &bench, &trials, error);
-    workbench_close(&bench);
+    placement_close(&bench);
     samples_free(&trials);
     return status;
 }

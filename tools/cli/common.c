@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "tools/node/fingerprint.h"
+#include "calibrate/node/fingerprint.h"
 
 const struct flag flag_db = {
     "db", "FILE", "The database (default: $ACCSPLIT_DB, else ~/.local/share/accsplit/profiles.db)",

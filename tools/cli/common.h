@@ -10,7 +10,7 @@
 #include "formats/trace.h"
 #include "partition/policy.h"
 #include "tools/cli/command.h"
-#include "tools/cli/sheet.h"
+#include "tools/cli/table_writer.h"
 
 extern const struct flag flag_db, flag_profile, flag_device, flag_threads, flag_type, flag_format,
     flag_mode, flag_from, flag_grid, flag_triangular;

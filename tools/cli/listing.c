@@ -1,7 +1,7 @@
 /* The list of a file's profiles. */
 #include "tools/cli/listing.h"
 
-#include "tools/node/fingerprint.h"
+#include "calibrate/node/fingerprint.h"
 
 static const char *fit_of(const struct profile *profile, const struct node *node)
 {
@@ -13,7 +13,7 @@ static const char *fit_of(const struct profile *profile, const struct node *node
     return fingerprint_is_stale(profile, node, change) ? "stale" : "yes";
 }
 
-void listing_add(struct sheet *sheet, struct db *db, int64_t chosen, const struct node *node)
+void listing_add(struct table_writer *table, struct db *db, int64_t chosen, const struct node *node)
 {
     sqlite3_stmt *row =
         db_query(db,
@@ -23,14 +23,14 @@ void listing_add(struct sheet *sheet, struct db *db, int64_t chosen, const struc
     while (db_row(db, row)) {
         struct profile profile;
         profile_read(db, sqlite3_column_int64(row, 0), &profile);
-        sheet_text(sheet, profile.name);
-        sheet_text(sheet, profile.node);
-        sheet_text(sheet, profile.created);
-        sheet_text(sheet, profile.device);
-        sheet_int(sheet, profile.threads);
-        sheet_text(sheet, profile.types);
-        sheet_int(sheet, sqlite3_column_int64(row, 1));
-        sheet_text(sheet, fit_of(&profile, node));
-        sheet_text(sheet, profile.id == chosen ? "yes" : "no");
+        write_text(table, profile.name);
+        write_text(table, profile.node);
+        write_text(table, profile.created);
+        write_text(table, profile.device);
+        write_int(table, profile.threads);
+        write_text(table, profile.types);
+        write_int(table, sqlite3_column_int64(row, 1));
+        write_text(table, fit_of(&profile, node));
+        write_text(table, profile.id == chosen ? "yes" : "no");
     }
 }

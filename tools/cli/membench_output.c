@@ -5,38 +5,38 @@
 #include <stdlib.h>
 
 #include "base/rank.h"
-#include "calibrate/membench.h"
 #include "db/locate.h"
+#include "instruments/membench/membench.h"
 #include "tools/cli/common.h"
 
-static void sheet_unless(struct sheet *sheet, int64_t value, bool absent)
+static void write_unless(struct table_writer *table, int64_t value, bool absent)
 {
-    sheet_real(sheet, absent ? NAN : (double)value);
+    write_real(table, absent ? NAN : (double)value);
 }
 
 static accsplit_status print_rows(FILE *stream, enum format format, const char *device,
                                   const struct membench_rows *rows, accsplit_error *error)
 {
-    struct sheet sheet;
-    sheet_begin(&sheet, stream, format,
+    struct table_writer table;
+    table_begin(&table, stream, format,
                 "device,test,mode,pool,dtype,repeat,chunk,start_gib,size_gib,blocks,block_threads,"
                 "bytes,seconds,gbytes_per_second,slow");
     for (const struct membench_row *r = rows->items; r < rows->items + rows->count; r++) {
         const char *names[] = {device, r->test, r->mode, r->pool, r->dtype};
         for (int i = 0; i < COUNT(names); i++)
-            sheet_text(&sheet, names[i]);
-        sheet_int(&sheet, r->repeat);
-        sheet_unless(&sheet, r->chunk, r->chunk < 0);
-        sheet_real(&sheet, r->chunk < 0 ? NAN : (double)r->start / GIB);
-        sheet_real(&sheet, (double)r->size / GIB);
-        sheet_unless(&sheet, r->blocks, !r->blocks);
-        sheet_unless(&sheet, r->block_threads, !r->block_threads);
-        sheet_int(&sheet, r->size * r->launches);
-        sheet_real(&sheet, r->seconds);
-        sheet_real(&sheet, membench_rate(r));
-        sheet_text(&sheet, r->slow ? "yes" : "no");
+            write_text(&table, names[i]);
+        write_int(&table, r->repeat);
+        write_unless(&table, r->chunk, r->chunk < 0);
+        write_real(&table, r->chunk < 0 ? NAN : (double)r->start / GIB);
+        write_real(&table, (double)r->size / GIB);
+        write_unless(&table, r->blocks, !r->blocks);
+        write_unless(&table, r->block_threads, !r->block_threads);
+        write_int(&table, r->size * r->launches);
+        write_real(&table, r->seconds);
+        write_real(&table, membench_rate(r));
+        write_text(&table, r->slow ? "yes" : "no");
     }
-    return sheet_end(&sheet, error);
+    return table_end(&table, error);
 }
 
 static bool holds_database(const char *path)

@@ -3,7 +3,7 @@
 #define TOOLS_CLI_MEMBENCH_OUTPUT_H
 
 #include "db/results.h"
-#include "tools/cli/sheet.h"
+#include "tools/cli/table_writer.h"
 
 struct membench_outputs {
     enum format format;

@@ -1,6 +1,6 @@
 /* accsplit advise: whether the accelerator pays for a matrix on this node. */
 #include "base/quota.h"
-#include "calibrate/backends/device.h"
+#include "device/device.h"
 #include "partition/totals.h"
 #include "tools/cli/describe.h"
 #include "tools/cli/matrix_trace.h"
@@ -72,27 +72,27 @@ static const char *fits(const struct task *t, const struct advice *a)
     return a->device_bytes > t->capacity_bytes ? "no" : "yes";
 }
 
-static accsplit_status print_sheet(const struct task *t, enum format format, accsplit_error *error)
+static accsplit_status print_table(const struct task *t, enum format format, accsplit_error *error)
 {
-    struct sheet sheet;
-    sheet_begin(&sheet, stdout, format,
+    struct table_writer table;
+    table_begin(&table, stdout, format,
                 "mode,policy,seconds,panel_return_seconds,gflop,offloaded_flop_share,device_bytes,"
                 "fits,factorizations_to_repay");
     for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++) {
         for (int p = 0; p < COUNT(kinds); p++) {
             const struct advice *a = &t->advice[mode][p];
-            sheet_text(&sheet, mode_name(mode));
-            sheet_text(&sheet, policy_of(kinds[p]).name);
-            sheet_real(&sheet, a->totals.seconds);
-            sheet_real(&sheet, a->totals.return_seconds);
-            sheet_real(&sheet, 1e-9 * a->totals.flops);
-            sheet_real(&sheet, a->totals.acc_flops / larger(a->totals.flops, 1));
-            sheet_real(&sheet, a->device_bytes);
-            sheet_text(&sheet, fits(t, a));
-            sheet_real(&sheet, a->factorizations);
+            write_text(&table, mode_name(mode));
+            write_text(&table, policy_of(kinds[p]).name);
+            write_real(&table, a->totals.seconds);
+            write_real(&table, a->totals.return_seconds);
+            write_real(&table, 1e-9 * a->totals.flops);
+            write_real(&table, a->totals.acc_flops / larger(a->totals.flops, 1));
+            write_real(&table, a->device_bytes);
+            write_text(&table, fits(t, a));
+            write_real(&table, a->factorizations);
         }
     }
-    return sheet_end(&sheet, error);
+    return table_end(&table, error);
 }
 
 /* The host is given its faster way, whichever mode the accelerator is used in. */
@@ -167,7 +167,7 @@ static accsplit_status advise(const struct request *request, struct task *t, acc
         TRY(weigh_mode(t, options, error));
     if (format == FORMAT_TABLE)
         describe(t);
-    TRY(print_sheet(t, format, error));
+    TRY(print_table(t, format, error));
     const char *caveat = "Only the updates are counted, not panel factorization or communication.";
     if (format == FORMAT_TABLE)
         printf("\n%s\n", caveat);

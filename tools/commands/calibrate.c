@@ -1,7 +1,7 @@
 /* accsplit calibrate: measures this node, and stores a profile for each device and thread count. */
 #include "base/clock.h"
 #include "db/locate.h"
-#include "tools/cli/visit.h"
+#include "tools/cli/calibration_run.h"
 #include "tools/commands/commands.h"
 
 static const struct flag flag_budget = {"budget", "SECONDS",
@@ -24,36 +24,36 @@ static const char *read_types(const struct request *request)
     return asked;
 }
 
-static accsplit_status prepare(const struct request *request, struct visit *visit,
+static accsplit_status prepare(const struct request *request, struct calibration_run *run,
                                accsplit_error *error)
 {
-    const struct launch *launch = &visit->meeting.launch;
+    const struct launch *launch = &run->group.launch;
     const char *aim = flag_text(request, &flag_for);
     char file[PATH_MAX];
     struct node node;
     node_identify(node_root(), &node);
-    TRY(meeting_open(&visit->meeting, &node, error));
-    if (visit->itinerary.every_gpu && launch->ranks > 1)
+    TRY(rank_group_open(&run->group, &node, error));
+    if (run->targets.every_gpu && launch->ranks > 1)
         usage_error(request, "--device all is for one rank a node; with several, leave it out, and "
                              "each takes its own GPU");
-    if (visit->name)
-        TRY(profile_check_name(visit->name, error));
+    if (run->name)
+        TRY(profile_check_name(run->name, error));
     if (aim)
-        TRY(request_trace(request, aim, &visit->aim, error));
-    TRY(locate_file(visit->db, file, NULL, error));
-    TEXT_SET(visit->path, "%s", file);
-    return launch->is_parallel ? locate_own_file(file, node.host, visit->path, error) : ACCSPLIT_OK;
+        TRY(request_trace(request, aim, &run->aim, error));
+    TRY(locate_file(run->db, file, NULL, error));
+    TEXT_SET(run->path, "%s", file);
+    return launch->is_parallel ? locate_own_file(file, node.host, run->path, error) : ACCSPLIT_OK;
 }
 
 /* One GPU that fails does not keep the others from being calibrated. Ranks must stay in step, so
- * among several a failure ends the visit. */
-static accsplit_status make_profiles(struct visit *visit, accsplit_error *error)
+ * among several a failure ends the run. */
+static accsplit_status make_profiles(struct calibration_run *run, accsplit_error *error)
 {
-    const int steps = visit_steps(visit);
+    const int steps = calibration_run_steps(run);
     int made = 0;
-    for (int step = 0; step < steps && !visit_is_interrupted(); step++) {
-        accsplit_status status = visit_make_profile(visit, step, error);
-        if (status && (steps == 1 || visit->meeting.launch.ranks > 1))
+    for (int step = 0; step < steps && !calibration_run_is_interrupted(); step++) {
+        accsplit_status status = calibration_run_make_profile(run, step, error);
+        if (status && (steps == 1 || run->group.launch.ranks > 1))
             return status;
         if (status)
             say("%s", error->message);
@@ -66,7 +66,7 @@ static accsplit_status make_profiles(struct visit *visit, accsplit_error *error)
 
 static accsplit_status run(const struct request *request, accsplit_error *error)
 {
-    struct visit visit = {
+    struct calibration_run run = {
         .db = flag_text(request, &flag_db),
         .device = flag_text(request, &flag_device_list),
         .has_budget = flag_text(request, &flag_budget),
@@ -74,15 +74,15 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
         .resumes = flag_text(request, &flag_resume),
         .adds = flag_text(request, &flag_resume) || flag_text(request, &flag_refine),
         .deadline = clock_seconds() + flag_number(request, &flag_budget, LEAST_BUDGET, 86400, 60)};
-    itinerary_read(request, &visit.itinerary);
-    visit.types = read_types(request);
-    if (visit.adds && (visit_steps(&visit) > 1 || visit.itinerary.every_gpu))
+    target_list_read(request, &run.targets);
+    run.types = read_types(request);
+    if (run.adds && (calibration_run_steps(&run) > 1 || run.targets.every_gpu))
         usage_error(request, "--refine and --resume take one device and one thread count");
-    accsplit_status status = prepare(request, &visit, error);
+    accsplit_status status = prepare(request, &run, error);
     if (!status)
-        status = make_profiles(&visit, error);
-    meeting_close(&visit.meeting);
-    trace_free(&visit.aim);
+        status = make_profiles(&run, error);
+    rank_group_close(&run.group);
+    trace_free(&run.aim);
     return status;
 }
 

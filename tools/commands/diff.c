@@ -12,21 +12,21 @@ static const char *const verdicts[] = {
     [TOO_FEW] = "unknown",
 };
 
-struct side_of_diff {
+struct diff_input {
     struct chosen chosen;
     accsplit_model *model;
     struct samples samples;
 };
 
-static accsplit_status load(const accsplit_selection *selection, struct side_of_diff *side,
+static accsplit_status load(const accsplit_selection *selection, struct diff_input *input,
                             accsplit_error *error)
 {
     struct node node;
     node_identify(node_root(), &node);
-    TRY(profile_choose(selection, &node, &side->chosen, error));
-    side->model = chosen_model(&side->chosen, selection->type);
-    profile_read_samples(&side->chosen.db, side->chosen.profile.id, &side->samples);
-    return db_close(&side->chosen.db, error);
+    TRY(profile_choose(selection, &node, &input->chosen, error));
+    input->model = chosen_model(&input->chosen, selection->type);
+    profile_read_samples(&input->chosen.db, input->chosen.profile.id, &input->samples);
+    return db_close(&input->chosen.db, error);
 }
 
 static void describe_text(const char *label, const char *first, const char *second)
@@ -52,50 +52,50 @@ static void describe_fingerprints(const struct profile *a, const struct profile 
     putchar('\n');
 }
 
-static accsplit_status print_differences(const struct side_of_diff sides[2], enum format format,
+static accsplit_status print_differences(const struct diff_input inputs[2], enum format format,
                                          accsplit_error *error)
 {
-    const struct compared pair[] = {{sides[0].model, &sides[0].samples},
-                                    {sides[1].model, &sides[1].samples}};
+    const struct compared pair[] = {{inputs[0].model, &inputs[0].samples},
+                                    {inputs[1].model, &inputs[1].samples}};
     struct difference differences[TABLE_KERNELS];
     for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++)
         TRY(kernel_compare(pair, kernel, &differences[kernel], error));
     if (format == FORMAT_TABLE)
-        describe_fingerprints(&sides[0].chosen.profile, &sides[1].chosen.profile);
-    struct sheet sheet;
-    sheet_begin(&sheet, stdout, format,
+        describe_fingerprints(&inputs[0].chosen.profile, &inputs[1].chosen.profile);
+    struct table_writer table;
+    table_begin(&table, stdout, format,
                 "kernel,shapes,change,small_change,large_change,noise,verdict");
     for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++) {
         const struct difference *d = &differences[kernel];
         if (d->verdict == IN_NEITHER)
             continue;
-        sheet_text(&sheet, kernel_name(kernel));
-        sheet_int(&sheet, (int64_t)d->shapes);
+        write_text(&table, kernel_name(kernel));
+        write_int(&table, (int64_t)d->shapes);
         const double fractions[] = {d->change, d->small_change, d->large_change, d->noise};
         for (int i = 0; i < COUNT(fractions); i++)
-            sheet_real(&sheet, round(1e3 * fractions[i]) / 1e3 + 0.0); /* and no "-0" */
-        sheet_text(&sheet, verdicts[d->verdict]);
+            write_real(&table, round(1e3 * fractions[i]) / 1e3 + 0.0); /* and no "-0" */
+        write_text(&table, verdicts[d->verdict]);
     }
-    return sheet_end(&sheet, error);
+    return table_end(&table, error);
 }
 
 static accsplit_status run(const struct request *request, accsplit_error *error)
 {
     enum format format = request_format(request);
     accsplit_selection selection = request_selection(request);
-    struct side_of_diff sides[2] = {0};
+    struct diff_input inputs[2] = {0};
     accsplit_status status = ACCSPLIT_OK;
     for (int i = 0; i < 2 && !status; i++) {
         selection.profile = request->arguments[i];
         if (i && flag_text(request, &flag_second_db))
             selection.db = flag_text(request, &flag_second_db);
-        status = load(&selection, &sides[i], error);
+        status = load(&selection, &inputs[i], error);
     }
     if (!status)
-        status = print_differences(sides, format, error);
+        status = print_differences(inputs, format, error);
     for (int i = 0; i < 2; i++) {
-        accsplit_close(sides[i].model);
-        samples_free(&sides[i].samples);
+        accsplit_close(inputs[i].model);
+        samples_free(&inputs[i].samples);
     }
     return status;
 }

@@ -1,7 +1,7 @@
 /* accsplit doctor: what would spoil a calibration or a run, and the cure. */
+#include "evaluate/checkup.h"
 #include "tools/cli/describe.h"
 #include "tools/commands/commands.h"
-#include "tools/node/checkup.h"
 
 static const struct flag flag_strict = {"strict", NULL, "Exit with 1 if there is a problem", 0};
 
@@ -19,18 +19,18 @@ static void print_words(const struct checkup *checkup)
 static accsplit_status print_rows(const struct checkup *checkup, enum format format,
                                   accsplit_error *error)
 {
-    struct sheet sheet;
-    sheet_begin(&sheet, stdout, format, "check,status,finding,cure");
+    struct table_writer table;
+    table_begin(&table, stdout, format, "check,status,finding,cure");
     for (const struct finding *f = checkup->findings; f < checkup->findings + checkup->count; f++) {
-        sheet_text(&sheet, f->check);
-        sheet_text(&sheet, health_names[f->health]);
-        sheet_text(&sheet, f->text);
-        sheet_text(&sheet, f->cure);
+        write_text(&table, f->check);
+        write_text(&table, health_names[f->health]);
+        write_text(&table, f->text);
+        write_text(&table, f->cure);
     }
-    return sheet_end(&sheet, error);
+    return table_end(&table, error);
 }
 
-static accsplit_status examine(const struct request *request, struct workbench *bench,
+static accsplit_status examine(const struct request *request, struct placement *bench,
                                struct checkup *checkup, accsplit_error *error)
 {
     accsplit_selection selection = request_selection(request);
@@ -38,8 +38,8 @@ static accsplit_status examine(const struct request *request, struct workbench *
     /* A GPU that does not open is a finding, not a failure. */
     struct device_name tolerant = {device.kind == DEVICE_CUDA ? DEVICE_AUTO : device.kind,
                                    device.number};
-    TRY(workbench_open(bench, error));
-    TRY(workbench_place(bench, tolerant, selection.threads, error));
+    TRY(placement_open(bench, error));
+    TRY(placement_apply(bench, tolerant, selection.threads, error));
     if (device.kind != DEVICE_NONE)
         checkup_gpu(checkup, bench, 1);
     if (device.kind == DEVICE_CUDA && !bench->device)
@@ -52,10 +52,10 @@ static accsplit_status examine(const struct request *request, struct workbench *
 static accsplit_status run(const struct request *request, accsplit_error *error)
 {
     enum format format = request_format(request);
-    struct workbench bench = {0};
+    struct placement bench = {0};
     struct checkup checkup = {0};
     accsplit_status status = examine(request, &bench, &checkup, error);
-    workbench_close(&bench);
+    placement_close(&bench);
     TRY(status);
     if (format == FORMAT_TABLE)
         print_words(&checkup);

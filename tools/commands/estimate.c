@@ -7,8 +7,8 @@
 
 static const struct flag flag_shapes = {"shapes", "FILE",
                                         "Read shapes from CSV with m,n,k or bytes", 0};
-static const struct flag flag_block = {"block", "SIDE",
-                                       "The side of acc_scatter's blocks (default: 128)", 0};
+static const struct flag flag_block = {"block", "WIDTH",
+                                       "The width of acc_scatter's blocks (default: 128)", 0};
 
 /* The sizes that the named kernel or total takes. */
 static unsigned cells_of(const struct request *request)
@@ -57,25 +57,25 @@ static accsplit_status print(const struct request *request, const accsplit_model
              cells & HAS_MN ? "m,n,k,"
              : cells        ? "bytes,"
                             : "");
-    struct sheet sheet;
-    sheet_begin(&sheet, stdout, request_format(request), columns);
+    struct table_writer table;
+    table_begin(&table, stdout, request_format(request), columns);
     for (size_t i = 0; i < shapes->count; i++) {
         accsplit_shape shape = shapes->items[i];
         shape.block = shape.block ? shape.block : block;
         accsplit_estimate_kernel(model, kernel, &shape, &estimate, NULL);
         if (cells & HAS_MN) {
-            sheet_int(&sheet, shape.m);
-            sheet_int(&sheet, shape.n);
-            sheet_int(&sheet, shape.k);
+            write_int(&table, shape.m);
+            write_int(&table, shape.n);
+            write_int(&table, shape.k);
         } else if (cells) {
-            sheet_int(&sheet, shape.bytes);
+            write_int(&table, shape.bytes);
         }
-        sheet_real(&sheet, estimate.seconds);
-        sheet_real(&sheet, estimate.low);
-        sheet_real(&sheet, estimate.high);
-        sheet_int(&sheet, estimate.extrapolated);
+        write_real(&table, estimate.seconds);
+        write_real(&table, estimate.low);
+        write_real(&table, estimate.high);
+        write_int(&table, estimate.extrapolated);
     }
-    return sheet_end(&sheet, error);
+    return table_end(&table, error);
 }
 
 static accsplit_status estimate(const struct request *request, unsigned cells,

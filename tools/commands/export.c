@@ -1,6 +1,6 @@
 /* accsplit export: prints a profile's samples. */
-#include "calibrate/thresholds.h"
-#include "tools/cli/sample_sheet.h"
+#include "evaluate/thresholds.h"
+#include "tools/cli/sample_table.h"
 #include "tools/commands/commands.h"
 
 static const struct flag flag_csv_first = {"format", "table|csv|json",
@@ -27,17 +27,17 @@ static accsplit_status print_thresholds(const struct request *request, const acc
                                  request_options(request).mode, &found, error);
     trace_free(&trace);
     TRY(status);
-    struct sheet sheet;
-    sheet_begin(&sheet, stdout, format, "solver,setting,value,regret,default_value,default_regret");
+    struct table_writer table;
+    table_begin(&table, stdout, format, "solver,setting,value,regret,default_value,default_regret");
     for (const struct threshold *t = found.items; t < found.items + found.count; t++) {
-        sheet_text(&sheet, t->solver);
-        sheet_text(&sheet, t->setting);
-        sheet_real(&sheet, t->value);
-        sheet_real(&sheet, t->regret);
-        sheet_real(&sheet, t->default_value);
-        sheet_real(&sheet, t->default_regret);
+        write_text(&table, t->solver);
+        write_text(&table, t->setting);
+        write_real(&table, t->value);
+        write_real(&table, t->regret);
+        write_real(&table, t->default_value);
+        write_real(&table, t->default_regret);
     }
-    return sheet_end(&sheet, error);
+    return table_end(&table, error);
 }
 
 static accsplit_status run(const struct request *request, accsplit_error *error)

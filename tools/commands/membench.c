@@ -1,12 +1,12 @@
 /* accsplit membench: the bandwidth of each chunk of a GPU's memory, or of the host's. */
-#include "calibrate/membench.h"
+#include "instruments/membench/membench.h"
 
 #include <stdlib.h>
 
+#include "calibrate/node/placement.h"
 #include "tools/cli/membench_output.h"
 #include "tools/cli/progress.h"
 #include "tools/commands/commands.h"
-#include "tools/node/workbench.h"
 
 static const struct flag flag_memory = {
     "device", "DEVICE",
@@ -124,7 +124,7 @@ static struct membench_outputs read_outputs(const struct request *request)
 }
 
 struct task {
-    struct workbench bench;
+    struct placement bench;
     struct memory *memory;
     struct membench_plan plan;
     struct membench_place place;
@@ -135,8 +135,8 @@ static accsplit_status open_memory(const struct request *request, struct task *t
                                    accsplit_error *error)
 {
     struct device_name name = read_device(request);
-    TRY(workbench_open(&t->bench, error));
-    TRY(workbench_place(&t->bench, name, flag_int(request, &flag_threads, 1, MOST_THREADS, 0),
+    TRY(placement_open(&t->bench, error));
+    TRY(placement_apply(&t->bench, name, flag_int(request, &flag_threads, 1, MOST_THREADS, 0),
                         error));
     struct device *device = t->bench.device;
     if (device) {
@@ -188,7 +188,7 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
     free(task.plan.chunks);
     if (task.memory)
         task.memory->ops->close(task.memory);
-    workbench_close(&task.bench);
+    placement_close(&task.bench);
     if (status == ACCSPLIT_INVALID)
         usage_error(request, "%s", error->message);
     return status;

@@ -33,59 +33,59 @@ static accsplit_status add_files(const char *argument, glob_t *files, accsplit_e
     return ACCSPLIT_OK;
 }
 
-static void sheet_class(struct sheet *sheet, struct db *db, const struct member *first,
+static void write_class(struct table_writer *table, struct db *db, const struct member *first,
                         size_t members)
 {
     struct profile p;
     profile_read(db, first->id, &p);
-    sheet_int(sheet, first->class_number);
-    sheet_int(sheet, (int64_t)members);
-    sheet_int(sheet, p.threads);
-    sheet_text(sheet, *p.gpu ? p.gpu : p.device);
-    sheet_int(sheet, p.ranks_per_device);
-    sheet_text(sheet, p.types);
-    sheet_text(sheet, p.hardware_key);
-    sheet_text(sheet, p.blas);
-    sheet_text(sheet, p.driver);
+    write_int(table, first->class_number);
+    write_int(table, (int64_t)members);
+    write_int(table, p.threads);
+    write_text(table, *p.gpu ? p.gpu : p.device);
+    write_int(table, p.ranks_per_device);
+    write_text(table, p.types);
+    write_text(table, p.hardware_key);
+    write_text(table, p.blas);
+    write_text(table, p.driver);
 }
 
 static accsplit_status print_classes(struct db *db, const struct census *census,
                                      accsplit_error *error)
 {
-    struct sheet sheet;
+    struct table_writer table;
     const struct member *members = census->members;
-    sheet_begin(&sheet, stdout, FORMAT_TABLE,
+    table_begin(&table, stdout, FORMAT_TABLE,
                 "class,members,threads,device,ranks_per_device,types,hardware,blas,driver");
     for (size_t first = 0, i = 1; i <= census->count; i++) {
         if (i < census->count && members[i].class_number == members[first].class_number)
             continue;
-        sheet_class(&sheet, db, &members[first], i - first);
+        write_class(&table, db, &members[first], i - first);
         first = i;
     }
-    return sheet_end(&sheet, error);
+    return table_end(&table, error);
 }
 
 /* A table lists only the slow members; CSV and JSON list all. */
 static accsplit_status print_members(struct db *db, const struct census *census, double factor,
                                      enum format format, accsplit_error *error)
 {
-    struct sheet sheet;
-    sheet_begin(&sheet, stdout, format, "class,node,profile,device,worst_kernel,slowdown,slow");
+    struct table_writer table;
+    table_begin(&table, stdout, format, "class,node,profile,device,worst_kernel,slowdown,slow");
     for (size_t i = 0; i < census->count; i++) {
         const struct member *member = &census->members[i];
         if (format == FORMAT_TABLE && member->slowdown < factor)
             continue;
         struct profile profile;
         profile_read(db, member->id, &profile);
-        sheet_int(&sheet, member->class_number);
-        sheet_text(&sheet, profile.node);
-        sheet_text(&sheet, profile.name);
-        sheet_text(&sheet, profile.device);
-        sheet_text(&sheet, member->slowdown > 0 ? kernel_name(member->kernel) : "");
-        sheet_real(&sheet, member->slowdown > 0 ? member->slowdown : NAN);
-        sheet_text(&sheet, member->slowdown >= factor ? "yes" : "no");
+        write_int(&table, member->class_number);
+        write_text(&table, profile.node);
+        write_text(&table, profile.name);
+        write_text(&table, profile.device);
+        write_text(&table, member->slowdown > 0 ? kernel_name(member->kernel) : "");
+        write_real(&table, member->slowdown > 0 ? member->slowdown : NAN);
+        write_text(&table, member->slowdown >= factor ? "yes" : "no");
     }
-    return sheet_end(&sheet, error);
+    return table_end(&table, error);
 }
 
 static accsplit_status print_census(struct db *db, const struct census *census, double factor,

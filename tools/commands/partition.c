@@ -37,48 +37,48 @@ static accsplit_status print_totals(struct task *t, accsplit_error *error)
     for (int p = 0; p < t->policy_count; p++)
         TRY(policy_totals(&t->policies[p], t->loaded.model, t->trace.updates, t->trace.count,
                           &t->options, &totals[p], error));
-    struct sheet sheet;
-    sheet_begin(&sheet, stdout, t->format,
+    struct table_writer table;
+    table_begin(&table, stdout, t->format,
                 "policy,seconds,offloaded_updates,offloaded_flop_share,panel_return_seconds");
     for (int p = 0; p < t->policy_count; p++) {
-        sheet_text(&sheet, t->policies[p].name);
-        sheet_real(&sheet, totals[p].seconds);
-        sheet_int(&sheet, (int64_t)totals[p].offloaded);
-        sheet_real(&sheet, totals[p].flops > 0 ? totals[p].acc_flops / totals[p].flops : 0);
-        sheet_real(&sheet, totals[p].return_seconds);
+        write_text(&table, t->policies[p].name);
+        write_real(&table, totals[p].seconds);
+        write_int(&table, (int64_t)totals[p].offloaded);
+        write_real(&table, totals[p].flops > 0 ? totals[p].acc_flops / totals[p].flops : 0);
+        write_real(&table, totals[p].return_seconds);
     }
-    return sheet_end(&sheet, error);
+    return table_end(&table, error);
 }
 
-static void sheet_split(struct sheet *sheet, const accsplit_split *split)
+static void write_split(struct table_writer *table, const accsplit_split *split)
 {
-    sheet_int(sheet, split->acc_blocks);
-    sheet_int(sheet, split->acc_cols);
-    sheet_real(sheet, split->cpu_seconds);
-    sheet_real(sheet, split->acc_seconds);
-    sheet_real(sheet, split->seconds);
-    sheet_int(sheet, split->host_threads);
+    write_int(table, split->acc_blocks);
+    write_int(table, split->acc_cols);
+    write_real(table, split->cpu_seconds);
+    write_real(table, split->acc_seconds);
+    write_real(table, split->seconds);
+    write_int(table, split->host_threads);
 }
 
 #define SPLIT_COLUMNS "acc_blocks,acc_cols,cpu_seconds,acc_seconds,seconds,host_threads"
 
 static accsplit_status print_steps(struct task *t, accsplit_error *error)
 {
-    struct sheet sheet;
+    struct table_writer table;
     accsplit_status status = ACCSPLIT_OK;
-    sheet_begin(&sheet, stdout, t->format, "step,m,n,k," SPLIT_COLUMNS);
+    table_begin(&table, stdout, t->format, "step,m,n,k," SPLIT_COLUMNS);
     for (size_t i = 0; i < t->trace.count && !status; i++) {
         const accsplit_update *update = &t->trace.updates[i];
         struct decision decision;
         status =
             policy_decide(&t->followed, t->loaded.model, update, &t->options, &decision, error);
-        sheet_int(&sheet, (int64_t)i);
-        sheet_int(&sheet, blocks_total(&update->l));
-        sheet_int(&sheet, blocks_total(&update->u));
-        sheet_int(&sheet, update->k);
-        sheet_split(&sheet, &decision.split);
+        write_int(&table, (int64_t)i);
+        write_int(&table, blocks_total(&update->l));
+        write_int(&table, blocks_total(&update->u));
+        write_int(&table, update->k);
+        write_split(&table, &decision.split);
     }
-    TRY(sheet_end(&sheet, error));
+    TRY(table_end(&table, error));
     return status;
 }
 
@@ -119,19 +119,19 @@ static accsplit_status explain(struct task *t, int step, accsplit_error *error)
     TRY(policy_decide(&t->followed, model, update, &t->options, &chosen, error));
     if (t->format == FORMAT_TABLE)
         describe_step(t, step, &chosen.split);
-    struct sheet sheet;
-    sheet_begin(&sheet, stdout, t->format, SPLIT_COLUMNS ",chosen");
+    struct table_writer table;
+    table_begin(&table, stdout, t->format, SPLIT_COLUMNS ",chosen");
     for (int blocks = 0; blocks <= (model->has_device ? update->u.count : 0); blocks++) {
         accsplit_split split;
         accsplit_split_at(model, update, &t->options, blocks, &split);
         split.acc_blocks = blocks;
-        sheet_split(&sheet, &split);
+        write_split(&table, &split);
         if (blocks == chosen.split.acc_blocks)
-            sheet_text(&sheet, accsplit_reason_text(chosen.split.reason));
+            write_text(&table, accsplit_reason_text(chosen.split.reason));
         else
-            sheet_empty(&sheet);
+            write_empty(&table);
     }
-    return sheet_end(&sheet, error);
+    return table_end(&table, error);
 }
 
 static void read_policies(struct task *t)

@@ -28,20 +28,20 @@ static accsplit_status open_files(const struct request *request, struct files *f
 static accsplit_status list(struct files *files, enum format format, accsplit_error *error)
 {
     struct chosen chosen;
-    struct sheet sheet;
+    struct table_writer table;
     bool has_choice =
         !profile_choose(&(accsplit_selection){.db = files->path[0]}, &files->node, &chosen, NULL);
     db_close(&chosen.db, NULL);
-    sheet_begin(&sheet, stdout, format, LISTING_COLUMNS);
+    table_begin(&table, stdout, format, LISTING_COLUMNS);
     accsplit_status status = ACCSPLIT_OK;
     for (struct db *db = files->db; db < files->db + COUNT(files->db) && !status; db++) {
         if (!db->handle)
             continue;
         bool holds_it = has_choice && strcmp(chosen.db.path, db->path) == 0;
-        listing_add(&sheet, db, holds_it ? chosen.profile.id : 0, &files->node);
+        listing_add(&table, db, holds_it ? chosen.profile.id : 0, &files->node);
         status = db_status(db, error);
     }
-    TRY(sheet_end(&sheet, error));
+    TRY(table_end(&table, error));
     return status;
 }
 

@@ -1,10 +1,10 @@
 /* accsplit replay: runs a trace's updates for real, and compares policies. */
 #include <stdlib.h>
 
-#include "calibrate/replay.h"
+#include "calibrate/node/placement.h"
+#include "evaluate/replay.h"
 #include "tools/cli/progress.h"
 #include "tools/commands/commands.h"
-#include "tools/node/workbench.h"
 
 #define DEFAULT_POLICIES "tuned,cpu,acc,superlu,threshold,fixed:0.25,fixed:0.5,fixed:0.75,oracle"
 
@@ -26,29 +26,29 @@ static const struct flag flag_check = {"check", NULL,
 struct task {
     struct trace trace;
     struct loaded loaded;
-    struct workbench bench;
+    struct placement bench;
     struct replay replay;
 };
 
 static accsplit_status print_results(const struct replay *replay, enum format format,
                                      accsplit_error *error)
 {
-    struct sheet sheet;
-    sheet_begin(&sheet, stdout, format,
+    struct table_writer table;
+    table_begin(&table, stdout, format,
                 "policy,seconds,predicted_seconds,regret,noise_floor,panel_return_seconds,"
                 "deciding_seconds,sampling_error");
     for (int p = 0; p < replay->policy_count; p++) {
-        sheet_text(&sheet, replay->policies[p].name);
-        sheet_real(&sheet, replay->results[p].seconds);
-        sheet_real(&sheet, replay->results[p].predicted_seconds);
-        sheet_real(&sheet, replay->results[p].regret);
-        sheet_real(&sheet, replay->noise_floor);
-        sheet_real(&sheet, replay->results[p].offloads ? replay->return_seconds : 0);
-        sheet_real(&sheet,
+        write_text(&table, replay->policies[p].name);
+        write_real(&table, replay->results[p].seconds);
+        write_real(&table, replay->results[p].predicted_seconds);
+        write_real(&table, replay->results[p].regret);
+        write_real(&table, replay->noise_floor);
+        write_real(&table, replay->results[p].offloads ? replay->return_seconds : 0);
+        write_real(&table,
                    replay->policies[p].kind == POLICY_TUNED ? replay->deciding_seconds : NAN);
-        sheet_real(&sheet, replay->results[p].sampling_error);
+        write_real(&table, replay->results[p].sampling_error);
     }
-    return sheet_end(&sheet, error);
+    return table_end(&table, error);
 }
 
 static void print_doubts(const struct replay *replay)
@@ -110,11 +110,12 @@ static accsplit_status replay_trace(const struct request *request, struct task *
                     t->loaded.chosen.profile.name);
     replay->model = model;
     replay->trace = &t->trace;
-    TRY(workbench_open(&t->bench, error));
-    TRY(workbench_place_as(&t->bench, &t->loaded.chosen.profile, model->has_device, device, error));
+    TRY(placement_open(&t->bench, error));
+    TRY(placement_apply_profile(&t->bench, &t->loaded.chosen.profile, model->has_device, device,
+                                error));
     TRY(replay_pick(replay, error));
     struct room room = replay_room(replay, t->bench.threads);
-    TRY(workbench_rig(&t->bench, &room, error));
+    TRY(placement_open_workload(&t->bench, &room, error));
 
     struct progress_bar bar;
     replay->progress = progress_begin(&bar, false);
@@ -137,7 +138,7 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
                                                 task.replay.policies, MOST_POLICIES);
     accsplit_status status = replay_trace(request, &task, error);
     free(task.replay.picks);
-    workbench_close(&task.bench);
+    placement_close(&task.bench);
     loaded_close(&task.loaded);
     trace_free(&task.trace);
     return status;

@@ -7,10 +7,10 @@
 
 #include "adapters/blas/ledger.h"
 #include "base/installed.h"
+#include "calibrate/node/cores.h"
 #include "tools/cli/child.h"
 #include "tools/cli/files.h"
 #include "tools/commands/commands.h"
-#include "tools/node/cores.h"
 
 static const struct flag flag_observe = {
     "observe", NULL, "Offload nothing, and record each call's shape and time", 0};

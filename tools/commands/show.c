@@ -1,9 +1,9 @@
 /* accsplit show: what is stored, how good it is, and whether it fits this node. */
+#include "calibrate/node/fingerprint.h"
 #include "db/locate.h"
 #include "tools/cli/describe.h"
 #include "tools/cli/listing.h"
 #include "tools/commands/commands.h"
-#include "tools/node/fingerprint.h"
 
 enum section { ALL, PROFILES, ACCURACY, VARIANTS_CHOSEN, CROSSOVERS, SECTIONS };
 
@@ -24,10 +24,10 @@ static const struct {
 static accsplit_status list_profiles(struct db *db, int64_t chosen, const struct node *node,
                                      enum format format, accsplit_error *error)
 {
-    struct sheet sheet;
-    sheet_begin(&sheet, stdout, format, LISTING_COLUMNS);
-    listing_add(&sheet, db, chosen, node);
-    TRY(sheet_end(&sheet, error));
+    struct table_writer table;
+    table_begin(&table, stdout, format, LISTING_COLUMNS);
+    listing_add(&table, db, chosen, node);
+    TRY(table_end(&table, error));
     return db_status(db, error);
 }
 
@@ -35,7 +35,7 @@ static accsplit_status print_section(struct chosen *chosen, enum section section
                                      enum format format, accsplit_error *error)
 {
     sqlite3_stmt *query = db_query(&chosen->db, sections[section].sql, "t", chosen->profile.name);
-    return sheet_of_query(stdout, format, &chosen->db, query, error);
+    return table_write_query(stdout, format, &chosen->db, query, error);
 }
 
 static bool has_rows(struct chosen *chosen, enum section section)

@@ -1,52 +1,52 @@
 /* accsplit validate: holds a profile against fresh shapes on this node. */
-#include "calibrate/validate.h"
+#include "evaluate/validate.h"
 #include "base/clock.h"
+#include "calibrate/node/placement.h"
 #include "tools/cli/progress.h"
 #include "tools/commands/commands.h"
-#include "tools/node/workbench.h"
 
 static const struct flag flag_budget = {"budget", "SECONDS", "The time to take (default: 15)", 0};
 
 struct task {
     struct loaded loaded;
     struct samples samples;
-    struct workbench bench;
+    struct placement bench;
     struct validation validation;
 };
 
-static void sheet_errors(struct sheet *sheet, struct errors errors)
+static void write_errors(struct table_writer *table, struct errors errors)
 {
-    sheet_real(sheet, errors.median);
-    sheet_real(sheet, errors.p95);
+    write_real(table, errors.median);
+    write_real(table, errors.p95);
 }
 
 static accsplit_status print_verdicts(const struct task *t, enum format format,
                                       accsplit_error *error)
 {
     char failed[MODEL_TEXT] = "";
-    struct sheet sheet;
-    sheet_begin(
-        &sheet, stdout, format,
+    struct table_writer table;
+    table_begin(
+        &table, stdout, format,
         "kernel,shapes,median_error,p95_error,noise_median,noise_p95,bias,coverage,"
         "acc_aux_median,acc_aux_p95,starpu_median,starpu_p95,pastix_median,pastix_p95,holds");
     for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++) {
         const struct verdict *verdict = &t->validation.verdicts[kernel];
         if (!verdict->shapes)
             continue;
-        sheet_text(&sheet, kernel_name(kernel));
-        sheet_int(&sheet, (int64_t)verdict->shapes);
-        sheet_errors(&sheet, verdict->model);
-        sheet_errors(&sheet, verdict->noise);
-        sheet_real(&sheet, verdict->bias);
-        sheet_real(&sheet, verdict->coverage);
+        write_text(&table, kernel_name(kernel));
+        write_int(&table, (int64_t)verdict->shapes);
+        write_errors(&table, verdict->model);
+        write_errors(&table, verdict->noise);
+        write_real(&table, verdict->bias);
+        write_real(&table, verdict->coverage);
         for (int peer = 0; peer < PEERS; peer++)
-            sheet_errors(&sheet, verdict->peer[peer]);
-        sheet_text(&sheet, verdict->holds ? "yes" : "no");
+            write_errors(&table, verdict->peer[peer]);
+        write_text(&table, verdict->holds ? "yes" : "no");
         if (!verdict->holds)
             TEXT_ADD(failed, "%s%s (%.2g times as long as predicted)", *failed ? ", " : "",
                      kernel_name(kernel), 1 + verdict->bias);
     }
-    TRY(sheet_end(&sheet, error));
+    TRY(table_end(&table, error));
     if (*failed)
         return FAIL(
             error, ACCSPLIT_NO_PROFILE,
@@ -65,12 +65,12 @@ static accsplit_status validate_profile(const struct request *request, struct ta
     TRY(loaded_open(&selection, &t->loaded, error));
     profile_read_samples(&chosen->db, chosen->profile.id, &t->samples);
     TRY(db_status(&chosen->db, error));
-    TRY(workbench_open(&t->bench, error));
-    TRY(workbench_place_as(&t->bench, &chosen->profile, t->loaded.model->has_device,
-                           request_device(request), error));
+    TRY(placement_open(&t->bench, error));
+    TRY(placement_apply_profile(&t->bench, &chosen->profile, t->loaded.model->has_device,
+                                request_device(request), error));
     struct room room =
         room_for_budget(t->validation.budget_seconds, t->bench.threads, t->bench.device);
-    TRY(workbench_rig(&t->bench, &room, error));
+    TRY(placement_open_workload(&t->bench, &room, error));
 
     struct progress_bar bar;
     t->validation.model = t->loaded.model;
@@ -87,7 +87,7 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
         .validation = {.budget_seconds = flag_number(request, &flag_budget, 0.1, 86400, 15),
                        .seed = (uint64_t)(1e9 * clock_seconds())}};
     accsplit_status status = validate_profile(request, &task, error);
-    workbench_close(&task.bench);
+    placement_close(&task.bench);
     samples_free(&task.samples);
     loaded_close(&task.loaded);
     return status;

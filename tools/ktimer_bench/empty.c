@@ -1,5 +1,5 @@
 /* A connector that does nothing: what any connector costs. */
-#include "adapters/kokkos/hooks.h"
+#include "instruments/kokkos/hooks.h"
 
 void kokkosp_init_library(int load_sequence, uint64_t version, uint32_t devices,
                           struct Kokkos_Profiling_KokkosPDeviceInfo *device_info)

@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "adapters/kokkos/hooks.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/random.h"
 #include "calibrate/timing.h"
 #include "formats/say.h"
+#include "instruments/kokkos/hooks.h"
 
 enum { KERNELS_IN_A_PASS = 200000, LABEL_TEXT = 32, TURNS = 15 };
 

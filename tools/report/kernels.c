@@ -93,9 +93,9 @@ static void put_fit(FILE *script, const accsplit_model *model, enum kernel kerne
         int size = (int)exp2((double)step / STEPS_PER_OCTAVE);
         accsplit_shape shape = {.m = size,
                                 .n = size,
-                                .k = min_int(size, (int)smaller(fit->range[1][0], TABLE_TOP_SIDE)),
+                                .k = min_int(size, (int)smaller(fit->range[1][0], TABLE_TOP_SIZE)),
                                 .bytes = size};
-        if (!kernel_has(kernel, HAS_BYTES) && size > TABLE_TOP_SIDE)
+        if (!kernel_has(kernel, HAS_BYTES) && size > TABLE_TOP_SIZE)
             break;
         struct point point = kernel_point(kernel, &shape);
         if (!kernel_estimate(fit, kernel, point).extrapolated)

@@ -5,7 +5,7 @@
 #include "tools/report/report.h"
 
 enum winner { HOST_ALONE, BOTH, DEVICE_ALONE, WINNERS };
-enum { CELLS_PER_OCTAVE = 3, SIDE_OCTAVES = 14, K_OCTAVES = 9 };
+enum { CELLS_PER_OCTAVE = 3, SIZE_OCTAVES = 14, K_OCTAVES = 9 };
 
 static const char *const winner_colours[WINNERS] = {HOST_COLOUR, SHARED_COLOUR, DEVICE_COLOUR};
 
@@ -29,20 +29,21 @@ static void write_map(FILE *script, const struct report *report, const void *sub
     accsplit_mode mode = *(const accsplit_mode *)subject;
     fputs("$cells << END\n", script);
     for (int row = 0; row < K_OCTAVES * CELLS_PER_OCTAVE; row++) {
-        for (int column = 0; column < SIDE_OCTAVES * CELLS_PER_OCTAVE; column++) {
-            int side = (int)lround(cell_edge(column + 0.5));
+        for (int column = 0; column < SIZE_OCTAVES * CELLS_PER_OCTAVE; column++) {
+            int width = (int)lround(cell_edge(column + 0.5));
             int k = (int)lround(cell_edge(row + 0.5));
             double cpu_seconds;
-            accsplit_split split = square_split(report->loaded->model, mode, side, k, &cpu_seconds);
+            accsplit_split split =
+                square_split(report->loaded->model, mode, width, k, &cpu_seconds);
             fprintf(script, "%g %g %g %g %d\n", cell_edge(column), cell_edge(column + 1),
-                    cell_edge(row), cell_edge(row + 1), winner_of(&split, side));
+                    cell_edge(row), cell_edge(row + 1), winner_of(&split, width));
         }
     }
     fprintf(script,
             "END\nset logscale xy 2\nset xtics 4\nunset grid\nset xlabel 'm = n'\nset ylabel 'k'\n"
             "set key outside top center horizontal\nset style fill solid 1\n"
             "plot [1:%d] [1:%d] ",
-            1 << SIDE_OCTAVES, 1 << K_OCTAVES);
+            1 << SIZE_OCTAVES, 1 << K_OCTAVES);
     for (enum winner winner = 0; winner < WINNERS; winner++)
         fprintf(script,
                 "%s$cells using 1:($5 == %d ? $3 : NaN):1:2:3:4 with boxxyerror lc '%s' title '%s'",

@@ -1,0 +1,33 @@
+/* The CPUs that this process may use, and binding to them. */
+#ifndef CALIBRATE_NODE_CORES_H
+#define CALIBRATE_NODE_CORES_H
+
+#include <hwloc.h>
+#include <stdbool.h>
+
+#include "accsplit.h"
+
+struct cores {
+    hwloc_topology_t topology;
+    hwloc_bitmap_t allowed;
+    hwloc_bitmap_t original; /* this thread's binding, which cores_close restores */
+    bool is_crowded;         /* another rank was left with the same CPU */
+};
+
+/* Call cores_close whatever this returns. */
+accsplit_status cores_open(struct cores *cores, accsplit_error *error);
+void cores_close(struct cores *cores);
+
+int cores_count(const struct cores *cores);
+
+/* Takes a CPU for each of a pool's workers out of the allowed ones, from the far end. Where enough
+ * are left for `host_threads`, no host thread shares a core with a worker. */
+void cores_take_for_pool(struct cores *cores, int workers, int host_threads, int *cpus);
+
+/* Keeps only share `part` of `parts`, for ranks that the launcher did not bind apart. */
+void cores_keep_share(struct cores *cores, int part, int parts);
+
+/* Binds this thread, and so the team that it starts, to the allowed CPUs. */
+void cores_bind(const struct cores *cores);
+
+#endif

@@ -1,0 +1,39 @@
+/* This node, set up to run kernels: its threads in place, its BLAS, and its accelerator open. */
+#ifndef CALIBRATE_NODE_PLACEMENT_H
+#define CALIBRATE_NODE_PLACEMENT_H
+
+#include "calibrate/node/cores.h"
+#include "calibrate/workload/workload.h"
+#include "db/profile.h"
+#include "device/system_blas.h"
+
+struct placement {
+    struct node node;
+    struct cores cores; /* the host's */
+    struct system_blas blas;
+    int threads;
+    struct device *device;      /* NULL when there is none */
+    char no_device[MODEL_TEXT]; /* and then why */
+    struct machine *machine;
+};
+
+/* Call placement_close whatever this returns. */
+accsplit_status placement_open(struct placement *bench, accsplit_error *error);
+
+/* Opens the accelerator and binds the host's threads; 0 threads is the default number. Only
+ * DEVICE_AUTO goes on without a GPU. */
+accsplit_status placement_apply(struct placement *bench, struct device_name device, int threads,
+                                accsplit_error *error);
+
+/* The same with a profile's threads, and its device unless another is asked for. */
+accsplit_status placement_apply_profile(struct placement *bench, const struct profile *profile,
+                                        bool has_device, struct device_name asked,
+                                        accsplit_error *error);
+
+/* Allocates bench->machine. */
+accsplit_status placement_open_workload(struct placement *bench, const struct room *room,
+                                        accsplit_error *error);
+
+void placement_close(struct placement *bench);
+
+#endif

@@ -1,0 +1,138 @@
+/* How a node's ranks share its cores and GPUs. */
+#include "calibrate/node/sharing.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/quota.h"
+
+accsplit_status share_cores(struct rank_group *group, struct cores *cores, accsplit_error *error)
+{
+    const struct launch *launch = &group->launch;
+    uint64_t masks[MOST_LOCAL_RANKS] = {0};
+    char *list = NULL;
+    if (hwloc_bitmap_list_asprintf(&list, cores->allowed) < 0)
+        return FAIL_NO_MEMORY(error);
+    masks[launch->rank] = checksum(list, strlen(list));
+    free(list);
+    TRY(rank_group_gather(group, masks, sizeof *masks, error));
+    int part = 0;
+    int parts = 1;
+    for (int rank = 0; rank < launch->ranks; rank++) {
+        bool shares = rank != launch->rank && masks[rank] == masks[launch->rank];
+        parts += shares;
+        part += shares && rank < launch->rank;
+    }
+    cores_keep_share(cores, part, parts);
+    return ACCSPLIT_OK;
+}
+
+/* CUDA reads the list up to the first entry that is neither an index nor a UUID. */
+static int count_listed(const char *list)
+{
+    int count = 0;
+    while ((*list >= '0' && *list <= '9') || !strncmp(list, "GPU-", 4) ||
+           !strncmp(list, "MIG-", 4)) {
+        count++;
+        list += strcspn(list, ",");
+        list += strspn(list, ", ");
+    }
+    return count;
+}
+
+int visible_gpus(void)
+{
+    const char *list = getenv("CUDA_VISIBLE_DEVICES");
+    if (list)
+        return count_listed(list);
+    /* A container leaves out the device files of the other GPUs, and Slurm forbids them. */
+    char pattern[PATH_MAX];
+    glob_t files = {0};
+    int count = 0;
+    TEXT_SET(pattern, "%s/dev/nvidia[0-9]*", node_root());
+    if (glob(pattern, 0, NULL, &files) == 0)
+        for (size_t i = 0; i < files.gl_pathc; i++)
+            count += access(files.gl_pathv[i], R_OK | W_OK) == 0;
+    globfree(&files);
+    return count;
+}
+
+struct device_name rank_device(const struct launch *launch, struct device_name asked)
+{
+    if (asked.kind == DEVICE_AUTO)
+        asked.number = launch->rank % max_int(visible_gpus(), 1);
+    return asked;
+}
+
+struct rank_setup rank_setup_of(const struct placement *bench)
+{
+    struct rank_setup setup = {.device.kind = DEVICE_NONE, .threads = bench->threads};
+    if (bench->device) {
+        setup.device = bench->device->name;
+        TEXT_SET(setup.gpu_uuid, "%s", bench->device->uuid);
+    }
+    return setup;
+}
+
+/* A GPU is known by its UUID, since each rank may have its own numbering. */
+static bool same_device(const struct rank_setup *a, const struct rank_setup *b)
+{
+    return a->device.kind == b->device.kind &&
+           (a->device.kind == DEVICE_CUDA ? strcmp(a->gpu_uuid, b->gpu_uuid) == 0
+                                          : a->device.number == b->device.number);
+}
+
+struct device_sharing device_sharing_of(const struct rank_setup *setups, int ranks, int rank)
+{
+    const struct rank_setup *own = &setups[rank];
+    struct device_sharing sharing = {.stores = true, .one_kind = true};
+    for (int other = 0; other < ranks; other++) {
+        bool shares = same_device(own, &setups[other]);
+        bool alike = shares && own->threads == setups[other].threads;
+        sharing.ranks_per_device += shares;
+        sharing.stores &= !alike || other >= rank;
+        sharing.one_kind &= alike;
+    }
+    if (own->device.kind != DEVICE_CUDA) /* each rank has a pool of its own */
+        sharing.ranks_per_device = own->device.kind == DEVICE_POOL;
+    return sharing;
+}
+
+accsplit_status share_setups(struct rank_group *group, const struct placement *bench,
+                             struct device_sharing *sharing, accsplit_error *error)
+{
+    const struct launch *launch = &group->launch;
+    struct rank_setup *setups = calloc((size_t)launch->ranks, sizeof *setups);
+    if (!setups)
+        return FAIL_NO_MEMORY(error);
+    setups[launch->rank] = rank_setup_of(bench);
+    accsplit_status status = rank_group_gather(group, setups, sizeof *setups, error);
+    *sharing = device_sharing_of(setups, launch->ranks, launch->rank);
+    free(setups);
+    return status;
+}
+
+static double host_bytes(const struct room *room)
+{
+    double bytes = 0;
+    for (int buffer = 0; buffer < BUFFERS; buffer++)
+        bytes += room->bytes[HOST][buffer];
+    return bytes;
+}
+
+struct room shared_room(const struct placement *bench, double budget_seconds, int ranks,
+                        int ranks_per_device)
+{
+    struct device share = bench->device ? *bench->device : (struct device){0};
+    share.free_bytes /= max_int(ranks_per_device, 1);
+    double most_bytes = quota_available_bytes(node_root()) / 3 / ranks;
+    for (;;) {
+        struct room room =
+            room_for_budget(budget_seconds, bench->threads, bench->device ? &share : NULL);
+        if (ranks == 1 || host_bytes(&room) <= most_bytes || budget_seconds < 1)
+            return room;
+        budget_seconds /= 2;
+    }
+}

@@ -1,0 +1,15 @@
+# The host code stands apart from the kernels, so that the tests can link it with a double.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(accsplit_cuda_host OBJECT ${sources})
+target_include_directories(accsplit_cuda_host SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS}
+                           ${NVTX_INCLUDE_DIR})
+
+file(GLOB kernels CONFIGURE_DEPENDS *.cu)
+add_library(accsplit_cuda MODULE ${kernels})
+set_target_properties(accsplit_cuda PROPERTIES CUDA_RUNTIME_LIBRARY Shared CUDA_STANDARD 17
+                      CUDA_VISIBILITY_PRESET hidden)
+target_compile_options(accsplit_cuda PRIVATE -Xcompiler=-Wall,-Wextra
+                       $<$<BOOL:${ACCSPLIT_WERROR}>:-Werror=all-warnings>)
+accsplit_embed(accsplit_cuda accsplit_cuda_host accsplit_device CUDA::cudart CUDA::cublas
+               ${CMAKE_DL_LIBS})
+accsplit_private(accsplit_cuda)

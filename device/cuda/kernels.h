@@ -1,0 +1,26 @@
+/* The CUDA kernels, as addresses for cudaLaunchKernel. Each takes one struct by value. */
+#ifndef DEVICE_CUDA_KERNELS_H
+#define DEVICE_CUDA_KERNELS_H
+
+#include "device/work.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The columns that one thread of the grid kernel has in flight. */
+enum { COLUMNS_PER_THREAD = 4 };
+
+/* These take a struct scatter_call, and do all its block pairs in one launch. In the first, x runs
+ * over the rows and y over the columns. In the second, a thread block takes a pair at a time. */
+const void *kernel_scatter_grid(char type);
+const void *kernel_scatter_pairs(char type);
+
+/* Takes a struct scatter_call too, so that launching it costs the same, and does nothing. */
+const void *kernel_empty(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,124 @@
+/* Opening a GPU, or saying why it cannot be opened. */
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/util.h"
+#include "device/cuda/gpu.h"
+
+void gpu_close(struct device *device)
+{
+    struct gpu *gpu = gpu_of(device);
+    /* What fails here can no longer spoil a result, and no caller is left to tell. */
+    gpu_ops.wait(device, NULL);
+    cudaEvent_t events[] = {gpu->forked, gpu->started, gpu->stopped};
+    for (int i = 0; i < COUNT(events); i++)
+        if (events[i])
+            gpu_note_runtime(gpu, cudaEventDestroy(events[i]), "cudaEventDestroy");
+    for (int i = 0; i < MOST_STREAMS; i++) {
+        if (gpu->blas[i])
+            gpu_note_blas(gpu, cublasDestroy(gpu->blas[i]), "cublasDestroy");
+        if (gpu->stream[i])
+            gpu_note_runtime(gpu, cudaStreamDestroy(gpu->stream[i]), "cudaStreamDestroy");
+    }
+    free(gpu);
+}
+
+static void find_gpu(struct gpu *gpu)
+{
+    int driver = 0;
+    int count = 0;
+    if (!CUDA(gpu, cudaDriverGetVersion(&driver)))
+        return;
+    TEXT_SET(gpu->device.driver, "CUDA %d.%d", driver / 1000, driver % 1000 / 10);
+    cudaError_t code = driver ? cudaGetDeviceCount(&count) : cudaSuccess;
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    int index = gpu->device.name.number;
+    if (!driver)
+        error_set(&gpu->error, ACCSPLIT_DEVICE, "no NVIDIA driver is installed");
+    else if (code == cudaErrorInsufficientDriver)
+        error_set(&gpu->error, ACCSPLIT_DEVICE,
+                  "the driver is for %s, too old for the CUDA %d that accsplit was built with; "
+                  "update it, or build with an older toolkit",
+                  gpu->device.driver, CUDART_VERSION / 1000);
+    else if (code != cudaSuccess && code != cudaErrorNoDevice)
+        gpu_note_runtime(gpu, code, "cudaGetDeviceCount");
+    else if (index >= count && visible)
+        error_set(&gpu->error, ACCSPLIT_DEVICE,
+                  "there is no cuda:%d: CUDA_VISIBLE_DEVICES='%.100s' leaves %d GPUs visible",
+                  index, visible, count);
+    else if (index >= count)
+        error_set(&gpu->error, ACCSPLIT_DEVICE, "there is no cuda:%d: the driver sees %d GPUs",
+                  index, count);
+}
+
+static void describe(struct gpu *gpu)
+{
+    struct device *device = &gpu->device;
+    struct cudaDeviceProp facts;
+    int shared = 0;
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    if (!CUDA(gpu, cudaGetDeviceProperties(&facts, device->name.number)) ||
+        !CUDA(gpu,
+              cudaDeviceGetPCIBusId(device->bus_id, sizeof device->bus_id, device->name.number)) ||
+        !CUDA(gpu, cudaMemGetInfo(&free_bytes, &total_bytes)))
+        return;
+#if CUDART_VERSION >= 12030
+    /* A driver from before this attribute refuses it, which is no failure. */
+    if (cudaDeviceGetAttribute(&shared, cudaDevAttrMpsEnabled, device->name.number) != cudaSuccess)
+        cudaGetLastError();
+#endif
+    /* A MIG slice shows in the name and in the count of multiprocessors. */
+    TEXT_SET(device->model, "%s (%d SMs%s)", facts.name, facts.multiProcessorCount,
+             shared ? ", MPS" : "");
+    TEXT_SET(device->uuid, "GPU");
+    for (int i = 0; i < COUNT(facts.uuid.bytes); i++)
+        TEXT_ADD(device->uuid, "%s%02x", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
+                 (unsigned char)facts.uuid.bytes[i]);
+    device->free_bytes = (double)free_bytes;
+}
+
+static void start(struct gpu *gpu)
+{
+    double before = clock_seconds();
+    find_gpu(gpu);
+    (void)CUDA(gpu, cudaSetDevice(gpu->device.name.number));
+    for (int i = 0; i < MOST_STREAMS; i++)
+        (void)CUDA(gpu, cudaStreamCreateWithFlags(&gpu->stream[i], cudaStreamNonBlocking));
+    (void)CUDA(gpu, cudaEventCreateWithFlags(&gpu->forked, cudaEventDisableTiming));
+    (void)CUDA(gpu, cudaEventCreateWithFlags(&gpu->started, cudaEventDefault));
+    (void)CUDA(gpu, cudaEventCreateWithFlags(&gpu->stopped, cudaEventDefault));
+    /* This also finds a GPU that the kernels were not compiled for. */
+    gpu_ops.launch_empty(&gpu->device);
+    gpu_ops.wait(&gpu->device, NULL);
+    gpu->device.context_seconds = clock_seconds() - before;
+
+    for (int i = 0; i < MOST_STREAMS; i++) {
+        before = clock_seconds();
+        if (CUBLAS(gpu, cublasCreate(&gpu->blas[i])))
+            (void)CUBLAS(gpu, cublasSetStream(gpu->blas[i], gpu->stream[i]));
+        if (i == 0)
+            gpu->device.handle_seconds = clock_seconds() - before;
+    }
+    describe(gpu);
+}
+
+accsplit_status accsplit_cuda_open(int index, struct device **device, accsplit_error *error)
+{
+    struct gpu *gpu = calloc(1, sizeof *gpu);
+    if (!gpu)
+        return FAIL_NO_MEMORY(error);
+    gpu->device = (struct device){.ops = &gpu_ops,
+                                  .name = {DEVICE_CUDA, index},
+                                  .streams = MOST_STREAMS,
+                                  .first_scatter = VARIANT_GRID32X8,
+                                  .last_scatter = VARIANT_PAIRS};
+    start(gpu);
+    accsplit_status status = gpu_ops.wait(&gpu->device, error);
+    if (status)
+        gpu_close(&gpu->device);
+    else
+        *device = &gpu->device;
+    return status;
+}

@@ -1,0 +1,74 @@
+/* Calling the host's BLAS, and cutting a call into parts. */
+#include "device/host/blas.h"
+
+#include "model/sample.h"
+
+void blas_gemm(const struct blas *blas, const struct gemm_call *call)
+{
+    union scalar alpha = scalar_of(call->type, call->alpha);
+    union scalar beta = scalar_of(call->type, call->beta);
+    struct gemm_call below;
+    if (call->lower) {
+        blas->syrk[type_index(call->type)]("L", "N", &call->n, &call->k, &alpha, call->a,
+                                           &call->lda, &beta, call->c, &call->ldc, 1, 1);
+        if (call->m == call->n)
+            return;
+        below = gemm_rows(call, call->n, call->m);
+        call = &below;
+    }
+    blas->gemm[type_index(call->type)](&call->trans_a, &call->trans_b, &call->m, &call->n, &call->k,
+                                       &alpha, call->a, &call->lda, call->b, &call->ldb, &beta,
+                                       call->c, &call->ldc, 1, 1);
+}
+
+struct gemm_call gemm_product(char type, int m, int n, int k, const void *a, int lda, const void *b,
+                              int ldb, void *c, int ldc)
+{
+    return (struct gemm_call){.type = type,
+                              .trans_a = 'N',
+                              .trans_b = 'N',
+                              .m = m,
+                              .n = n,
+                              .k = k,
+                              .alpha = {1, 0},
+                              .a = a,
+                              .b = b,
+                              .c = c,
+                              .lda = lda,
+                              .ldb = ldb,
+                              .ldc = ldc};
+}
+
+struct gemm_call gemm_transposed(struct gemm_call call, bool lower)
+{
+    call.trans_b = type_is_complex(call.type) ? 'C' : 'T';
+    call.lower = lower;
+    call.b = lower ? call.a : call.b;
+    call.ldb = lower ? call.lda : call.n;
+    return call;
+}
+
+struct gemm_call gemm_columns(const struct gemm_call *call, int first, int end)
+{
+    struct gemm_call part = *call;
+    size_t skipped = type_bytes(call->type) * (size_t)first;
+    part.n = end - first;
+    part.b = (const char *)call->b + skipped * (size_t)(call->trans_b == 'N' ? call->ldb : 1);
+    part.c = (char *)call->c + skipped * (size_t)call->ldc;
+    if (call->lower) {
+        part = gemm_rows(&part, first, call->m);
+        part.lower = true;
+    }
+    return part;
+}
+
+struct gemm_call gemm_rows(const struct gemm_call *call, int first, int end)
+{
+    struct gemm_call part = *call;
+    size_t skipped = type_bytes(call->type) * (size_t)first;
+    part.m = end - first;
+    part.lower = call->lower && first == 0;
+    part.a = (const char *)call->a + skipped * (size_t)(call->trans_a == 'N' ? 1 : call->lda);
+    part.c = (char *)call->c + skipped;
+    return part;
+}

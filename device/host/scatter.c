@@ -1,0 +1,112 @@
+/* Scatter on a CPU: picks the variant for a block, and runs it. */
+#include "device/host/scatter.h"
+
+#include "base/util.h"
+#include "model/variant.h"
+
+enum { STRIP = 4096, MOST_TILE = 8, CACHE_LINE = 64 };
+
+/* A block, or part of a tall one, with the maps moved to its first row and column. */
+struct strip {
+    int rows, cols;
+    const void *product;
+    size_t ld;
+    void *dest;
+    const int32_t *row_map;
+    const int64_t *col_offset;
+};
+
+/* Notes which row of the product each destination row takes, or -1. Returns how many destination
+ * rows that is, or 0 if the strip is too thinly spread for it. */
+static int invert_rows(const struct strip *s, short source[2 * STRIP])
+{
+    int span = s->row_map[s->rows - 1] - s->row_map[0] + 1;
+    if (span > 2 * STRIP)
+        return 0;
+    for (int i = 0; i < span; i++)
+        source[i] = -1;
+    for (int i = 0; i < s->rows; i++)
+        source[s->row_map[i] - s->row_map[0]] = (short)i;
+    return span;
+}
+
+/* Notes the first row of each run of consecutive destination rows, and then the end. */
+static int find_runs(const struct strip *s, short start[STRIP + 1])
+{
+    int runs = 1;
+    start[0] = 0;
+    if (s->row_map[s->rows - 1] - s->row_map[0] >= s->rows)
+        for (int i = 1; i < s->rows; i++)
+            if (s->row_map[i] != s->row_map[i - 1] + 1)
+                start[runs++] = (short)i;
+    start[runs] = (short)s->rows;
+    return runs;
+}
+
+#define REAL float
+#define WIDTH 1
+#define NAME(variant) s_##variant
+#include "device/host/scatter_loops.h"
+#define REAL double
+#define WIDTH 1
+#define NAME(variant) d_##variant
+#include "device/host/scatter_loops.h"
+#define REAL float
+#define WIDTH 2
+#define NAME(variant) c_##variant
+#include "device/host/scatter_loops.h"
+#define REAL double
+#define WIDTH 2
+#define NAME(variant) z_##variant
+#include "device/host/scatter_loops.h"
+
+static void (*const loops[][VARIANT_FETCH - VARIANT_READS + 1])(const struct strip *) = {
+    {s_reads, s_writes, s_tile4, s_tile8, s_runs, s_fetch},
+    {d_reads, d_writes, d_tile4, d_tile8, d_runs, d_fetch},
+    {c_reads, c_writes, c_tile4, c_tile8, c_runs, c_fetch},
+    {z_reads, z_writes, z_tile4, z_tile8, z_runs, z_fetch}};
+
+static void scatter_with(int variant, const struct scatter_call *call, const struct block *block)
+{
+    variant = variant == VARIANT_COLUMNS ? VARIANT_FETCH : variant;
+    int loop = variant >= VARIANT_READS && variant <= VARIANT_FETCH ? variant - VARIANT_READS : 0;
+    for (int done = 0; done < block->rows; done += STRIP)
+        loops[type_index(call->type)][loop](&(struct strip){
+            .rows = min_int(STRIP, block->rows - done),
+            .cols = block->cols,
+            .product = (const char *)block->product + type_bytes(call->type) * (size_t)done,
+            .ld = block->ld,
+            .dest = call->dest,
+            .row_map = call->maps.row_map + block->first_row + done,
+            .col_offset = call->maps.col_offset + block->first_col});
+}
+
+void scatter_block(const struct scatter_call *call, const struct block *block)
+{
+    scatter_with(call->variants[scatter_class(block->rows)], call, block);
+}
+
+static struct block part_of(const struct scatter_call *call, int row, int end_row, int first,
+                            int end)
+{
+    size_t corner = (size_t)row + (size_t)first * (size_t)call->m;
+    return (struct block){.first_row = row,
+                          .rows = end_row - row,
+                          .first_col = first,
+                          .cols = end - first,
+                          .product = (const char *)call->product + type_bytes(call->type) * corner,
+                          .ld = (size_t)call->m};
+}
+
+void scatter_pair(const struct scatter_call *call, int l_block, int first, int end)
+{
+    const int32_t *rows = call->maps.row_start + l_block;
+    struct block block = part_of(call, rows[0], rows[1], first, end);
+    scatter_block(call, &block);
+}
+
+void scatter_columns(const struct scatter_call *call, int l_block, int first, int end)
+{
+    struct block block = part_of(call, call->maps.row_start[l_block], call->m, first, end);
+    scatter_with(VARIANT_COLUMNS, call, &block);
+}

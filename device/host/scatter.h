@@ -1,0 +1,23 @@
+/* Scatter on a CPU. */
+#ifndef DEVICE_HOST_SCATTER_H
+#define DEVICE_HOST_SCATTER_H
+
+#include "device/work.h"
+
+/* Some rows and columns of an update, and the product for just those. */
+struct block {
+    int first_row, rows, first_col, cols;
+    const void *product;
+    size_t ld;
+};
+
+/* Subtracts a block through the call's maps, with the call's variant for its height. */
+void scatter_block(const struct scatter_call *call, const struct block *block);
+
+/* The same for part of the call's own product: one L block, and columns `first` to `end`. */
+void scatter_pair(const struct scatter_call *call, int l_block, int first, int end);
+
+/* Whole columns of the call's product, down through the L blocks from `l_block` on. */
+void scatter_columns(const struct scatter_call *call, int l_block, int first, int end);
+
+#endif

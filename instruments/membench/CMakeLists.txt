@@ -1,0 +1,5 @@
+if(ACCSPLIT_HAS_COMMAND)
+  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  add_library(accsplit_membench STATIC ${sources})
+  target_link_libraries(accsplit_membench PUBLIC accsplit_calibrate)
+endif()

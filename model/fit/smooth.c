@@ -1,0 +1,238 @@
+/* Bends tables by reweighted Gauss-Newton steps, each solved with conjugate gradients. */
+#include "model/fit/smooth.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/util.h"
+
+enum { STEPS = 6, MOST_ITERATIONS = 40 };
+
+/* The pull of each factor towards 1, relative to the stiffness. It settles which of two tables
+ * takes a correction that either could explain. */
+static const double anchor = 1e-3;
+
+int smooth_add_coarse(struct smooth *fit, float *values, struct grid grid, struct grid factors)
+{
+    fit->table[fit->tables].values = values;
+    fit->table[fit->tables].grid = grid;
+    fit->table[fit->tables].factors = factors;
+    fit->table[fit->tables].first = fit->knots;
+    fit->knots += grid_size(factors);
+    return fit->tables++;
+}
+
+int smooth_add_table(struct smooth *fit, float *values, struct grid grid)
+{
+    return smooth_add_coarse(fit, values, grid, grid);
+}
+
+/* The place of a knot's factor among those of all the tables. */
+static int factor_of(const struct smooth *fit, int table, int knot)
+{
+    struct grid grid = fit->table[table].grid;
+    struct grid factors = fit->table[table].factors;
+    int place = fit->table[table].first;
+    if (grid_size(factors) == grid_size(grid))
+        return place + knot;
+    for (int axis = AXES - 1, stride = 1; axis >= 0; stride *= factors.knots[axis--]) {
+        place += factors.knots[axis] > 1 ? knot % grid.knots[axis] * stride : 0;
+        knot /= grid.knots[axis];
+    }
+    return place;
+}
+
+void smooth_observe(struct smooth *fit, double seconds, double importance)
+{
+    struct observation *grown =
+        array_reserve(fit->observations, &fit->capacity, fit->count + 1, sizeof *grown);
+    if (!grown) {
+        fit->out_of_memory = true;
+        return;
+    }
+    fit->observations = grown;
+    grown[fit->count++] =
+        (struct observation){.seconds = (float)seconds, .importance = (float)importance};
+}
+
+void smooth_term(struct smooth *fit, int table, struct point point, double times)
+{
+    if (fit->out_of_memory)
+        return;
+    struct observation *last = &fit->observations[fit->count - 1];
+    int knots[TABLE_CORNERS];
+    double weights[TABLE_CORNERS];
+    int count = grid_corners(fit->table[table].grid, point, knots, weights);
+    for (int i = 0; i < count; i++, last->terms++) {
+        last->knot[last->terms] = (uint16_t)factor_of(fit, table, knots[i]);
+        last->weight[last->terms] =
+            (float)(times * weights[i] * fit->table[table].values[knots[i]]);
+    }
+}
+
+struct solver {
+    struct smooth *fit;
+    double stiffness, least_typical_residual;
+    /* For each knot. */
+    double *log_factor, *factor, *diagonal, *gradient, *step, *direction, *image;
+    /* For each observation. */
+    double *residual, *pull, *scratch;
+};
+
+/* Rewrites each observation's weights as the shares of its prediction, after the last step. The
+ * shares are also the derivatives of its logarithm. Returns the typical residual. */
+static double linearise(struct solver *s)
+{
+    for (size_t i = 0; i < s->fit->count; i++) {
+        struct observation *o = &s->fit->observations[i];
+        double predicted = 0;
+        for (int t = 0; t < o->terms; t++)
+            predicted += o->weight[t] * s->factor[o->knot[t]];
+        for (int t = 0; t < o->terms; t++)
+            o->weight[t] = (float)(o->weight[t] * s->factor[o->knot[t]] / predicted);
+        s->residual[i] -= log(predicted);
+        s->scratch[i] = fabs(s->residual[i]);
+    }
+    return larger(quantile(s->scratch, s->fit->count, 0.5), s->least_typical_residual);
+}
+
+/* out = the penalty's matrix times `in`. */
+static void apply_penalty(const struct solver *s, const double *restrict in, double *restrict out)
+{
+    const double stiffness = s->stiffness;
+    for (int i = 0; i < s->fit->knots; i++)
+        out[i] = anchor * stiffness * in[i];
+    for (int t = 0; t < s->fit->tables; t++) {
+        struct grid grid = s->fit->table[t].factors;
+        int first = s->fit->table[t].first;
+        int end = first + grid_size(grid);
+        for (int axis = AXES - 1, stride = 1; axis >= 0; stride *= grid.knots[axis--]) {
+            int span = stride * grid.knots[axis];
+            for (int start = first; start < end; start += span) {
+                for (int i = start; i < start + span - stride; i++)
+                    out[i] += stiffness * (in[i] - in[i + stride]);
+                for (int i = start + stride; i < start + span; i++)
+                    out[i] += stiffness * (in[i] - in[i - stride]);
+            }
+        }
+    }
+}
+
+/* image = the normal equations' matrix times `direction`. */
+static void apply_system(const struct solver *s)
+{
+    apply_penalty(s, s->direction, s->image);
+    for (size_t i = 0; i < s->fit->count; i++) {
+        const struct observation *o = &s->fit->observations[i];
+        double sum = 0;
+        for (int t = 0; t < o->terms; t++)
+            sum += o->weight[t] * s->direction[o->knot[t]];
+        sum *= s->pull[i];
+        for (int t = 0; t < o->terms; t++)
+            s->image[o->knot[t]] += o->weight[t] * sum;
+    }
+}
+
+static void set_up_system(struct solver *s, double typical)
+{
+    apply_penalty(s, s->log_factor, s->gradient);
+    for (int t = 0; t < s->fit->tables; t++) {
+        struct grid grid = s->fit->table[t].factors;
+        int neighbours = 2 * ((grid.knots[0] > 1) + (grid.knots[1] > 1) + (grid.knots[2] > 1));
+        for (int i = s->fit->table[t].first, left = grid_size(grid); left > 0; i++, left--) {
+            s->gradient[i] = -s->gradient[i];
+            s->diagonal[i] = s->stiffness * (neighbours + anchor);
+        }
+    }
+    for (size_t i = 0; i < s->fit->count; i++) {
+        const struct observation *o = &s->fit->observations[i];
+        s->pull[i] = o->importance * robust_weight(s->residual[i], typical);
+        for (int t = 0; t < o->terms; t++) {
+            s->gradient[o->knot[t]] += s->pull[i] * o->weight[t] * s->residual[i];
+            s->diagonal[o->knot[t]] += s->pull[i] * o->weight[t] * o->weight[t];
+        }
+    }
+}
+
+static void solve_system(struct solver *s)
+{
+    int knots = s->fit->knots;
+    double size = 0;
+    for (int i = 0; i < knots; i++) {
+        s->diagonal[i] = 1 / s->diagonal[i];
+        s->step[i] = 0;
+        s->direction[i] = s->gradient[i] * s->diagonal[i];
+        size += s->gradient[i] * s->direction[i];
+    }
+    double enough = larger(1e-3 * size, 1e-14);
+    for (int iteration = 0; iteration < MOST_ITERATIONS && size > enough; iteration++) {
+        apply_system(s);
+        double curvature = 0;
+        for (int i = 0; i < knots; i++)
+            curvature += s->direction[i] * s->image[i];
+        double length = size / curvature;
+        double next_size = 0;
+        for (int i = 0; i < knots; i++) {
+            s->step[i] += length * s->direction[i];
+            s->gradient[i] -= length * s->image[i];
+            next_size += s->gradient[i] * s->gradient[i] * s->diagonal[i];
+        }
+        double carry = next_size / size;
+        for (int i = 0; i < knots; i++)
+            s->direction[i] = s->gradient[i] * s->diagonal[i] + carry * s->direction[i];
+        size = next_size;
+    }
+}
+
+static void bend(struct solver *s)
+{
+    struct smooth *fit = s->fit;
+    for (int i = 0; i < fit->knots; i++)
+        s->factor[i] = 1;
+    for (size_t i = 0; i < fit->count; i++)
+        s->residual[i] = log((double)fit->observations[i].seconds);
+    for (int step = 0; step < STEPS; step++) {
+        /* The first steps are lenient, so that a region that the table misses as a whole is not
+         * taken for a crowd of outliers. */
+        set_up_system(s, larger(linearise(s), 0.3 * pow(0.45, step)));
+        solve_system(s);
+        for (int i = 0; i < fit->knots; i++) {
+            double change = clamp(s->step[i], -1.5, 1.5);
+            s->log_factor[i] += change;
+            s->factor[i] = exp(change);
+        }
+    }
+    for (int t = 0; t < fit->tables; t++) {
+        float *values = fit->table[t].values;
+        for (int i = 0; i < grid_size(fit->table[t].grid); i++)
+            values[i] = (float)clamp(values[i] * exp(s->log_factor[factor_of(fit, t, i)]),
+                                     TABLE_LEAST, TABLE_MOST);
+    }
+}
+
+accsplit_status smooth_solve(struct smooth *fit, struct smoothing smoothing, accsplit_error *error)
+{
+    size_t knots = (size_t)fit->knots;
+    double *memory = calloc(7 * knots + 3 * fit->count, sizeof *memory);
+    bool failed = !memory || fit->out_of_memory;
+    if (!failed && fit->count) {
+        double *rows = memory + 7 * knots;
+        bend(&(struct solver){.fit = fit,
+                              .stiffness = smoothing.stiffness,
+                              .least_typical_residual = smoothing.least_typical_residual,
+                              .log_factor = memory,
+                              .factor = memory + knots,
+                              .diagonal = memory + 2 * knots,
+                              .gradient = memory + 3 * knots,
+                              .step = memory + 4 * knots,
+                              .direction = memory + 5 * knots,
+                              .image = memory + 6 * knots,
+                              .residual = rows,
+                              .pull = rows + fit->count,
+                              .scratch = rows + 2 * fit->count});
+    }
+    free(memory);
+    free(fit->observations);
+    *fit = (struct smooth){0};
+    return failed ? FAIL_NO_MEMORY(error) : ACCSPLIT_OK;
+}

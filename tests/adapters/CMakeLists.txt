@@ -1,0 +1,1 @@
+accsplit_add_subdirectories()

@@ -1,0 +1,2 @@
+accsplit_test(meter_test.c)
+accsplit_test(node_test.c)

@@ -1,0 +1,2 @@
+accsplit_test(choose_test.c)
+accsplit_test(publish_test.c)

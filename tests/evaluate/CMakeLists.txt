@@ -1,0 +1,2 @@
+accsplit_test(strata_test.c)
+accsplit_test(checkup_test.c)

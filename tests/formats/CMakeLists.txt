@@ -1,0 +1,1 @@
+accsplit_test(readers_test.c)

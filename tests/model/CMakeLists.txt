@@ -1,0 +1,2 @@
+accsplit_test(fit_test.c)
+accsplit_test(pack_test.c)

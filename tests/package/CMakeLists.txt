@@ -1,0 +1,10 @@
+accsplit_test(layout_test.sh)
+
+# The example is run by the package's test. Here it meets the warnings and the linter.
+add_library(accsplit_example OBJECT ../../examples/split.c)
+
+# What is built with a sanitizer can only be linked into programs that are.
+if(NOT ACCSPLIT_SANITIZE)
+  accsplit_test(install_test.sh)
+  accsplit_test(languages_test.sh)
+endif()

@@ -1,0 +1,3 @@
+accsplit_test(split_test.c)
+accsplit_test(adapting_test.c)
+accsplit_add_subdirectories()

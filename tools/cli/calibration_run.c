@@ -1,0 +1,288 @@
+/* Makes one profile: takes its place among a node's ranks, measures, and stores. */
+#include "tools/cli/calibration_run.h"
+
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "calibrate/calibrate.h"
+#include "calibrate/node/fingerprint.h"
+#include "calibrate/node/sharing.h"
+#include "db/edit.h"
+#include "evaluate/checkup.h"
+#include "tools/cli/describe.h"
+#include "tools/cli/files.h"
+#include "tools/cli/progress.h"
+#include "tools/cli/sample_table.h"
+
+/* The making of one profile. */
+struct session {
+    struct calibration_run *run;
+    struct device_name device;
+    int threads;
+    bool opens_device; /* for the first time in this process */
+    char path[PATH_MAX];
+    char types[sizeof ALL_TYPES];
+    struct calibration calibration;
+    struct placement bench;
+    struct device_sharing sharing;
+    struct samples samples;
+    struct publication publication;
+};
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interruption(int signal_number)
+{
+    (void)signal_number;
+    interrupted = 1;
+}
+
+/* A second signal is caught too: launchers send one to the process and another to its group. */
+static void catch_interruptions(void)
+{
+    struct sigaction action = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+bool calibration_run_is_interrupted(void)
+{
+    return interrupted;
+}
+
+/* Single precision first, so that the buffers are filled afresh only once. */
+static void order_types(struct session *s, const char *otherwise)
+{
+    const char *asked = s->run->types ? s->run->types : otherwise;
+    for (const char *type = "scdz"; *type; type++)
+        if (strchr(asked, *type))
+            TEXT_ADD(s->types, "%c", *type);
+}
+
+/* Where one name would serve several profiles, each gets what sets it apart. */
+static void name_profile(struct session *s)
+{
+    const struct calibration_run *run = s->run;
+    struct profile *profile = &s->publication.profile;
+    char suffix[64] = "";
+    if (run->targets.device_count > 1 || run->targets.every_gpu)
+        TEXT_ADD(suffix, "-%s", profile->device);
+    if (run->targets.thread_count > 1)
+        TEXT_ADD(suffix, "-%dt", s->bench.threads);
+    if (!s->sharing.one_kind)
+        TEXT_ADD(suffix, "-rank%d", run->group.launch.rank);
+    if (run->name)
+        TEXT_SET(profile->name, "%.*s%s", PROFILE_NAME_BYTES - (int)strlen(suffix), run->name,
+                 suffix);
+}
+
+static accsplit_status place_for_new(struct session *s, accsplit_error *error)
+{
+    struct profile *profile = &s->publication.profile;
+    order_types(s, "d");
+    TRY(placement_apply(&s->bench, s->device, s->threads, error));
+    TRY(share_setups(&s->run->group, &s->bench, &s->sharing, error));
+    if (!s->bench.device && s->device.kind == DEVICE_AUTO && s->opens_device && s->sharing.stores)
+        say("no usable GPU, so only the host is calibrated: %s", s->bench.no_device);
+    fingerprint_take(profile, &s->bench.node, s->bench.device);
+    TEXT_SET(profile->no_device, "%s", s->bench.no_device);
+    profile->ranks_per_device = s->sharing.ranks_per_device;
+    name_profile(s);
+    return ACCSPLIT_OK;
+}
+
+static accsplit_status load_earlier(struct session *s, char obstacle[MODEL_TEXT],
+                                    accsplit_error *error)
+{
+    const struct calibration_run *run = s->run;
+    struct profile *profile = &s->publication.profile;
+    accsplit_selection selection = {.db = run->group.launch.is_parallel ? s->path : run->db,
+                                    .profile = run->name,
+                                    .device = run->device,
+                                    .threads = s->threads};
+    char own_gpu[32];
+    TEXT_SET(own_gpu, "cuda:%d", s->device.number);
+    if (run->group.launch.ranks > 1 && s->device.kind == DEVICE_AUTO && visible_gpus())
+        selection.device = own_gpu;
+    struct node node = s->bench.node;
+    if (!environment("OMP_NUM_THREADS"))
+        node.threads = cores_count(&s->bench.cores); /* this rank's share */
+    struct chosen chosen;
+    TRY(profile_choose(&selection, &node, &chosen, error));
+    *profile = chosen.profile;
+    TEXT_SET(s->publication.replaces, "%s", profile->uid);
+    TEXT_SET(s->path, "%s", chosen.db.path);
+    profile_read_samples(&chosen.db, profile->id, &s->samples);
+    if (!fingerprint_is_stale(profile, &node, obstacle))
+        text_format(obstacle, MODEL_TEXT, "%s", chosen.mismatch);
+    return db_close(&chosen.db, error);
+}
+
+static accsplit_status refuse_to_add(const struct profile *profile, const char *obstacle,
+                                     accsplit_error *error)
+{
+    return FAIL(error, ACCSPLIT_NO_PROFILE,
+                "cannot add to profile '%s': %s; give its own settings, or calibrate anew",
+                profile->name, obstacle);
+}
+
+/* New samples may join old ones only if they are taken under the same conditions. */
+static accsplit_status place_for_more(struct session *s, accsplit_error *error)
+{
+    struct calibration_run *run = s->run;
+    struct profile *profile = &s->publication.profile;
+    char obstacle[MODEL_TEXT];
+    TRY(load_earlier(s, obstacle, error));
+    if (device_name_parse(profile->device, &s->device, NULL))
+        return refuse_to_add(profile, "it was imported, not measured on this node", error);
+    if (*obstacle)
+        return refuse_to_add(profile, obstacle, error);
+    if (run->resumes && profile->unspent_seconds <= 0)
+        return FAIL(error, ACCSPLIT_NO_PROFILE,
+                    "the calibration of '%s' was not interrupted; name another with --profile, or "
+                    "add to this one with --refine",
+                    profile->name);
+    if (run->resumes && !run->has_budget)
+        s->calibration.budget_seconds = clamp(profile->unspent_seconds, LEAST_BUDGET, 86400);
+    order_types(s, profile->types);
+    TRY(placement_apply(&s->bench, s->device, profile->threads, error));
+    TRY(share_setups(&run->group, &s->bench, &s->sharing, error));
+    if (s->bench.device && s->sharing.ranks_per_device != max_int(profile->ranks_per_device, 1))
+        return refuse_to_add(profile, "another number of ranks shared its device", error);
+    if (!s->sharing.one_kind && strcmp(profile->gpu_uuid, rank_setup_of(&s->bench).gpu_uuid) != 0)
+        return refuse_to_add(profile, "it is for another rank's GPU", error);
+    return ACCSPLIT_OK;
+}
+
+static void warn_of_problems(const struct session *s)
+{
+    struct checkup checkup = {0};
+    if (s->device.kind != DEVICE_NONE && s->opens_device)
+        checkup_gpu(&checkup, &s->bench, s->sharing.ranks_per_device);
+    checkup_host(&checkup, &s->bench, s->run->group.launch.ranks);
+    for (const struct finding *f = checkup.findings; f < checkup.findings + checkup.count; f++)
+        if (f->health == HEALTH_PROBLEM)
+            say("warning: %s. Cure: %s", f->text, f->cure);
+}
+
+/* A GPU starts slowly only once in a process, and that is the cost that a solver pays. */
+static void keep_first_start_up(struct session *s)
+{
+    struct device *device = s->bench.device;
+    if (device && s->opens_device) {
+        s->run->context_seconds = device->context_seconds;
+        s->run->handle_seconds = device->handle_seconds;
+    } else if (device) {
+        device->context_seconds = s->run->context_seconds;
+        device->handle_seconds = s->run->handle_seconds;
+    }
+}
+
+/* What took a whole budget to measure is not thrown away because its file cannot be written. */
+static void rescue(const struct samples *samples)
+{
+    char path[PATH_MAX];
+    int descriptor;
+    FILE *file =
+        temporary_file("samples", ".csv", path, &descriptor, NULL) ? NULL : fdopen(descriptor, "w");
+    if (file && !print_samples(file, FORMAT_CSV, samples, NULL))
+        say("the samples are saved in %s; 'accsplit import' makes a profile of them", path);
+    else if (file)
+        unlink(path);
+    if (file)
+        fclose(file);
+}
+
+static accsplit_status measure(struct session *s, accsplit_error *error)
+{
+    struct rank_group *group = &s->run->group;
+    struct calibration *calibration = &s->calibration;
+    if (group->launch.rank == 0) {
+        struct edit trial;
+        edit_begin(&trial, s->path);
+        TRY(edit_discard(&trial, error)); /* before the budget is spent, not after */
+    }
+    struct room room = shared_room(&s->bench, calibration->budget_seconds, group->launch.ranks,
+                                   s->sharing.ranks_per_device);
+    TRY(placement_open_workload(&s->bench, &room, error));
+    TRY(rank_group_wait(group, error));
+    catch_interruptions();
+    struct progress_bar bar;
+    calibration->progress = progress_begin(&bar, group->launch.rank > 0);
+    accsplit_status status = calibrate(s->bench.machine, calibration, &s->samples, error);
+    progress_end(&bar);
+    double left = calibration->started + calibration->budget_seconds - clock_seconds();
+    s->publication.profile.unspent_seconds = interrupted ? larger(left, LEAST_BUDGET) : 0;
+    return status;
+}
+
+static accsplit_status store(struct session *s, accsplit_error *error)
+{
+    struct profile *profile = &s->publication.profile;
+    const accsplit_error *failure = &s->calibration.device_error;
+    if (failure->status && !*s->publication.replaces) {
+        TEXT_SET(profile->no_device, "%s failed during the calibration: %s", profile->device,
+                 failure->message);
+        TEXT_SET(profile->device, "none");
+    }
+    s->publication.samples = &s->samples;
+    accsplit_status status = profile_publish(s->path, &s->publication, error);
+    if (status) {
+        rescue(&s->samples);
+        return status;
+    }
+    TRY(describe_published(s->path, &s->publication, error));
+    fflush(stdout); /* within this rank's turn */
+    if (failure->status)
+        return FAIL(error, failure->status, "%s. The host's results are stored", failure->message);
+    if (profile->unspent_seconds > 0)
+        return FAIL(error, ACCSPLIT_IO,
+                    "interrupted with %.1f s left. What was measured is stored as '%s'; to go on, "
+                    "run 'accsplit calibrate --resume --types %s' with that --profile",
+                    profile->unspent_seconds, profile->name, s->types);
+    return ACCSPLIT_OK;
+}
+
+/* Ranks that measure with the same device and threads load the node for each other, and the first
+ * of them stores its samples. */
+static accsplit_status run_session(struct session *s, accsplit_error *error)
+{
+    struct rank_group *group = &s->run->group;
+    TRY(placement_open(&s->bench, error));
+    TRY(share_cores(group, &s->bench.cores, error));
+    TRY(s->run->adds ? place_for_more(s, error) : place_for_new(s, error));
+    keep_first_start_up(s);
+    if (s->sharing.stores)
+        warn_of_problems(s);
+    TRY(measure(s, error));
+    rank_group_take_turn(group);
+    accsplit_status status = s->sharing.stores ? store(s, error) : ACCSPLIT_OK;
+    rank_group_pass_turn(group);
+    return status;
+}
+
+/* Each profile gets an equal share of the time that is left. */
+accsplit_status calibration_run_make_profile(struct calibration_run *run, int step,
+                                             accsplit_error *error)
+{
+    const struct target_list *it = &run->targets;
+    double now = clock_seconds();
+    struct session s = {
+        .run = run,
+        .device = rank_device(&run->group.launch, it->devices[step / it->thread_count]),
+        .threads = it->threads[step % it->thread_count],
+        .opens_device = step % it->thread_count == 0,
+        .calibration = {
+            .started = now,
+            .budget_seconds =
+                larger((run->deadline - now) / (calibration_run_steps(run) - step), LEAST_BUDGET),
+            .aim = run->aim.count ? &run->aim : NULL,
+            .seed = (uint64_t)(1e9 * now),
+            .stop = &interrupted}};
+    s.calibration.types = s.types;
+    TEXT_SET(s.path, "%s", run->path);
+    accsplit_status status = run_session(&s, error);
+    placement_close(&s.bench);
+    samples_free(&s.samples);
+    return status;
+}
