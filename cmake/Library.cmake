@@ -3,7 +3,7 @@
 file(GLOB sources CONFIGURE_DEPENDS base/*.c model/*.c model/fit/*.c partition/*.c
      partition/plan/*.c db/*.c)
 add_library(accsplit_objects OBJECT ${sources})
-target_link_libraries(accsplit_objects PUBLIC SQLite::SQLite3 m)
+target_link_libraries(accsplit_objects PUBLIC SQLite::SQLite3 m ${CMAKE_DL_LIBS})
 target_compile_definitions(accsplit_objects PRIVATE
   ACCSPLIT_VERSION="${PROJECT_VERSION}" ACCSPLIT_SITE_DB="${ACCSPLIT_SITE_DB}"
   ACCSPLIT_PRIVATE_FROM_BIN="${ACCSPLIT_PRIVATE_FROM_BIN}")

@@ -11,7 +11,9 @@ if [[ ${1:?build or test} == test ]]; then
     packages+=(libcmocka-dev sqlite3 git ninja-build locales bsdutils gfortran
         clang clang-format clang-tidy libclang-rt-dev libomp-dev shellcheck mypy flake8 python3
         libblis-openmp-dev libblas-test libsuperlu-dist-dev libsuitesparse-dev libmumps-seq-dev
-        libopenmpi-dev openmpi-bin libtrilinos-kokkos-dev chromium groff-base time)
+        libopenmpi-dev openmpi-bin libtrilinos-kokkos-dev chromium groff-base time
+        libopenblas64-openmp-dev libopenblas0-pthread libopenblas0-serial libgsl-dev
+        octave python3-cvxopt)
 fi
 
 if ! command -v apt-get >/dev/null; then
