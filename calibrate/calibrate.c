@@ -219,7 +219,7 @@ static accsplit_status choose_variants(struct run *run, accsplit_error *error)
 {
     struct machine *machine = run->machine;
     TRY(variants_choose(run->samples, run->sampler.type, &machine->choices, error));
-    if (machine->choices.variant[0][0])
+    if (*machine->choices.variant[0][0])
         return ACCSPLIT_OK;
     return trials_run(machine, run->sampler.type, 0.05 * (run->end - run->start), &run->limits,
                       run->samples, error);

@@ -1,16 +1,30 @@
 /* What a machine can run, and the job that runs a decision. */
 #include "calibrate/machine.h"
 
-struct variant_range machine_variants(const struct machine *machine, enum kernel kernel)
+#include "device/host/scatter.h"
+
+const char *const *machine_variants(const struct machine *machine, enum kernel kernel)
 {
+    static const char *const host[] = {HOST_VARIANT_NAMES, NULL};
+    static const char *const one_stream[] = {"streams1", NULL};
+    static const char *const streams[] = {"streams1", "streams2", "streams4", NULL};
+    static const char *const none[] = {"", NULL};
     if (kernel == CPU_SCATTER_TRIAL)
-        return (struct variant_range){VARIANT_READS, VARIANT_FETCH};
-    if (kernel == ACC_SCATTER_TRIAL)
-        return (struct variant_range){machine->first_scatter, machine->last_scatter};
-    if (kernel_has(kernel, HAS_VARIANT))
-        return (struct variant_range){VARIANT_STREAMS1,
-                                      machine->streams > 1 ? VARIANT_STREAMS4 : VARIANT_STREAMS1};
-    return (struct variant_range){VARIANT_DEFAULT, VARIANT_DEFAULT};
+        return host;
+    if (kernel == ACC_SCATTER_TRIAL && machine->has_device)
+        return machine->scatter_variants;
+    if (kernel_has(kernel, HAS_VARIANT) && kernel_has(kernel, HAS_K))
+        return machine->streams > 1 ? streams : one_stream;
+    return none;
+}
+
+int machine_variant(const struct machine *machine, const struct job *job, enum kernel trial,
+                    int shape_class)
+{
+    return variant_index(machine_variants(machine, trial),
+                         job->sample.kernel == trial
+                             ? job->sample.variant
+                             : machine->choices.variant[trial - FIRST_TRIAL][shape_class]);
 }
 
 static bool team_scatters(const accsplit_model *model, const struct sample *s, int blocks, int cols)

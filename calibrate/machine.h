@@ -37,7 +37,7 @@ struct machine {
     bool has_device;
     bool is_gpu; /* which pins memory, and loads each kernel at its first launch */
     int streams;
-    enum variant first_scatter, last_scatter; /* the accelerator's */
+    const char *const *scatter_variants; /* the accelerator's, as a device lists them */
     double context_seconds, handle_seconds;
     struct choices choices; /* the variants to run */
 };
@@ -52,12 +52,13 @@ static inline bool job_uses_device(const struct job *job)
     return kernel_is_on_device(job->sample.kernel) || job->sample.acc_blocks > 0;
 }
 
-struct variant_range {
-    enum variant first, last;
-};
+/* The names of the variants that a kernel has on this machine, then NULL. A kernel that is no trial
+ * has one, with an empty name. */
+const char *const *machine_variants(const struct machine *machine, enum kernel kernel);
 
-/* The variants that a trial kernel has on this machine; just VARIANT_DEFAULT for any other. */
-struct variant_range machine_variants(const struct machine *machine, enum kernel kernel);
+/* The place in that list of the variant to run: a trial's own, else the machine's choice. */
+int machine_variant(const struct machine *machine, const struct job *job, enum kernel trial,
+                    int shape_class);
 
 /* The job that runs an update as decided. `update` must outlive it. */
 struct job job_of_update(const accsplit_model *model, const accsplit_update *update,

@@ -23,7 +23,7 @@ static struct job trial_job(const struct machine *machine, enum kernel kernel, i
                                  .type = type,
                                  .threads = machine->threads,
                                  .shape = {.m = width, .n = width, .k = 128, .block = block},
-                                 .variant = VARIANT_READS,
+                                 .variant = "any",
                                  .seconds = 1},
                       .team_scatters_returned = true};
     sample_normalise(&job.sample, NULL);
@@ -37,10 +37,10 @@ static accsplit_status run_class(struct machine *machine, struct job job, int pa
 {
     if (!machine->ops->fits(machine, &job))
         return ACCSPLIT_OK;
-    struct variant_range variants = machine_variants(machine, job.sample.kernel);
-    int count = (int)(variants.last - variants.first) + 1;
+    const char *const *variants = machine_variants(machine, job.sample.kernel);
+    int count = variant_count(variants);
     for (int i = 0; i < count && count > 1; i++) {
-        job.sample.variant = (int)variants.first + (i + pass) % count;
+        TRY(variant_read(variants[(i + pass) % count], job.sample.variant, error));
         TRY(time_job(machine, &job, limits, NULL, error));
         TRY(samples_add(samples, &job.sample, error));
     }

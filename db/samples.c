@@ -20,8 +20,7 @@ void profile_insert_samples(struct db *db, int64_t id, const struct samples *sam
         db_repeat(db, insert, "lltTIIIIILIIiiTrrI", id, (int64_t)i, kernel_name(s->kernel),
                   (char[]){s->type, '\0'}, s->threads, s->shape.m, s->shape.n, s->shape.k,
                   s->shape.block, s->shape.bytes, s->l_blocks, s->u_blocks, s->acc_blocks,
-                  s->acc_cols, s->variant ? variant_name(s->variant) : "", s->seconds, s->spread,
-                  s->repeats);
+                  s->acc_cols, s->variant, s->seconds, s->spread, s->repeats);
     }
     sqlite3_finalize(insert);
 }
@@ -40,11 +39,11 @@ static accsplit_status read_sample(sqlite3_stmt *row, struct samples *samples,
                             .u_blocks = sqlite3_column_int(row, 9),
                             .acc_blocks = sqlite3_column_int(row, 10),
                             .acc_cols = sqlite3_column_int(row, 11),
-                            .variant = (int)variant_find(db_text(row, 12)),
                             .seconds = sqlite3_column_double(row, 13),
                             .spread = sqlite3_column_double(row, 14),
                             .repeats = sqlite3_column_int(row, 15)};
     TRY(kernel_find(db_text(row, 0), &sample.kernel, error));
+    TRY(variant_read(db_text(row, 12), sample.variant, error));
     return samples_add(samples, &sample, error);
 }
 

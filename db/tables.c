@@ -39,11 +39,10 @@ void profile_insert_model(struct db *db, int64_t id, accsplit_model *model)
     }
     for (int trial = 0; trial < TRIALS; trial++)
         for (int c = 0; c < SHAPE_CLASSES; c++)
-            if (model->choices.variant[trial][c])
+            if (*model->choices.variant[trial][c])
                 db_run(db, "INSERT INTO fitted_variant VALUES (?, ?, ?, ?, ?, ?)", "lttitt", id,
                        type, kernel_name(FIRST_TRIAL + trial), c,
-                       class_name(FIRST_TRIAL + trial, c),
-                       variant_name(model->choices.variant[trial][c]));
+                       class_name(FIRST_TRIAL + trial, c), model->choices.variant[trial][c]);
     for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++)
         for (int k = 1; k <= 512 && model->has_device && model->can_split[mode]; k *= 2)
             db_run(db, "INSERT INTO fitted_crossover VALUES (?, ?, ?, ?, ?)", "lttiI", id, type,
@@ -108,10 +107,9 @@ static void read_variants(struct db *db, int64_t id, const char *type, accsplit_
         enum kernel trial = KERNELS;
         unsigned c = (unsigned)sqlite3_column_int(row, 1);
         if (kernel_find(db_text(row, 0), &trial, NULL) || (int)trial < FIRST_TRIAL ||
-            c >= SHAPE_CLASSES)
-            db_damaged(db, "a chosen variant is for an unknown kernel or class");
-        else
-            model->choices.variant[trial - FIRST_TRIAL][c] = variant_find(db_text(row, 2));
+            c >= SHAPE_CLASSES ||
+            variant_read(db_text(row, 2), model->choices.variant[trial - FIRST_TRIAL][c], NULL))
+            db_damaged(db, "a chosen variant has no proper name, kernel or class");
     }
 }
 

@@ -49,7 +49,7 @@ struct device {
     double free_bytes;                                 /* 0 when it shares the host's memory */
     double context_seconds, handle_seconds;            /* what opening it took */
     int streams;                                       /* that can run side by side */
-    enum variant first_scatter, last_scatter;
+    const char *const *scatter_variants; /* their names, the default first, then NULL */
 };
 
 static inline struct copy_call copy_of(void *to, const void *from, size_t bytes)

@@ -37,7 +37,7 @@ struct index_maps {
 /* Subtracts the columns of a run of U blocks of an m-row product from the destination. */
 struct scatter_call {
     char type;
-    unsigned char variants[4]; /* an enum variant for each scatter_class */
+    unsigned char variants[4]; /* for each scatter_class, a place in the back end's list */
     bool lower; /* only pairs on or below the diagonal; what lies above it in those is undefined */
     int m, l_blocks;
     int first_block, end_block, first_col, end_col;

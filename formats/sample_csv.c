@@ -70,9 +70,8 @@ static accsplit_status read_names(const char *const *cells, struct sample *sampl
         sample->type = (char)(cells[TYPE][1] ? '?' : tolower((unsigned char)*cells[TYPE]));
     if (!type_is_valid(sample->type))
         return FAIL(error, ACCSPLIT_INVALID, "unknown type '%s'; use s, d, c or z", cells[TYPE]);
-    sample->variant = (int)variant_find(cells[VARIANT]);
-    if (!sample->variant && !is_empty(cells[VARIANT]))
-        return FAIL(error, ACCSPLIT_INVALID, "unknown variant '%s'", cells[VARIANT]);
+    if (!is_empty(cells[VARIANT]))
+        TRY(variant_read(cells[VARIANT], sample->variant, error));
     if (*cells[KERNEL] || !*cells[MODE])
         return kernel_find(cells[KERNEL], &sample->kernel, error);
     for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++) {

@@ -42,7 +42,7 @@ static void move(struct cursor *c, void *value, size_t bytes)
 
 static uint32_t layout(void)
 {
-    const uint64_t sizes[] = {sizeof(accsplit_model), VARIANTS};
+    const uint64_t sizes[] = {sizeof(accsplit_model)};
     uint64_t sum = checksum(sizes, sizeof sizes);
     for (enum kernel kernel = 0; kernel < KERNELS; kernel++)
         sum = 31 * sum + checksum(kernel_name(kernel), strlen(kernel_name(kernel)));
@@ -133,7 +133,7 @@ static bool facts_are_valid(const accsplit_model *model)
     bool valid = type_is_valid(model->type) && model->threads > 0 && model->threads <= MOST_THREADS;
     for (int trial = 0; trial < TRIALS; trial++)
         for (int c = 0; c < SHAPE_CLASSES; c++)
-            valid &= model->choices.variant[trial][c] < VARIANTS;
+            valid &= !model->choices.variant[trial][c][VARIANT_TEXT - 1];
     for (const struct kernel_model *k = model->kernel; k < model->kernel + TABLE_KERNELS; k++)
         valid &= k->samples >= 0 && k->held_out >= 0;
     return valid;

@@ -2,6 +2,7 @@
 #include "model/sample.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "base/error.h"
@@ -34,6 +35,9 @@ static const struct {
     [CPU_SYRK] = {"cpu_syrk", HAS_MN | HAS_K | HAS_THREADS | RANK_K, false},
     [CPU_BLOCK_SYRK] = {"cpu_block_syrk", HAS_MN | HAS_K | HAS_THREADS | RANK_K | PER_BLOCK, false},
     [ACC_SYRK] = {"acc_syrk", HAS_MN | HAS_K | RANK_K, true},
+    [CPU_COPY] = {"cpu_copy", HAS_BYTES, true},
+    [SHADOW_FETCH] = {"shadow_fetch", HAS_BYTES, true},
+    [ACC_FIRST_CALL] = {"acc_first_call", 0, true},
     [UPDATE_RESIDENT] = {"update_resident", HAS_MN | HAS_K | HAS_THREADS | HAS_SPLIT, false},
     [UPDATE_ROUNDTRIP] = {"update_roundtrip", HAS_MN | HAS_K | HAS_THREADS | HAS_SPLIT, false},
     [CPU_SCATTER_TRIAL] = {"cpu_scatter_trial", PER_BLOCK | HAS_MN | HAS_THREADS | HAS_VARIANT,
@@ -70,7 +74,7 @@ accsplit_status kernel_find(const char *name, enum kernel *kernel, accsplit_erro
     for (*kernel = 0; *kernel < KERNELS; (*kernel)++)
         if (strcasecmp(name, kernels[*kernel].name) == 0)
             return ACCSPLIT_OK;
-    char names[640] = "";
+    char names[900] = "";
     for (int i = 0; i < KERNELS; i++)
         TEXT_ADD(names, "%s%s", i ? ", " : "", kernels[i].name);
     return FAIL(error, ACCSPLIT_INVALID, "unknown kernel '%.60s'; use one of %s", name, names);
@@ -79,6 +83,24 @@ accsplit_status kernel_find(const char *name, enum kernel *kernel, accsplit_erro
 const char *mode_name(accsplit_mode mode)
 {
     return mode == ACCSPLIT_RESIDENT ? "resident" : "roundtrip";
+}
+
+accsplit_status variant_read(const char *name, char variant[VARIANT_TEXT], accsplit_error *error)
+{
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+    if (name[length] || length >= VARIANT_TEXT)
+        return FAIL(error, ACCSPLIT_INVALID,
+                    "'%.60s' is no variant's name, which has up to %d letters, digits and '_'",
+                    name, VARIANT_TEXT - 1);
+    memset(variant, 0, VARIANT_TEXT);
+    for (size_t i = 0; i < length; i++)
+        variant[i] = (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i]);
+    return ACCSPLIT_OK;
+}
+
+bool sample_is_merged(const struct sample *sample)
+{
+    return strcmp(sample->variant, VARIANT_MERGED) == 0;
 }
 
 static void clear_unused(struct sample *sample)
@@ -100,8 +122,8 @@ static void clear_unused(struct sample *sample)
         sample->threads = 0;
     if (!kernel_has(kernel, HAS_SPLIT))
         sample->l_blocks = sample->u_blocks = sample->acc_blocks = sample->acc_cols = 0;
-    if (!kernel_has(kernel, HAS_VARIANT))
-        sample->variant = 0;
+    if (!kernel_has(kernel, HAS_VARIANT) && !sample_is_merged(sample))
+        memset(sample->variant, 0, sizeof sample->variant);
 }
 
 static bool split_is_possible(const struct sample *s)
@@ -138,7 +160,7 @@ accsplit_status sample_normalise(struct sample *sample, accsplit_error *error)
                     MOST_THREADS);
     if (kernel_has(sample->kernel, HAS_MN) && !type_is_valid(sample->type))
         return FAIL(error, ACCSPLIT_INVALID, "the type must be s, d, c or z");
-    if (kernel_has(sample->kernel, HAS_VARIANT) && !sample->variant)
+    if (kernel_has(sample->kernel, HAS_VARIANT) && !*sample->variant)
         return FAIL(error, ACCSPLIT_INVALID, "a sample of %s needs a 'variant'", name);
     if (kernel_has(sample->kernel, HAS_SPLIT) && !split_is_possible(sample))
         return FAIL(error, ACCSPLIT_INVALID,

@@ -8,7 +8,11 @@
 
 #define ALL_TYPES "sdcz"
 
-enum { MOST_THREADS = 1 << 16 };
+/* The variant of every sample, but a trial, that was timed on the executor's kernels, which merge
+ * an update's blocks into tiles. Whole updates without it ran one pair of blocks at a time. */
+#define VARIANT_MERGED "merged"
+
+enum { MOST_THREADS = 1 << 16, VARIANT_TEXT = 16 };
 
 static inline bool type_is_valid(char type)
 {
@@ -64,6 +68,9 @@ enum kernel {
     CPU_SYRK,
     CPU_BLOCK_SYRK,
     ACC_SYRK,
+    CPU_COPY,       /* the host's copy into pinned staging */
+    SHADOW_FETCH,   /* receiving a shadow and adding it to its panel */
+    ACC_FIRST_CALL, /* what a GEMM of a shape not seen before costs beyond a repeat */
     /* The kernels above each have a table. Those below correct the tables or choose variants. */
     TABLE_KERNELS,
     UPDATE_RESIDENT = TABLE_KERNELS,
@@ -112,7 +119,7 @@ struct sample {
     int threads;
     accsplit_shape shape;
     int l_blocks, u_blocks, acc_blocks, acc_cols; /* of a whole update */
-    int variant;                                  /* of a trial: an enum variant */
+    char variant[VARIANT_TEXT];                   /* of a trial its name; else VARIANT_MERGED */
     double seconds;                               /* the median */
     double spread;                                /* median absolute deviation over the median */
     int repeats;
@@ -122,6 +129,11 @@ struct samples {
     struct sample *items;
     size_t count, capacity;
 };
+
+/* Checks a variant's name, which may be empty, and copies it in lower case. */
+accsplit_status variant_read(const char *name, char variant[VARIANT_TEXT], accsplit_error *error);
+
+bool sample_is_merged(const struct sample *sample);
 
 /* Clears the cells that do not apply, and checks those that do. */
 accsplit_status sample_normalise(struct sample *sample, accsplit_error *error);

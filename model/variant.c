@@ -1,29 +1,10 @@
-/* The ways to run a scatter or a pipeline, and which of them is fastest for each class of shape. */
+/* Chooses the fastest variant for each class of shape. */
 #include "model/variant.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/error.h"
 #include "base/util.h"
-
-static const char *const names[VARIANTS] = {
-    "default",  "reads",     "writes",    "tile4", "tile8",    "runs",     "fetch",   "columns",
-    "grid32x8", "grid128x2", "grid256x1", "pairs", "streams1", "streams2", "streams4"};
-
-const char *variant_name(enum variant variant)
-{
-    return names[variant];
-}
-
-enum variant variant_find(const char *name)
-{
-    for (enum variant variant = 0; variant < VARIANTS; variant++)
-        if (strcasecmp(name, names[variant]) == 0)
-            return variant;
-    return VARIANT_DEFAULT;
-}
 
 const char *class_name(enum kernel trial, int shape_class)
 {
@@ -42,25 +23,37 @@ static int class_of(const struct sample *trial)
     return scatter_class(shape->block ? min_int(shape->block, shape->m) : shape->m);
 }
 
-static enum variant fastest(const struct samples *trials, enum kernel kernel, int shape_class,
-                            double *scratch)
+static bool same_trial(const struct sample *a, const struct sample *b)
 {
-    enum variant best = VARIANT_DEFAULT;
-    double best_seconds = INFINITY;
-    for (int variant = VARIANT_READS; variant < VARIANTS; variant++) {
-        size_t count = 0;
-        for (size_t i = 0; i < trials->count; i++) {
-            const struct sample *s = &trials->items[i];
-            if (s->kernel == kernel && s->variant == variant && class_of(s) == shape_class)
-                scratch[count++] = s->seconds / ((double)s->shape.m * s->shape.n);
-        }
+    return a->kernel == b->kernel && class_of(a) == class_of(b) &&
+           strcmp(a->variant, b->variant) == 0;
+}
+
+static int by_trial(const void *left, const void *right)
+{
+    const struct sample *a = left;
+    const struct sample *b = right;
+    if (a->kernel != b->kernel)
+        return (int)a->kernel - (int)b->kernel;
+    return class_of(a) != class_of(b) ? class_of(a) - class_of(b) : strcmp(a->variant, b->variant);
+}
+
+static void keep_fastest(struct samples *trials, double *scratch, struct choices *choices)
+{
+    double best[TRIALS][SHAPE_CLASSES] = {0};
+    qsort(trials->items, trials->count, sizeof *trials->items, by_trial);
+    for (size_t first = 0, count = 0; first < trials->count; first += count) {
+        const struct sample *s = &trials->items[first];
+        for (count = 0; first + count < trials->count && same_trial(s, s + count); count++)
+            scratch[count] = s[count].seconds / ((double)s[count].shape.m * s[count].shape.n);
         double seconds = quantile(scratch, count, 0.5);
-        if (count && seconds < best_seconds) {
-            best = variant;
-            best_seconds = seconds;
+        int trial = (int)s->kernel - FIRST_TRIAL;
+        int c = class_of(s);
+        if (best[trial][c] == 0 || seconds < best[trial][c]) {
+            best[trial][c] = seconds;
+            memcpy(choices->variant[trial][c], s->variant, VARIANT_TEXT);
         }
     }
-    return best;
 }
 
 accsplit_status variants_choose(const struct samples *samples, char type, struct choices *choices,
@@ -70,11 +63,11 @@ accsplit_status variants_choose(const struct samples *samples, char type, struct
     double *scratch = calloc(samples->count + 1, sizeof *scratch);
     accsplit_status status = scratch ? ACCSPLIT_OK : FAIL_NO_MEMORY(error);
     for (size_t i = 0; i < samples->count && !status; i++)
-        if (samples->items[i].variant && samples->items[i].type == type)
+        if (kernel_has(samples->items[i].kernel, HAS_VARIANT) && samples->items[i].type == type)
             status = samples_add(&trials, &samples->items[i], error);
-    for (int trial = 0; trial < TRIALS && !status; trial++)
-        for (int c = 0; c < SHAPE_CLASSES; c++)
-            choices->variant[trial][c] = fastest(&trials, FIRST_TRIAL + trial, c, scratch);
+    *choices = (struct choices){0};
+    if (!status && trials.count)
+        keep_fastest(&trials, scratch, choices);
     samples_free(&trials);
     free(scratch);
     return status;

@@ -1,39 +1,21 @@
-/* The ways to run a scatter or a pipeline, and which of them is fastest for each class of shape. */
+/* Which way to run a scatter or a pipeline was fastest for each class of shape. A way is a variant.
+ * The model knows it only by the name that its back end gave it. */
 #ifndef MODEL_VARIANT_H
 #define MODEL_VARIANT_H
 
-#include "model/sample.h"
+#include <string.h>
 
-enum variant {
-    VARIANT_DEFAULT,
-    /* Scatter on a CPU. */
-    VARIANT_READS,
-    VARIANT_WRITES,
-    VARIANT_TILE4,
-    VARIANT_TILE8,
-    VARIANT_RUNS,
-    VARIANT_FETCH,
-    VARIANT_COLUMNS, /* only for a whole product, as a pool has */
-    /* Scatter on a GPU. */
-    VARIANT_GRID32X8,
-    VARIANT_GRID128X2,
-    VARIANT_GRID256X1,
-    VARIANT_PAIRS,
-    /* The accelerator's share of an update, over this many streams. */
-    VARIANT_STREAMS1,
-    VARIANT_STREAMS2,
-    VARIANT_STREAMS4,
-    VARIANTS
-};
+#include "model/sample.h"
 
 enum { SHAPE_CLASSES = 4, FIRST_TRIAL = CPU_SCATTER_TRIAL, TRIALS = KERNELS - FIRST_TRIAL };
 
 /* The widest supernode in common use. A block this tall fills its destination, without gaps. */
 enum { FULL_BLOCK = 256 };
 
-/* An enum variant for each trial kernel, counted from FIRST_TRIAL, and each class. */
+/* A name for each trial kernel, counted from FIRST_TRIAL, and each class; empty if none was tried.
+ */
 struct choices {
-    unsigned char variant[TRIALS][SHAPE_CLASSES];
+    char variant[TRIALS][SHAPE_CLASSES][VARIANT_TEXT];
 };
 
 static inline int scatter_class(int block_rows)
@@ -46,9 +28,24 @@ static inline int streams_class(double product_elements)
     return (product_elements >= 1e5) + (product_elements >= 1e6) + (product_elements >= 1e7);
 }
 
-const char *variant_name(enum variant variant);
-/* VARIANT_DEFAULT if there is no such name. */
-enum variant variant_find(const char *name);
+/* A name's place in a back end's list, which ends with NULL. The first of a list is its default,
+ * and stands in for a name that it lacks. */
+static inline int variant_index(const char *const *names, const char *name)
+{
+    for (int i = 0; names[i]; i++)
+        if (strcmp(names[i], name) == 0)
+            return i;
+    return 0;
+}
+
+static inline int variant_count(const char *const *names)
+{
+    int count = 0;
+    while (names[count])
+        count++;
+    return count;
+}
+
 const char *class_name(enum kernel trial, int shape_class);
 
 /* Keeps, for each class, the variant whose trials of this type took the least time per element. */

@@ -315,15 +315,15 @@ accsplit_status workload_check_kernels(struct workload *workload, char type, acc
                                      .u_blocks = 5,
                                      .acc_blocks = machine->has_device ? 2 : 0,
                                      .acc_cols = machine->has_device ? 17 : 0,
-                                     .variant = VARIANT_READS,
+                                     .variant = "any",
                                      .seconds = 1}};
         if (!kernel_has(kernel, HAS_MN) || (kernel_is_on_device(kernel) && !machine->has_device))
             continue;
         TRY(sample_normalise(&job.sample, error));
-        struct variant_range variants = machine_variants(machine, kernel);
-        for (job.sample.variant = (int)variants.first; job.sample.variant <= (int)variants.last;
-             job.sample.variant++)
+        for (const char *const *name = machine_variants(machine, kernel); *name; name++) {
+            TRY(variant_read(*name, job.sample.variant, error));
             TRY(workload_check(machine, &job, error));
+        }
     }
     return machine->has_device ? check_transfers(workload, error) : ACCSPLIT_OK;
 }

@@ -175,8 +175,6 @@ struct scatter_call layout_scatter(const struct workload *workload, enum side si
                                 .maps = workload->layout.maps[side]};
     enum kernel trial = side == HOST ? CPU_SCATTER_TRIAL : ACC_SCATTER_TRIAL;
     for (int c = 0; c < SHAPE_CLASSES; c++)
-        call.variants[c] = s->kernel == trial
-                               ? s->variant
-                               : workload->machine.choices.variant[trial - FIRST_TRIAL][c];
+        call.variants[c] = (unsigned char)machine_variant(&workload->machine, job, trial, c);
     return call;
 }

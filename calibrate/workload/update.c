@@ -32,10 +32,7 @@ static int streams_for(const struct workload *workload, const struct job *job, i
         job_mode(job) == ACCSPLIT_RESIDENT ? RESIDENT_STREAMS_TRIAL : ROUNDTRIP_STREAMS_TRIAL;
     int size_class =
         streams_class((double)job->sample.shape.m * (col_start[end] - col_start[first]));
-    int variant = job->sample.variant
-                      ? job->sample.variant
-                      : workload->machine.choices.variant[trial - FIRST_TRIAL][size_class];
-    int streams = variant >= VARIANT_STREAMS1 ? 1 << (variant - VARIANT_STREAMS1) : 1;
+    int streams = 1 << machine_variant(&workload->machine, job, trial, size_class);
     return min_int(streams, min_int(workload->device->streams, end - first));
 }
 

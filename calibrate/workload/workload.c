@@ -205,8 +205,7 @@ accsplit_status workload_open(const struct blas *blas, int threads, struct devic
     if (device) {
         workload->machine.is_gpu = device->name.kind == DEVICE_CUDA;
         workload->machine.streams = device->streams;
-        workload->machine.first_scatter = device->first_scatter;
-        workload->machine.last_scatter = device->last_scatter;
+        workload->machine.scatter_variants = device->scatter_variants;
         workload->machine.context_seconds = device->context_seconds;
         workload->machine.handle_seconds = device->handle_seconds;
     }

@@ -7,6 +7,10 @@
 
 #include "device/device.h"
 
+enum { VARIANT_GRID32X8, VARIANT_GRID128X2, VARIANT_GRID256X1, VARIANT_PAIRS };
+
+extern const char *const gpu_scatter_variants[];
+
 struct gpu {
     struct device device;
     accsplit_error error; /* the first failure */

@@ -112,8 +112,7 @@ accsplit_status accsplit_cuda_open(int index, struct device **device, accsplit_e
     gpu->device = (struct device){.ops = &gpu_ops,
                                   .name = {DEVICE_CUDA, index},
                                   .streams = MOST_STREAMS,
-                                  .first_scatter = VARIANT_GRID32X8,
-                                  .last_scatter = VARIANT_PAIRS};
+                                  .scatter_variants = gpu_scatter_variants};
     start(gpu);
     accsplit_status status = gpu_ops.wait(&gpu->device, error);
     if (status)

@@ -92,6 +92,8 @@ static void launch(struct gpu *gpu, int number, const void *kernel, dim3 grid, d
     (void)CUDA(gpu, cudaLaunchKernel(kernel, grid, block, arguments, 0, stream));
 }
 
+const char *const gpu_scatter_variants[] = {"grid32x8", "grid128x2", "grid256x1", "pairs", NULL};
+
 static void scatter(struct device *device, int stream, const struct scatter_call *call)
 {
     enum { THREADS = 256, WARP = 32, MOST_GRID_Y = 65535 };

@@ -60,7 +60,7 @@ static int find_runs(const struct strip *s, short start[STRIP + 1])
 #define NAME(variant) z_##variant
 #include "device/host/scatter_loops.h"
 
-static void (*const loops[][VARIANT_FETCH - VARIANT_READS + 1])(const struct strip *) = {
+static void (*const loops[][HOST_VARIANTS])(const struct strip *) = {
     {s_reads, s_writes, s_tile4, s_tile8, s_runs, s_fetch},
     {d_reads, d_writes, d_tile4, d_tile8, d_runs, d_fetch},
     {c_reads, c_writes, c_tile4, c_tile8, c_runs, c_fetch},
@@ -68,8 +68,7 @@ static void (*const loops[][VARIANT_FETCH - VARIANT_READS + 1])(const struct str
 
 static void scatter_with(int variant, const struct scatter_call *call, const struct block *block)
 {
-    variant = variant == VARIANT_COLUMNS ? VARIANT_FETCH : variant;
-    int loop = variant >= VARIANT_READS && variant <= VARIANT_FETCH ? variant - VARIANT_READS : 0;
+    int loop = min_int(variant, HOST_VARIANTS - 1);
     for (int done = 0; done < block->rows; done += STRIP)
         loops[type_index(call->type)][loop](&(struct strip){
             .rows = min_int(STRIP, block->rows - done),
@@ -108,5 +107,5 @@ void scatter_pair(const struct scatter_call *call, int l_block, int first, int e
 void scatter_columns(const struct scatter_call *call, int l_block, int first, int end)
 {
     struct block block = part_of(call, call->maps.row_start[l_block], call->m, first, end);
-    scatter_with(VARIANT_COLUMNS, call, &block);
+    scatter_with(HOST_VARIANTS - 1, call, &block);
 }

@@ -4,6 +4,10 @@
 
 #include "device/work.h"
 
+#define HOST_VARIANT_NAMES "reads", "writes", "tile4", "tile8", "runs", "fetch"
+
+enum { HOST_VARIANTS = 6 };
+
 /* Some rows and columns of an update, and the product for just those. */
 struct block {
     int first_row, rows, first_col, cols;

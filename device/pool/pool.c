@@ -125,6 +125,10 @@ static void run_gemm(const struct pool *pool, int number, const struct gemm_call
         blas_gemm(pool->blas, &part);
 }
 
+/* The host's variants, and one for a whole product. */
+enum { VARIANT_COLUMNS = HOST_VARIANTS };
+static const char *const scatter_variants[] = {HOST_VARIANT_NAMES, "columns", NULL};
+
 static void run_scatter(const struct pool *pool, int number, const struct scatter_call *call)
 {
     size_t cols = (size_t)(call->end_col - call->first_col);
@@ -320,8 +324,7 @@ accsplit_status pool_open(int workers, const int *cpus, const struct blas *blas,
     *pool = (struct pool){.device = {.ops = &ops,
                                      .name = {DEVICE_POOL, workers},
                                      .streams = 1,
-                                     .first_scatter = VARIANT_READS,
-                                     .last_scatter = VARIANT_COLUMNS},
+                                     .scatter_variants = scatter_variants},
                           .blas = blas,
                           .workers = crew,
                           .mutex = PTHREAD_MUTEX_INITIALIZER,

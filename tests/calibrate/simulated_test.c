@@ -95,10 +95,10 @@ TEST(shapes_span_the_whole_range_and_the_fastest_variants_are_kept)
     assert_memory_equal(model->kernel[ACC_GEMM].range[1], ((float[]){512, 16384, 16384}),
                         3 * sizeof(float));
     for (int c = 0; c < SHAPE_CLASSES; c++) {
-        assert_int_equal(model->choices.variant[CPU_SCATTER_TRIAL - FIRST_TRIAL][c], VARIANT_FETCH);
-        assert_int_equal(model->choices.variant[ACC_SCATTER_TRIAL - FIRST_TRIAL][c], VARIANT_PAIRS);
-        assert_int_equal(model->choices.variant[ROUNDTRIP_STREAMS_TRIAL - FIRST_TRIAL][c],
-                         VARIANT_STREAMS4);
+        assert_string_equal(model->choices.variant[CPU_SCATTER_TRIAL - FIRST_TRIAL][c], "fetch");
+        assert_string_equal(model->choices.variant[ACC_SCATTER_TRIAL - FIRST_TRIAL][c], "pairs");
+        assert_string_equal(model->choices.variant[ROUNDTRIP_STREAMS_TRIAL - FIRST_TRIAL][c],
+                            "streams4");
     }
     accsplit_close(model);
 }

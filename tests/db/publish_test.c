@@ -58,7 +58,7 @@ TEST(a_stored_model_answers_exactly_as_the_fitted_one)
         const struct sample *b = &stored.items[i];
         accsplit_estimate estimates[2];
         assert_true(a->kernel == b->kernel && a->seconds == b->seconds && a->spread == b->spread &&
-                    a->acc_cols == b->acc_cols && a->variant == b->variant &&
+                    a->acc_cols == b->acc_cols && strcmp(a->variant, b->variant) == 0 &&
                     a->threads == b->threads);
         if (a->kernel >= TABLE_KERNELS)
             continue;

@@ -124,7 +124,6 @@ TEST(whole_updates_match_an_all_host_reference)
     const int32_t tall[] = {1, 530};
     const int32_t cols[] = {1, 8, 8, 45, 47};
     struct machine *machine = small_workload(&blas.blas);
-    int scatters = (int)(device->last_scatter - device->first_scatter) + 1;
     int turn = 0;
     for (const char *type = ALL_TYPES; *type; type++) {
         assert_ok(machine->ops->use_type(machine, *type, &error));
@@ -150,11 +149,12 @@ TEST(whole_updates_match_an_all_host_reference)
                 .end = i / 2 % 2,
                 .team_scatters_own = turn % 3,
                 .team_scatters_returned = turn % 5};
-            memset(machine->choices.variant, VARIANT_STREAMS1 + turn % 3,
-                   sizeof machine->choices.variant);
-            memset(machine->choices.variant[0], VARIANT_READS + turn / 2 % 6, SHAPE_CLASSES);
-            memset(machine->choices.variant[1], (int)device->first_scatter + turn / 2 % scatters,
-                   SHAPE_CLASSES);
+            for (enum kernel trial = CPU_SCATTER_TRIAL; trial < KERNELS; trial++) {
+                const char *const *names = machine_variants(machine, trial);
+                int place = (kernel_has(trial, HAS_K) ? turn : turn / 2) % variant_count(names);
+                for (int c = 0; c < SHAPE_CLASSES; c++)
+                    TEXT_SET(machine->choices.variant[trial - FIRST_TRIAL][c], "%s", names[place]);
+            }
             assert_true(machine->ops->fits(machine, &job));
             assert_ok(machine->ops->check(machine, &job, &error));
         }

@@ -26,7 +26,7 @@ static void assert_survives(accsplit_model *model)
 {
     size_t count;
     accsplit_model *copy;
-    model->choices.variant[0][1] = VARIANT_TILE8;
+    assert_ok(variant_read("Tile8", model->choices.variant[0][1], &error));
     unsigned char *bytes = packed(model, &count);
     assert_ok(accsplit_unpack(bytes, count, &copy, &error));
     assert_memory_equal(copy, model, sizeof *model);

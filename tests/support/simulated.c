@@ -176,7 +176,8 @@ static double update_seconds(const struct simulation *s, const struct job *job, 
 /* The last variant of each kind is the fastest, by a tenth. */
 static double variant_factor(const struct simulation *s, const struct sample *sample)
 {
-    return sample->variant == (int)machine_variants(&s->machine, sample->kernel).last ? 1 : 1.1;
+    const char *const *names = machine_variants(&s->machine, sample->kernel);
+    return names[variant_index(names, sample->variant) + 1] ? 1.1 : 1;
 }
 
 double simulated_seconds(const struct simulation *s, const struct job *job)
@@ -273,13 +274,13 @@ static void range(struct machine *machine, const char *name)
 struct machine *simulated_machine(struct simulation *costs)
 {
     static const struct machine_ops ops = {use_type, fits, run, check, now, range};
+    static const char *const variants[] = {"grid32x8", "grid128x2", "grid256x1", "pairs", NULL};
     costs->machine = (struct machine){.ops = &ops,
                                       .threads = costs->threads,
                                       .has_device = costs->acc_gflops > 0,
                                       .is_gpu = true,
                                       .streams = 4,
-                                      .first_scatter = VARIANT_GRID32X8,
-                                      .last_scatter = VARIANT_PAIRS,
+                                      .scatter_variants = variants,
                                       .context_seconds = 0.3,
                                       .handle_seconds = 0.2};
     return &costs->machine;

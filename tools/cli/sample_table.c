@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/util.h"
-#include "model/variant.h"
 
 static void write_count(struct table_writer *table, int64_t value, bool applies)
 {
@@ -43,7 +42,7 @@ accsplit_status print_samples(FILE *stream, enum format format, const struct sam
         write_count(&table, s->repeats, s->repeats);
         for (int j = 0; j < COUNT(split); j++)
             write_count(&table, split[j], s->u_blocks);
-        write_name(&table, s->variant ? variant_name(s->variant) : "");
+        write_name(&table, s->variant);
     }
     return table_end(&table, error);
 }

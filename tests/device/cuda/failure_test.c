@@ -38,11 +38,11 @@ static accsplit_status run_everything(long *calls)
                                      .u_blocks = 4,
                                      .acc_blocks = 3,
                                      .acc_cols = 6,
-                                     .variant = VARIANT_STREAMS4,
+                                     .variant = "streams4",
                                      .seconds = 1}};
         double seconds;
         assert_ok(sample_normalise(&job.sample, &error));
-        if (kernel != ACC_CONTEXT && kernel != ACC_HANDLE)
+        if (calibration_measures(machine, kernel) || kernel_has(kernel, HAS_VARIANT))
             status = machine->ops->run(machine, &job, 1, &seconds, &error);
     }
     *calls = cuda_double.calls;
@@ -123,7 +123,9 @@ TEST(a_whole_calibration_stays_in_bounds_and_measures_every_kernel)
     for (size_t i = 0; i < samples.count; i++)
         seen[samples.items[i].kernel] = true;
     for (enum kernel kernel = 0; kernel <= ACC_SCATTER_TRIAL; kernel++)
-        require(seen[kernel], "no %s", kernel_name(kernel));
+        if (calibration_measures(machine, kernel) || kernel_has(kernel, HAS_VARIANT) ||
+            kernel == ACC_CONTEXT || kernel == ACC_HANDLE)
+            require(seen[kernel], "no %s", kernel_name(kernel));
     samples_free(&samples);
     workload_close(machine);
     device->ops->close(device);
