@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/node.h"
+#include "base/util.h"
 
 /* The runtime is looked up, so that none is brought into a program that has none. */
 static void add_openmp_places(cpu_set_t *cpus)
@@ -29,12 +30,19 @@ void cpus_given(cpu_set_t *cpus)
         CPU_ZERO(cpus);
         CPU_SET(0, cpus);
     }
-    add_openmp_places(cpus);
+    /* Asking starts some runtimes, so one that does not bind is left alone. */
+    if (environment("OMP_PROC_BIND") || environment("OMP_PLACES") ||
+        environment("GOMP_CPU_AFFINITY") || environment("KMP_AFFINITY"))
+        add_openmp_places(cpus);
 }
 
 /* A core is known by the first of its hardware threads. */
 int cpus_count_cores(const char *root, const cpu_set_t *cpus)
 {
+    char has_siblings[NODE_TEXT];
+    node_read_line(has_siblings, "%s/sys/devices/system/cpu/smt/active", root);
+    if (*has_siblings == '0')
+        return CPU_COUNT(cpus);
     cpu_set_t cores;
     CPU_ZERO(&cores);
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {

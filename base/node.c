@@ -3,13 +3,13 @@
 
 #include <dirent.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cpus.h"
 #include "base/util.h"
 
 enum { NVIDIA = 0x10de, DISPLAY_CLASS = 0x03, MOST_GPUS = 64 };
@@ -125,9 +125,24 @@ static int read_gpus(const char *root, long ids[MOST_GPUS])
     return count;
 }
 
+static void count_threads(const char *root, struct node *node)
+{
+    const char *asked = environment("OMP_NUM_THREADS");
+    long threads = asked ? strtol(asked, NULL, 10) : 0;
+    if (threads > 0 && threads <= INT_MAX) {
+        node->threads = node->hardware_threads = (int)threads;
+        return;
+    }
+    cpu_set_t cpus;
+    cpus_given(&cpus);
+    node->threads = cpus_count_cores(root, &cpus);
+    node->hardware_threads = CPU_COUNT(&cpus);
+}
+
 void node_identify(const char *root, struct node *node)
 {
-    *node = (struct node){.threads = node_default_threads()};
+    *node = (struct node){0};
+    count_threads(root, node);
     bool recorded = *root && node_read_line(node->host, "%s/proc/sys/kernel/hostname", root);
     if (!recorded && gethostname(node->host, sizeof node->host - 1) != 0)
         TEXT_SET(node->host, "unknown");
@@ -139,14 +154,4 @@ void node_identify(const char *root, struct node *node)
     TEXT_SET(node->key, "%s; %ld CPUs", node->cpu, count_online_cpus(root));
     for (int i = 0; i < node->gpus; i++)
         TEXT_ADD(node->key, "%s%04x:%04lx", i ? " " : "; ", NVIDIA, (unsigned long)ids[i]);
-}
-
-int node_default_threads(void)
-{
-    const char *asked = environment("OMP_NUM_THREADS");
-    long threads = asked ? strtol(asked, NULL, 10) : 0;
-    if (threads > 0 && threads <= INT_MAX)
-        return (int)threads;
-    cpu_set_t mask;
-    return sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : 1;
 }

@@ -12,7 +12,8 @@ struct node {
     char cpu[NODE_TEXT];
     char driver[NODE_TEXT]; /* the NVIDIA kernel driver's version; empty if none is loaded */
     int gpus;               /* NVIDIA GPUs on the PCI bus, usable or not */
-    int threads;            /* node_default_threads, on the node itself */
+    /* Both are $OMP_NUM_THREADS; else the physical cores, and the CPUs, that this process has. */
+    int threads, hardware_threads;
     /* The hardware key: CPU model, online CPUs and the GPUs' PCI ids. It does not depend on the
      * host name, cpuset, container or device numbering. */
     char key[NODE_KEY];
@@ -22,9 +23,6 @@ struct node {
 const char *node_root(void);
 
 void node_identify(const char *root, struct node *node);
-
-/* $OMP_NUM_THREADS, else the size of the affinity mask. */
-int node_default_threads(void);
 
 /* Whether /proc/cpuinfo lists a feature, such as "avx2". */
 bool node_cpu_has(const char *root, const char *feature);

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "base/launch.h"
 #include "base/util.h"
 
 int rank_from_launcher(void)
@@ -11,7 +12,8 @@ int rank_from_launcher(void)
     /* Slurm's comes last: the ranks that mpirun starts in a job inherit one value of it. */
     static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
                                         "MV2_COMM_WORLD_RANK", "SLURM_PROCID"};
-    for (int i = 0; i < COUNT(names); i++) {
+    int count = COUNT(names) - launch_is_from_pty_shell();
+    for (int i = 0; i < count; i++) {
         const char *text = environment(names[i]);
         char *end = NULL;
         long rank = text ? strtol(text, &end, 10) : -1;

@@ -46,10 +46,12 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
     return order ? order > 0 : a->id > b->id;
 }
 
-/* Unless the caller gave a number, a pool's workers count among the node's threads. */
+/* Unless the caller gave a number, a pool's workers count among the node's threads, and a thread
+ * on every CPU fits as well as one on every core. */
 static double thread_ratio(const struct search *s, int threads, struct device_name device)
 {
-    if (!s->threads_given && device.kind == DEVICE_POOL && threads + device.number == s->threads)
+    int busy = threads + (device.kind == DEVICE_POOL ? device.number : 0);
+    if (!s->threads_given && (busy == s->threads || busy == s->node->hardware_threads))
         return 1;
     return larger((double)threads / s->threads, (double)s->threads / max_int(threads, 1));
 }
@@ -202,7 +204,9 @@ static void note_mismatch(const struct search *s, struct chosen *chosen)
                  profile->hardware_key);
     if ((!s->name || s->threads_given) && thread_ratio(s, profile->threads, device) > 1)
         TEXT_ADD(chosen->mismatch, "; it is for %d threads, not %d", profile->threads, s->threads);
-    if (is_other_device(s->device, device))
+    /* A GPU's number means nothing outside the job that measured it. */
+    if (is_other_device(s->device, device) &&
+        (device.kind != DEVICE_CUDA || s->device.kind != DEVICE_CUDA))
         TEXT_ADD(chosen->mismatch, "; it is for device %s", profile->device);
     if (*chosen->mismatch)
         memmove(chosen->mismatch, chosen->mismatch + 2, strlen(chosen->mismatch) - 1);

@@ -46,6 +46,7 @@ static void wish_of(const accsplit_selection *selection, struct wish *wish)
 static bool same_kind(const struct wish *a, const struct wish *b)
 {
     return strcmp(a->node.key, b->node.key) == 0 && a->node.threads == b->node.threads &&
+           a->node.hardware_threads == b->node.hardware_threads &&
            strcmp(a->profile, b->profile) == 0 && strcmp(a->device, b->device) == 0 &&
            a->threads == b->threads && a->type == b->type;
 }

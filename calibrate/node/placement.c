@@ -58,7 +58,7 @@ accsplit_status placement_apply(struct placement *bench, struct device_name devi
     int free_cores = max_int(cores_count(&bench->cores) - workers, 1);
     bench->threads = threads;
     if (!threads)
-        bench->threads = environment("OMP_NUM_THREADS") ? node_default_threads() : free_cores;
+        bench->threads = environment("OMP_NUM_THREADS") ? bench->node.threads : free_cores;
     if (!threads && workers)
         bench->threads = min_int(bench->threads, free_cores);
     if (bench->threads > omp_get_thread_limit())

@@ -2,8 +2,8 @@
 #ifndef CALIBRATE_NODE_RANK_GROUP_H
 #define CALIBRATE_NODE_RANK_GROUP_H
 
+#include "base/launch.h"
 #include "base/node.h"
-#include "calibrate/node/launch.h"
 
 struct rank_group {
     struct launch launch;

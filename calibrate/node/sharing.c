@@ -1,9 +1,7 @@
 /* How a node's ranks share its cores and GPUs. */
 #include "calibrate/node/sharing.h"
 
-#include <glob.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/quota.h"
@@ -27,36 +25,6 @@ accsplit_status share_cores(struct rank_group *group, struct cores *cores, accsp
     }
     cores_keep_share(cores, part, parts);
     return ACCSPLIT_OK;
-}
-
-/* CUDA reads the list up to the first entry that is neither an index nor a UUID. */
-static int count_listed(const char *list)
-{
-    int count = 0;
-    while ((*list >= '0' && *list <= '9') || !strncmp(list, "GPU-", 4) ||
-           !strncmp(list, "MIG-", 4)) {
-        count++;
-        list += strcspn(list, ",");
-        list += strspn(list, ", ");
-    }
-    return count;
-}
-
-int visible_gpus(void)
-{
-    const char *list = getenv("CUDA_VISIBLE_DEVICES");
-    if (list)
-        return count_listed(list);
-    /* A container leaves out the device files of the other GPUs, and Slurm forbids them. */
-    char pattern[PATH_MAX];
-    glob_t files = {0};
-    int count = 0;
-    TEXT_SET(pattern, "%s/dev/nvidia[0-9]*", node_root());
-    if (glob(pattern, 0, NULL, &files) == 0)
-        for (size_t i = 0; i < files.gl_pathc; i++)
-            count += access(files.gl_pathv[i], R_OK | W_OK) == 0;
-    globfree(&files);
-    return count;
 }
 
 struct device_name rank_device(const struct launch *launch, struct device_name asked)

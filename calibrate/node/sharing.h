@@ -2,6 +2,7 @@
 #ifndef CALIBRATE_NODE_SHARING_H
 #define CALIBRATE_NODE_SHARING_H
 
+#include "base/local_device.h"
 #include "calibrate/node/placement.h"
 #include "calibrate/node/rank_group.h"
 
@@ -20,9 +21,6 @@ struct device_sharing {
 
 /* Ranks that the launcher left on the same CPUs each keep a share of them. */
 accsplit_status share_cores(struct rank_group *group, struct cores *cores, accsplit_error *error);
-
-/* The GPUs that CUDA would number for this process, counted without starting it. */
-int visible_gpus(void);
 
 /* What "auto" means for this rank: the visible GPUs are dealt to the ranks in turn. */
 struct device_name rank_device(const struct launch *launch, struct device_name asked);

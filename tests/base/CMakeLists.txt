@@ -1,2 +1,10 @@
 accsplit_test(meter_test.c)
 accsplit_test(node_test.c)
+accsplit_test(launch_test.c)
+accsplit_test(local_device_test.c)
+
+find_package(OpenMP QUIET COMPONENTS C)
+if(OpenMP_C_FOUND)
+  accsplit_test(cpus_test.c OpenMP::OpenMP_C)
+  set_property(TEST base.cpus APPEND PROPERTY ENVIRONMENT OMP_PROC_BIND=true OMP_PLACES=threads)
+endif()

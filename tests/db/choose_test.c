@@ -48,7 +48,7 @@ TEST(a_gpu_is_preferred_and_a_pool_must_be_asked_for)
     assert_chooses("gpu0", .db = "a.db", .threads = 2);
     assert_chooses("gpu1", .db = "a.db", .threads = 2, .device = "cuda:1");
     assert_chooses("gpu0", .db = "a.db", .threads = 2, .device = "cuda:3");
-    assert_string_equal(mismatch(), "it is for device cuda:0");
+    assert_string_equal(mismatch(), "");
     assert_chooses("pool", .db = "a.db", .device = "pool:1");
     assert_chooses("host", .db = "a.db", .device = "none");
     assert_string_equal(accsplit_describe(model, ACCSPLIT_FIELD_NO_DEVICE), "the test has none");

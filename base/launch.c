@@ -1,6 +1,7 @@
 /* Reads the launcher's variables. Linking MPI would stop the command on a node that has none. */
-#include "calibrate/node/launch.h"
+#include "base/launch.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -59,6 +60,17 @@ static accsplit_status settle(struct launch *launch, const char *rank_variable,
     return ACCSPLIT_OK;
 }
 
+/* A step that is started from that shell inherits the terminal's variables, but has no terminal. */
+bool launch_is_from_pty_shell(void)
+{
+    if (!environment("SLURM_PTY_PORT") || count_in("SLURM_TASK_PID") == getpid())
+        return false;
+    int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (terminal >= 0)
+        close(terminal);
+    return terminal >= 0;
+}
+
 accsplit_status launch_find(struct launch *launch, accsplit_error *error)
 {
     *launch = (struct launch){.ranks = 1};
@@ -78,7 +90,7 @@ accsplit_status launch_find(struct launch *launch, accsplit_error *error)
     const long first_reserved_step = 0xfffffff0;
     const char *tasks = environment("SLURM_STEP_TASKS_PER_NODE");
     long step = count_in("SLURM_STEP_ID");
-    if (!tasks || step < 0 || step >= first_reserved_step)
+    if (!tasks || step < 0 || step >= first_reserved_step || launch_is_from_pty_shell())
         return ACCSPLIT_OK;
     TEXT_SET(launch->job, "slurm %ld.%ld", count_in("SLURM_JOB_ID"), step);
     return settle(launch, "SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE",

@@ -1,6 +1,6 @@
 /* This process's place in a parallel job, from its launcher's variables. */
-#ifndef CALIBRATE_NODE_LAUNCH_H
-#define CALIBRATE_NODE_LAUNCH_H
+#ifndef BASE_LAUNCH_H
+#define BASE_LAUNCH_H
 
 #include <stdbool.h>
 
@@ -15,5 +15,8 @@ struct launch {
 };
 
 accsplit_status launch_find(struct launch *launch, accsplit_error *error);
+
+/* Whether this was typed into the shell of `srun --pty`, whose variables are those of a rank. */
+bool launch_is_from_pty_shell(void);
 
 #endif
