@@ -1,0 +1,53 @@
+/* What `accsplit run` and its adapters share: memory that every process of the command maps. */
+#ifndef ADAPTERS_RUN_LEDGER_H
+#define ADAPTERS_RUN_LEDGER_H
+
+#include <limits.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+
+#include "adapters/run/client.h"
+
+/* It holds "TOKEN:PATH". The token tells the ledger from whatever that path is on another node. */
+#define LEDGER_VARIABLE "ACCSPLIT_RUN_LEDGER"
+
+enum { LEDGER_ROWS = 512, LEDGER_MOST_WORKERS = 1024, LEDGER_PROCESSES = 4096, LEDGER_TEXT = 1024 };
+enum place { ON_HOST, ON_ACC, SPLIT, PASSED_ON, PLACES };
+
+/* One thread's accounts with one adapter. Threads take rows in turn. */
+struct ledger_row {
+    alignas(128) atomic_llong calls[PLACES];
+    atomic_llong flops[2], nanoseconds[2]; /* of calls without the accelerator, and with it */
+    atomic_llong reached_nanoseconds;      /* those that no other adapter accounts for */
+    atomic_llong saved_nanoseconds;
+    atomic_llong first_nanosecond, last_nanosecond; /* on the monotonic clock */
+};
+
+struct ledger_section {
+    atomic_uint rows_taken;
+    atomic_int met[OBSTACLES];
+    char messages[OBSTACLES][LEDGER_TEXT]; /* written by whoever meets an obstacle first */
+    struct ledger_row rows[LEDGER_ROWS];
+};
+
+struct ledger {
+    /* Set by the command. */
+    unsigned long long token;
+    struct run_settings settings;
+    bool enabled[ADAPTERS];
+    char db[PATH_MAX], profile[256];
+    char no_profile[LEDGER_TEXT]; /* why `profile` is empty */
+    char record[PATH_MAX];        /* where observed GEMM calls go */
+    int pool_workers, pool_cpus[LEDGER_MOST_WORKERS];
+
+    atomic_int entered[LEDGER_PROCESSES]; /* by process id; see run_enter */
+    struct ledger_section sections[ADAPTERS];
+};
+
+/* This process's ledger. A linked adapter has a private one, and NULL means stand aside. */
+struct ledger *run_ledger(void);
+
+/* Whether another adapter accounts for what this process does now. */
+bool run_is_entered(void);
+
+#endif
