@@ -1,0 +1,81 @@
+/* Runs a plan: a supernodal Cholesky factorization, A = L L^H, on the caller's own storage.
+ * accsplit_exec.h includes this header.
+ *
+ * Host threads and the accelerator work at the same time. A plan gives the same bits on every run,
+ * whichever thread happens to take which step. */
+#ifndef ACCSPLIT_CHOLESKY_H
+#define ACCSPLIT_CHOLESKY_H
+
+#include "../accsplit_exec.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What repeated factorizations by one plan share: workspace, buffers, and the device's indices. */
+typedef struct accsplit_cholesky accsplit_cholesky;
+
+/* Some whole columns of one supernode, which the caller is to set to the matrix's entries on and
+ * below the diagonal. They are zero already. */
+typedef struct accsplit_fill {
+    int supernode, first_column, columns;
+    void *values; /* of the first of these columns; each is `height` long, with no gaps */
+    int height;
+    const int32_t *rows; /* the supernode's */
+    /* positions[r] is the place in `rows` of matrix row r. For a row that the supernode does not
+     * have it is any number from 0 up, so check it against `height` and `rows`. */
+    const int32_t *positions;
+    int thread; /* from 0 to the plan's threads - 1; no two calls at once have the same */
+} accsplit_fill;
+
+typedef struct accsplit_factor {
+    /* Each supernode is a column-major rectangle, as tall as its rows. */
+    void *values;
+    /* Where each starts, in entries. NULL: one follows another. */
+    const void *value_starts;
+    int index_bytes; /* of each of value_starts: 4 or 8; 0 is the structure's */
+    /* It runs on any of the threads, and after a bad pivot may be asked for some columns again.
+     * NULL: the values hold the matrix already, and the failing supernode is left undefined. */
+    void (*fill)(void *context, const accsplit_fill *fill);
+    void *context;
+    void *reserved[4];
+} accsplit_factor;
+
+typedef struct accsplit_factored {
+    /* -1, or the lowest column whose pivot is not positive (or is NaN). The columns before it are
+     * then complete, and the others undefined. */
+    int64_t bad_column;
+    double seconds;
+    double host_busy_seconds; /* summed over the threads */
+    double reserved[6];
+} accsplit_factored;
+
+/* Starts the accelerator, and gives the most that a plan may hold there, for its options. */
+ACCSPLIT_API accsplit_status accsplit_cholesky_room(accsplit_exec *exec, size_t *device_bytes,
+                                                    accsplit_error *error);
+
+/* Prepares to run a plan, and starts the accelerator if the plan uses it. The executor and the plan
+ * must have the same type, and outlive the result, which is freed with accsplit_cholesky_close. It
+ * uses the plan's number of threads, or the executor's if that is less. It fails with
+ * ACCSPLIT_DEVICE if the accelerator is missing, and ACCSPLIT_NO_MEMORY if either side lacks room.
+ * On failure *cholesky is NULL. */
+ACCSPLIT_API accsplit_status accsplit_cholesky_open(accsplit_exec *exec, const accsplit_plan *plan,
+                                                    accsplit_cholesky **cholesky,
+                                                    accsplit_error *error);
+
+/* Factors; this counts as a call on the executor. A bad pivot is no failure, and ends the work
+ * early. After ACCSPLIT_DEVICE the values are undefined and nothing writes to them any more; a plan
+ * for the host alone still runs on the same executor. */
+ACCSPLIT_API accsplit_status accsplit_cholesky_factor(accsplit_cholesky *cholesky,
+                                                      const accsplit_factor *factor,
+                                                      accsplit_factored *factored,
+                                                      accsplit_error *error);
+
+/* NULL is ignored. */
+ACCSPLIT_API void accsplit_cholesky_close(accsplit_cholesky *cholesky);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
