@@ -59,10 +59,12 @@ struct panel_ops {
     /* Readies the device for a matrix of this many columns. False if there is no room for that. */
     bool (*prepare)(struct device *device, int columns);
     void (*update)(struct device *device, int stream, const struct panel_update_call *call);
-    /* POTRF on the diagonal block, and TRSM below it. At the first pivot that is not positive it
-     * leaves a diagonal entry that is not positive either, or NaN; those before it are positive,
-     * and the rest of the panel is undefined. That is no failure of the device. */
-    void (*factor)(struct device *device, int stream, char type, const struct factor_panel *panel);
+    /* Factors the diagonal block. At the first pivot that is not positive it leaves a diagonal
+     * entry that is not positive either, or NaN; those before it are positive, and the rest of the
+     * panel is undefined. That is no failure of the device. */
+    void (*potrf)(struct device *device, int stream, char type, const struct factor_panel *panel);
+    /* Solves the rows below the factored diagonal block, of which there is at least one. */
+    void (*trsm)(struct device *device, int stream, char type, const struct factor_panel *panel);
     /* It marks bad pivots in the same way. */
     void (*batch)(struct device *device, int stream, const struct panel_batch_call *call);
 };

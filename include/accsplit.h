@@ -298,4 +298,6 @@ ACCSPLIT_API void accsplit_meter_reset(accsplit_meter *meter);
 }
 #endif
 
+#include "accsplit/plan.h"
+
 #endif

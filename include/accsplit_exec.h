@@ -195,4 +195,6 @@ ACCSPLIT_API void accsplit_exec_report(const accsplit_exec *exec, accsplit_exec_
 }
 #endif
 
+#include "accsplit/cholesky.h"
+
 #endif
