@@ -4,12 +4,12 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "evaluate/peers.h"
+#include "evaluate/thresholds_pastix.h"
 #include "partition/blocks.h"
 #include "partition/crossover.h"
 #include "partition/policy.h"
 
-enum way { CPU, ACC, TUNED, ROUNDTRIP_CPU, ROUNDTRIP_SUPERLU, ROUNDTRIP_TUNED, WAYS };
+enum way { CPU, ACC, TUNED, ROUNDTRIP_CPU, ROUNDTRIP_TUNED, WAYS };
 enum { SIZE_STEPS = 27, K_STEPS = 10 };
 
 /* One update, and its weighted time each way. */
@@ -24,15 +24,43 @@ struct workload {
     struct item *items;
     struct either_side *sides;
     size_t count;
+    /* Each U block that SuperLU_DIST may offload: the work up to and with it, and its update's time
+     * when it is the host's last block and when it is the accelerator's first. */
+    struct either_side *blocks;
+    size_t block_count, block_capacity;
     double total[WAYS];
     struct thresholds *found;
 };
 
+static accsplit_status add_blocks(struct workload *w, const accsplit_update *update,
+                                  const struct item *item, accsplit_error *error)
+{
+    struct decision most;
+    accsplit_options options = {.mode = ACCSPLIT_ROUNDTRIP, .end = ACCSPLIT_TRAILING};
+    TRY(policy_decide(&(struct policy){.kind = POLICY_SUPERLU}, w->model, update, &options, &most,
+                      error));
+    double before = item->seconds[ROUNDTRIP_CPU];
+    for (int taken = 1; taken <= most.split.acc_blocks; taken++) {
+        struct either_side *blocks =
+            array_reserve(w->blocks, &w->block_capacity, w->block_count + 1, sizeof *blocks);
+        if (!blocks)
+            return FAIL_NO_MEMORY(error);
+        w->blocks = blocks;
+        accsplit_split split;
+        accsplit_split_at(w->model, update, &options, taken, &split);
+        double cols = blocks_before(&update->u, update->u.count - taken + 1);
+        blocks[w->block_count++] = (struct either_side){cols * item->size.at[0] * item->size.at[1],
+                                                        before, split.seconds * item->weight};
+        before = split.seconds * item->weight;
+    }
+    return ACCSPLIT_OK;
+}
+
 static accsplit_status add_item(struct workload *w, const accsplit_update *update, bool even_out,
                                 accsplit_error *error)
 {
-    static const enum policy_kind kinds[WAYS] = {POLICY_CPU, POLICY_ACC,     POLICY_TUNED,
-                                                 POLICY_CPU, POLICY_SUPERLU, POLICY_TUNED};
+    static const enum policy_kind kinds[WAYS] = {POLICY_CPU, POLICY_ACC, POLICY_TUNED, POLICY_CPU,
+                                                 POLICY_TUNED};
     struct item *item = &w->items[w->count++];
     item->size = (struct point){{update->k, blocks_total(&update->l), blocks_total(&update->u)}};
     for (int way = 0; way < WAYS; way++) {
@@ -45,7 +73,7 @@ static accsplit_status add_item(struct workload *w, const accsplit_update *updat
     item->weight = even_out ? 1 / item->seconds[TUNED] : 1;
     for (int way = 0; way < WAYS; way++)
         w->total[way] += item->seconds[way] *= item->weight;
-    return ACCSPLIT_OK;
+    return add_blocks(w, update, item, error);
 }
 
 static void report(struct workload *w, const char *solver, const char *setting, double value,
@@ -61,27 +89,39 @@ static double work_of(const struct item *item)
     return item->size.at[0] * item->size.at[1] * item->size.at[2];
 }
 
-static double best_work_threshold(struct workload *w, enum way below, enum way above)
+static double best_work_threshold(struct workload *w)
 {
     for (size_t i = 0; i < w->count; i++)
-        w->sides[i] = (struct either_side){work_of(&w->items[i]), w->items[i].seconds[below],
-                                           w->items[i].seconds[above]};
+        w->sides[i] = (struct either_side){work_of(&w->items[i]), w->items[i].seconds[CPU],
+                                           w->items[i].seconds[ACC]};
     return best_threshold(w->sides, w->count);
 }
 
-static double superlu_regret(const struct workload *w, double least_work)
+/* The host keeps its first block, and the leading ones that together are within `host_work`. */
+static double superlu_regret(const struct workload *w, double host_work)
 {
-    double seconds = 0;
-    for (const struct item *item = w->items; item < w->items + w->count; item++)
-        seconds += item->seconds[work_of(item) >= least_work ? ROUNDTRIP_SUPERLU : ROUNDTRIP_CPU];
-    return seconds / w->total[ROUNDTRIP_TUNED] - 1;
+    double seconds = w->total[ROUNDTRIP_CPU];
+    for (size_t i = 0; i < w->block_count; i++)
+        if (w->blocks[i].flops > host_work)
+            seconds += w->blocks[i].acc_seconds - w->blocks[i].cpu_seconds;
+    return larger(seconds / w->total[ROUNDTRIP_TUNED] - 1, 0);
 }
 
-/* Its other limits stay as they are, and its setting is an int. */
+/* Its other limits stay as they are. The setting is an int, so it cannot keep the blocks beyond. */
 static void find_superlu(struct workload *w)
 {
     const double usual = 5000;
-    double best = smaller(best_work_threshold(w, ROUNDTRIP_CPU, ROUNDTRIP_SUPERLU), INT32_MAX);
+    size_t in_reach = 0;
+    for (size_t i = 0; i < w->block_count; i++) {
+        struct either_side block = w->blocks[i];
+        if (block.flops <= INT32_MAX) {
+            w->blocks[i] = w->blocks[in_reach];
+            w->blocks[in_reach++] = block;
+        }
+    }
+    double best = in_reach ? smaller(best_threshold(w->blocks, in_reach) - 1, INT32_MAX) : usual;
+    if (superlu_regret(w, best) >= superlu_regret(w, usual))
+        best = usual;
     report(w, "SuperLU_DIST", "SUPERLU_N_GEMM", best, superlu_regret(w, best), usual,
            superlu_regret(w, usual));
 }
@@ -121,28 +161,22 @@ static void find_cholmod(struct workload *w)
 static accsplit_status find_pastix(struct workload *w, const struct samples *samples,
                                    accsplit_error *error)
 {
-    static const char *const terms[PEER_TERMS] = {"1", "k", "m", "mk", "n", "nk", "mn", "mnk"};
     struct peers peers[2];
-    for (int side = CPU; side <= ACC; side++) {
-        size_t count = 0;
-        enum kernel kernel = side == CPU ? CPU_GEMM : ACC_GEMM;
-        struct datum *data = kernel_data(samples, kernel, w->model->type, &count);
-        if (!data)
-            return FAIL_NO_MEMORY(error);
-        peers_fit(&peers[side], kernel, data, count);
-        free(data);
-    }
+    for (int side = CPU; side <= ACC; side++)
+        TRY(pastix_fit(w->model, samples, side == ACC, &peers[side], error));
     double seconds = 0;
-    for (const struct item *item = w->items; item < w->items + w->count; item++)
-        seconds += item->seconds[peer_seconds(&peers[ACC], PEER_PASTIX, item->size) <
-                                         peer_seconds(&peers[CPU], PEER_PASTIX, item->size)
-                                     ? ACC
-                                     : CPU];
+    for (const struct item *item = w->items; item < w->items + w->count; item++) {
+        /* Every core takes tasks, so the host works that many times as fast as one. */
+        double host = peer_seconds(&peers[CPU], PEER_PASTIX, item->size) / w->model->threads;
+        bool offload = peer_seconds(&peers[ACC], PEER_PASTIX, item->size) < host;
+        seconds += item->seconds[offload ? ACC : CPU];
+    }
     for (int i = 0; i < 2 * PEER_TERMS; i++) {
+        const struct pastix_term *term = &pastix_terms[i % PEER_TERMS];
         char setting[48];
-        TEXT_SET(setting, "PASTIX_MODELS_%s gemm %s", i < PEER_TERMS ? "CPU" : "GPU",
-                 terms[i % PEER_TERMS]);
-        report(w, "PaStiX", setting, peers[i / PEER_TERMS].coefficients[i % PEER_TERMS],
+        TEXT_SET(setting, "PASTIX_MODELS_%s " PASTIX_GEMM " %s", i < PEER_TERMS ? "CPU" : "GPU",
+                 term->name);
+        report(w, "PaStiX", setting, peers[i / PEER_TERMS].coefficients[term->place],
                seconds / w->total[TUNED] - 1, NAN, NAN);
     }
     return ACCSPLIT_OK;
@@ -157,10 +191,9 @@ static void find_spral(struct workload *w)
     for (const struct item *item = w->items; item < w->items + w->count; item++)
         flops += item->weight * gemm_flops(w->model->type, work_of(item), 1, 1);
     double saved = w->total[CPU] - w->total[ACC];
-    double least = saved > 0
-                       ? larger(model_start_up_seconds(w->model, 0) * flops / saved,
-                                gemm_flops(w->model->type, best_work_threshold(w, CPU, ACC), 1, 1))
-                       : 1e18;
+    double least = saved > 0 ? larger(model_start_up_seconds(w->model, 0) * flops / saved,
+                                      gemm_flops(w->model->type, best_work_threshold(w), 1, 1))
+                             : 1e18;
     double regret = w->total[flops >= least ? ACC : CPU] / w->total[TUNED] - 1;
     double usual_regret = w->total[flops >= usual_flops ? ACC : CPU] / w->total[TUNED] - 1;
     report(w, "SPRAL SSIDS", "min_gpu_work", ceil(least), regret, usual_flops, usual_regret);
@@ -203,5 +236,6 @@ accsplit_status thresholds_find(const accsplit_model *model, const struct sample
         w.items && w.sides ? find_all(&w, samples, trace, error) : FAIL_NO_MEMORY(error);
     free(w.items);
     free(w.sides);
+    free(w.blocks);
     return status;
 }

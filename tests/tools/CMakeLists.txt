@@ -1,4 +1,4 @@
-foreach(name bad_input host inspect manual merge ranks recording report settings site)
+foreach(name bad_input host inspect manual merge ranks recording report settings site thresholds)
   accsplit_test(${name}_test.sh)
 endforeach()
 accsplit_add_test(tools.replay.pool bash "${CMAKE_CURRENT_SOURCE_DIR}/replay_test.sh" pool:1)

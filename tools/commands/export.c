@@ -1,14 +1,20 @@
-/* accsplit export: prints a profile's samples. */
+/* accsplit export: prints a profile's samples, or the settings that they give other solvers. */
 #include "evaluate/thresholds.h"
+#include "evaluate/thresholds_pastix.h"
 #include "tools/cli/sample_table.h"
 #include "tools/commands/commands.h"
 
 static const struct flag flag_csv_first = {"format", "table|csv|json",
                                            "How to print (default: csv)", 0};
 
-static const struct flag flag_as = {
-    "as", "samples|thresholds",
-    "The samples, or the numbers that other solvers hard-code (default: samples)", 0};
+enum { AS_SAMPLES, AS_THRESHOLDS, AS_PASTIX };
+
+static const struct flag flag_as = {"as", "samples|thresholds|pastix",
+                                    "The samples, the numbers that other solvers hard-code, or a "
+                                    "model file for PaStiX (default: samples)",
+                                    0};
+static const struct flag flag_side = {"side", "cpu|gpu",
+                                      "Which of PaStiX's two files (default: cpu)", 0};
 static const struct flag flag_trace = {"trace", "TRACE",
                                        "The workload that thresholds are chosen for and scored on "
                                        "(default: square updates of all sizes)",
@@ -44,19 +50,25 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
 {
     accsplit_selection selection = request_selection(request);
     enum format format = flag_text(request, &flag_format) ? request_format(request) : FORMAT_CSV;
-    bool as_thresholds = flag_choice(request, &flag_as);
-    const char *trace = flag_text(request, &flag_trace);
-    if (trace && !as_thresholds)
+    int as = flag_choice(request, &flag_as);
+    bool on_device = flag_choice(request, &flag_side);
+    if (as != AS_THRESHOLDS && flag_text(request, &flag_trace))
         usage_error(request, "--trace goes with --as thresholds");
+    if (as != AS_PASTIX && flag_text(request, &flag_side))
+        usage_error(request, "--side goes with --as pastix");
+    if (as == AS_PASTIX && flag_text(request, &flag_format))
+        usage_error(request, "--as pastix has a format of its own");
     struct node node;
     struct chosen chosen;
     struct samples samples = {0};
     node_identify(node_root(), &node);
     TRY(profile_choose(&selection, &node, &chosen, error));
     profile_read_samples(&chosen.db, chosen.profile.id, &samples);
-    accsplit_model *model = as_thresholds ? chosen_model(&chosen, selection.type) : NULL;
+    accsplit_model *model = as == AS_SAMPLES ? NULL : chosen_model(&chosen, selection.type);
     accsplit_status status = db_close(&chosen.db, error);
-    if (!status)
+    if (!status && as == AS_PASTIX)
+        status = pastix_write(stdout, model, &samples, on_device, error);
+    else if (!status)
         status = model ? print_thresholds(request, model, &samples, format, error)
                        : print_samples(stdout, format, &samples, error);
     accsplit_close(model);
@@ -69,6 +81,9 @@ const struct command command_export = {
     .summary = "Print a profile's samples, as import reads them",
     .details = "Every sample of every type is printed, in the order that it was stored. With --as "
                "thresholds it prints settings for SuperLU_DIST, CHOLMOD, PaStiX and SPRAL, each "
-               "with its predicted regret against the tuned splits.",
-    .flags = {PROFILE_FLAGS, &flag_csv_first, &flag_as, &flag_trace, &flag_mode, &flag_grid},
+               "with its predicted regret against the tuned splits. CHOLMOD's limits are "
+               "changed by editing its header and building it again. With --as pastix it prints "
+               "the file for PASTIX_MODELS_CPU, or with --side gpu that for PASTIX_MODELS_GPU.",
+    .flags = {PROFILE_FLAGS, &flag_csv_first, &flag_as, &flag_side, &flag_trace, &flag_mode,
+              &flag_grid},
     .run = run};
