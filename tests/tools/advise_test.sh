@@ -33,7 +33,7 @@ printf '%%%%MatrixMarket matrix coordinate complex hermitian\n2 2 1\n2 1 1 1\n' 
 refuses 1 'no type z' accsplit advise complex.mtx
 ok accsplit advise complex.mtx --type d
 printf '%%%%MatrixMarket matrix coordinate real general\n2 3 1\n1 1 1\n' >wide.mtx
-refuses 1 'wide.mtx is not square \(2 by 3\)' accsplit advise wide.mtx
+refuses 1 'wide.mtx, line 2: the matrix is not square \(2 by 3\)' accsplit advise wide.mtx
 printf '%%%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n' >cut.mtx
-refuses 1 'cut.mtx, near line 3: not valid Matrix Market' accsplit advise cut.mtx
+refuses 1 'cut.mtx, line 3: not valid Matrix Market' accsplit advise cut.mtx
 refuses 1 'would overwrite' accsplit advise dense.mtx --trace ./dense.mtx

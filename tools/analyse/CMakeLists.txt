@@ -1,8 +1,17 @@
-# A program of its own, so that the command needs neither MPI nor SuperLU_DIST to start.
-if(ACCSPLIT_HAS_ANALYSIS)
-  add_executable(accsplit_analyse main.c matrix.c)
-  set_target_properties(accsplit_analyse PROPERTIES OUTPUT_NAME accsplit-analyse ENABLE_EXPORTS ON)
-  target_link_libraries(accsplit_analyse PRIVATE accsplit_formats accsplit_dependency::superlu
-                        accsplit_dependency::cholmod MPI::MPI_C)
+# Programs of their own, so that the command starts without SuiteSparse, SuperLU_DIST or MPI.
+if(ACCSPLIT_HAS_MATRICES)
+  add_executable(accsplit_analyse main.c matrix.c matrix_market.c rutherford_boeing.c structure.c
+                 unpack.c)
+  set_target_properties(accsplit_analyse PROPERTIES OUTPUT_NAME accsplit-analyse)
+  list(TRANSFORM accsplit_matrix_libraries PREPEND accsplit_dependency:: OUTPUT_VARIABLE libraries)
+  target_link_libraries(accsplit_analyse PRIVATE accsplit_formats ${libraries})
   accsplit_private(accsplit_analyse)
+endif()
+
+if(ACCSPLIT_HAS_ANALYSIS)
+  add_executable(accsplit_analyse_lu superlu.c)
+  set_target_properties(accsplit_analyse_lu PROPERTIES OUTPUT_NAME accsplit-analyse-lu ENABLE_EXPORTS ON)
+  target_link_libraries(accsplit_analyse_lu PRIVATE accsplit_formats accsplit_dependency::superlu
+                        MPI::MPI_C)
+  accsplit_private(accsplit_analyse_lu)
 endif()

@@ -1,185 +1,113 @@
-/* accsplit-analyse MATRIX NAME TRACE: writes the trace of SuperLU_DIST's factorization of a matrix.
+/* accsplit-analyse cholesky|both FILE NAME ANALYSIS TEXT: reads a matrix, and writes its analysis.
  *
- * The solver orders the matrix, factorizes it symbolically, and calls pddistribute to lay out L and
- * U. This program defines that function itself, reads the symbolic factors there, and ends before
- * any memory is taken for their values. */
-#include <errno.h>
-#include <superlu_ddefs.h>
-#include <unistd.h>
+ * "cholesky" finds the supernodes of any matrix. "both" finds the pattern for LU, and supernodes
+ * only if the matrix may be definite. A text that is no matrix may be a trace, so it is written to
+ * TEXT, unpacked. */
+#include <stdlib.h>
+#include <string.h>
 
-#include "base/util.h"
+#include "base/error.h"
 #include "formats/say.h"
 #include "tools/analyse/matrix.h"
+#include "tools/analyse/structure.h"
+#include "tools/analyse/unpack.h"
 
-/* pddistribute has no argument to carry it. */
-static const char *trace_path;
-
-/* One supernode's row of U. */
-struct u_row {
-    int *cols; /* of each block */
-    size_t count, capacity;
-    int_t last_block;
-    int k; /* the longest column */
+struct job {
+    bool wants_lu;
+    const char *path, *name, *analysis_path, *text_path;
+    struct contents contents;
+    struct structure structure;
+    struct analysis analysis;
 };
 
-/* The symbolic U lists, for each column, the first row of its segment in each supernode above. */
-static bool list_u_blocks(int_t n, const Glu_persist_t *nodes, const Glu_freeable_t *factors,
-                          struct u_row *rows)
+static accsplit_status cholmod_failure(const struct job *job, accsplit_error *error)
 {
-    for (int_t col = 0; col < n; col++) {
-        for (int_t i = factors->xusub[col]; i < factors->xusub[col + 1]; i++) {
-            int_t supernode = nodes->supno[factors->usub[i]];
-            struct u_row *row = &rows[supernode];
-            int *cols = array_reserve(row->cols, &row->capacity, row->count + 1, sizeof *cols);
-            if (!cols)
-                return false;
-            row->cols = cols;
-            if (!row->count || row->last_block != nodes->supno[col])
-                cols[row->count++] = 0;
-            cols[row->count - 1]++;
-            row->last_block = nodes->supno[col];
-            row->k = max_int(row->k, (int)(nodes->xsup[supernode + 1] - factors->usub[i]));
-        }
-    }
-    return true;
+    return FAIL(error, ACCSPLIT_NO_MEMORY, "the analysis of %s %s", job->name,
+                job->structure.common->status == CHOLMOD_TOO_LARGE ? "found it too large"
+                                                                   : "ran out of memory");
 }
 
-static int ascending(const void *left, const void *right)
+static accsplit_status pass_on(struct job *job, accsplit_error *error)
 {
-    return (*(const int_t *)left > *(const int_t *)right) -
-           (*(const int_t *)left < *(const int_t *)right);
+    const struct contents *contents = &job->contents;
+    describe_contents(contents, job->analysis.description, sizeof job->analysis.description);
+    if (!job->analysis.is_text)
+        return ACCSPLIT_OK;
+    FILE *file = fopen(job->text_path, "we");
+    bool written = file && fwrite(contents->bytes, 1, contents->count, file) == contents->count;
+    if (!file || fclose(file) != 0 || !written)
+        return FAIL(error, ACCSPLIT_IO, "cannot write %s: %m; set TMPDIR to another folder",
+                    job->text_path);
+    return ACCSPLIT_OK;
 }
 
-/* The symbolic L lists each supernode's rows under its first column. Returns the number of blocks.
- */
-static size_t list_l_blocks(int_t supernode, const Glu_persist_t *nodes, Glu_freeable_t *factors,
-                            int *sizes)
+static accsplit_status read_matrix(struct job *job, accsplit_error *error)
 {
-    const int_t *span = factors->xlsub + nodes->xsup[supernode];
-    size_t count = 0;
-    qsort(factors->lsub + span[0], (size_t)(span[1] - span[0]), sizeof(int_t), ascending);
-    for (int_t i = span[0], last = supernode; i < span[1]; i++) {
-        int_t block = nodes->supno[factors->lsub[i]];
-        if (block > last)
-            sizes[count++] = 0;
-        if (count)
-            sizes[count - 1]++;
-        last = block > last ? block : last;
-    }
-    return count;
+    char *bytes = job->contents.bytes;
+    struct text_file file = {.name = job->name,
+                             .next = bytes + (strncmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0),
+                             .end = bytes + job->contents.count};
+    struct entries entries = {.common = job->structure.common};
+    bool is_market = is_matrix_market(file.next);
+    job->analysis.was_packed = job->contents.was_packed;
+    job->analysis.is_text = strlen(bytes) == job->contents.count;
+    job->analysis.is_matrix = is_market || is_rutherford_boeing(file.next);
+    if (!job->analysis.is_matrix)
+        return pass_on(job, error);
+    if (!job->analysis.is_text)
+        return FAIL(error, ACCSPLIT_INVALID, "%s holds zero bytes, so it is damaged", job->name);
+    accsplit_status status = is_market ? read_matrix_market(&file, &entries, error)
+                                       : read_rutherford_boeing(&file, &entries, error);
+    if (!status)
+        job->structure.matrix = cholmod_l_triplet_to_sparse(entries.triplet, 0, entries.common);
+    cholmod_l_free_triplet(&entries.triplet, entries.common);
+    return status || job->structure.matrix ? status : cholmod_failure(job, error);
 }
 
-static void put_blocks(FILE *trace, const int *sizes, size_t count)
+static bool analyse(struct job *job)
 {
-    fprintf(trace, " %zu", count);
-    for (size_t i = 0; i < count; i++)
-        fprintf(trace, " %d", sizes[i]);
+    struct analysis *a = &job->analysis;
+    if (!find_facts(&job->structure, a))
+        return false;
+    if (job->wants_lu && !find_lu_pattern(&job->structure, a))
+        return false;
+    if (job->wants_lu && !(a->is_symmetric && a->has_positive_diagonal))
+        return true;
+    return find_supernodes(&job->structure, a);
 }
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the header names none */
-ACCSPLIT_API float pddistribute(superlu_dist_options_t *options, int_t n, SuperMatrix *matrix,
-                                dScalePermstruct_t *permutations, Glu_freeable_t *factors,
-                                dLUstruct_t *lu, gridinfo_t *grid)
+static accsplit_status work(struct job *job, accsplit_error *error)
 {
-    (void)matrix, (void)permutations, (void)grid;
-    const Glu_persist_t *nodes = lu->Glu_persist;
-    int_t supernodes = nodes->supno[n - 1] + 1;
-    int *l = calloc((size_t)supernodes, sizeof *l);
-    struct u_row *u = calloc((size_t)supernodes, sizeof *u);
-    FILE *trace = l && u && list_u_blocks(n, nodes, factors, u) ? fopen(trace_path, "we") : NULL;
-    if (trace)
-        fprintf(trace,
-                "# order %lld, supernodes %lld; SuperLU_DIST %d.%d.%d on one rank, METIS on A + "
-                "A^T, maxsup %d, relax %d\n"
-                "# each line: k nl r_1 .. r_nl nu c_1 .. c_nu\n",
-                (long long)n, (long long)supernodes, SUPERLU_DIST_MAJOR_VERSION,
-                SUPERLU_DIST_MINOR_VERSION, SUPERLU_DIST_PATCH_VERSION, sp_ienv_dist(3, options),
-                sp_ienv_dist(2, options));
-    long updates = 0;
-    for (int_t s = 0; trace && s < supernodes; s++) {
-        size_t l_blocks = list_l_blocks(s, nodes, factors, l);
-        if (!l_blocks || !u[s].count)
-            continue;
-        fprintf(trace, "%d", u[s].k);
-        put_blocks(trace, l, l_blocks);
-        put_blocks(trace, u[s].cols, u[s].count);
-        fputc('\n', trace);
-        updates++;
-    }
-    if (trace && !updates)
-        fputs("0 0 0 # no supernode updates another\n", trace);
-    bool written = trace && !ferror(trace) && fclose(trace) == 0;
-    if (!written)
-        say("cannot write %s: %s", trace_path, strerror(errno));
-    MPI_Finalize();
-    _exit(!written);
-}
-
-/* The values do not matter, since nothing is pivoted or factorized. */
-static void analyse(const cholmod_sparse *pattern)
-{
-    int_t n = (int_t)pattern->nrow;
-    const int *starts = pattern->p;
-    const int *indices = pattern->i;
-    int_t count = starts[n];
-    int_t *row_starts = intMalloc_dist(n + 1);
-    int_t *cols = intMalloc_dist(count);
-    double *values = doubleMalloc_dist(count);
-    if (!row_starts || !cols || !values)
-        return;
-    for (int_t i = 0; i <= n; i++)
-        row_starts[i] = starts[i];
-    for (int_t i = 0; i < count; i++) {
-        cols[i] = indices[i];
-        values[i] = 1;
-    }
-    SuperMatrix matrix;
-    gridinfo_t grid;
-    superlu_dist_options_t options;
-    dScalePermstruct_t permutations;
-    dLUstruct_t lu;
-    dSOLVEstruct_t solve;
-    SuperLUStat_t stat;
-    int info = 0;
-    dCreate_CompRowLoc_Matrix_dist(&matrix, n, n, count, n, 0, values, cols, row_starts, SLU_NR_loc,
-                                   SLU_D, SLU_GE);
-    superlu_gridinit(MPI_COMM_SELF, 1, 1, &grid);
-    set_default_options_dist(&options);
-    /* METIS cannot order a graph without edges. */
-    options.ColPerm = count > n ? METIS_AT_PLUS_A : NATURAL;
-    options.RowPerm = NOROWPERM;
-    options.Equil = NO;
-    options.PrintStat = NO;
-    dScalePermstructInit(n, n, &permutations);
-    dLUstructInit(n, &lu);
-    PStatInit(&stat);
-    pdgssvx(&options, &matrix, &permutations, NULL, (int)n, 0, &grid, &lu, &solve, NULL, &stat,
-            &info);
+    accsplit_status status = unpack(job->path, job->name, &job->contents, error);
+    if (!status)
+        status = read_matrix(job, error);
+    free(job->contents.bytes);
+    TRY(status);
+    if (job->analysis.is_matrix && !analyse(job))
+        return cholmod_failure(job, error);
+    return analysis_write(job->analysis_path, &job->analysis, error);
 }
 
 int main(int argc, char **argv)
 {
-    cholmod_common common;
-    cholmod_sparse *pattern = NULL;
-    accsplit_error error;
-    if (argc != 4) {
-        say("accsplit-analyse is run by 'accsplit advise'");
+    if (argc != 6) {
+        say("accsplit-analyse is run by 'accsplit plan', 'advise' and 'report'");
         return 2;
     }
-    cholmod_start(&common);
-    if (matrix_read(argv[1], argv[2], &common, &pattern, &error)) {
+    cholmod_common common;
+    cholmod_l_start(&common);
+    common.print = 0;
+    struct job job = {.wants_lu = strcmp(argv[1], "both") == 0,
+                      .path = argv[2],
+                      .name = argv[3],
+                      .analysis_path = argv[4],
+                      .text_path = argv[5],
+                      .structure.common = &common};
+    accsplit_error error;
+    accsplit_status status = work(&job, &error);
+    if (status)
         say("%s", error.message);
-        return 1;
-    }
-    /* One rank needs no daemon and no network. */
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-    setenv("OMPI_MCA_pml", "ob1", 0);
-    setenv("OMPI_MCA_btl", "self", 0);
-    trace_path = argv[3];
-    MPI_Init(NULL, NULL);
-    analyse(pattern);
-    say("SuperLU_DIST stopped before its factorization, for want of memory or because it is linked "
-        "statically");
-    MPI_Finalize();
-    return 1;
+    structure_free(&job.structure);
+    cholmod_l_finish(&common);
+    return status != ACCSPLIT_OK;
 }

@@ -89,8 +89,8 @@ int request_policies(const struct request *request, const char *list, struct pol
     }
 }
 
-accsplit_status request_trace(const struct request *request, const char *path, struct trace *trace,
-                              accsplit_error *error)
+accsplit_status request_named_trace(const struct request *request, const char *path,
+                                    const char *name, struct trace *trace, accsplit_error *error)
 {
     const char *grid = flag_text(request, &flag_grid);
     char *end = "";
@@ -102,14 +102,28 @@ accsplit_status request_trace(const struct request *request, const char *path, s
     if (triangular && rows != cols)
         usage_error(request,
                     "--triangular needs a square --grid, on which the first rank keeps a triangle");
-    TRY(trace_read(path, trace, error));
+    struct text_file file;
+    *trace = (struct trace){0};
+    accsplit_status status = text_file_open(&file, path, error);
+    file.name = name;
+    if (!status)
+        status = trace_parse(&file, trace, error);
+    text_file_close(&file);
+    TRY(status);
     if (trace->title_line)
-        say("%s, line %ld: not an update, so it is taken as a title", path, trace->title_line);
+        say("%s, line %ld: not an update, so it is taken as a title", name, trace->title_line);
     trace_deal(trace, (int)rows, (int)cols);
     size_t changed = triangular ? trace_make_triangular(trace) : 0;
     if (changed)
-        say("%zu updates of %s are not symmetric, so U is taken to have L's blocks", changed, path);
+        say("%zu updates of %s are not symmetric, so U is taken to have L's blocks", changed, name);
     return ACCSPLIT_OK;
+}
+
+accsplit_status request_trace(const struct request *request, const char *path, struct trace *trace,
+                              accsplit_error *error)
+{
+    return request_named_trace(request, path, strcmp(path, "-") == 0 ? "standard input" : path,
+                               trace, error);
 }
 
 accsplit_status loaded_open(const accsplit_selection *selection, struct loaded *loaded,

@@ -30,6 +30,9 @@ int request_policies(const struct request *request, const char *list, struct pol
 /* Reads a trace, and takes the share that --grid asks for. Free it whatever this returns. */
 accsplit_status request_trace(const struct request *request, const char *path, struct trace *trace,
                               accsplit_error *error);
+/* The same for a copy of the file that messages call `name`. */
+accsplit_status request_named_trace(const struct request *request, const char *path,
+                                    const char *name, struct trace *trace, accsplit_error *error);
 
 /* The selected profile, with its model and its open file. */
 struct loaded {

@@ -3,7 +3,7 @@
 #include "device/device.h"
 #include "partition/totals.h"
 #include "tools/cli/describe.h"
-#include "tools/cli/matrix_trace.h"
+#include "tools/cli/matrix_input.h"
 #include "tools/commands/commands.h"
 
 static const struct flag flag_trace = {"trace", "FILE", "Save the trace", 0};
@@ -20,7 +20,7 @@ struct advice {
 };
 
 struct task {
-    struct trace trace;
+    struct input input;
     struct loaded loaded;
     double capacity_bytes; /* NaN if it is not known */
     double factor_bytes;
@@ -48,7 +48,7 @@ static accsplit_status weigh_mode(struct task *t, accsplit_options options, accs
     struct advice *advice = t->advice[options.mode];
     for (int p = 0; p < COUNT(kinds); p++) {
         struct policy policy = policy_of(kinds[p]);
-        TRY(policy_totals(&policy, model, t->trace.updates, t->trace.count, &options,
+        TRY(policy_totals(&policy, model, t->input.trace.updates, t->input.trace.count, &options,
                           &advice[p].totals, error));
     }
     for (struct advice *a = advice; a < advice + COUNT(kinds); a++) {
@@ -136,7 +136,7 @@ static void describe(const struct task *t)
 {
     describe_line("Profile", "%s (%s), type %c", t->loaded.chosen.profile.name,
                   t->loaded.chosen.profile.device, t->loaded.model->type);
-    describe_line("Updates", "%zu, with %.4g Gflop", t->trace.count,
+    describe_line("Updates", "%zu, with %.4g Gflop", t->input.trace.count,
                   1e-9 * t->advice[0][0].totals.flops);
     if (isnan(t->capacity_bytes))
         describe_line("Factors", "%.3g GB; give --device-memory to see whether they fit",
@@ -154,15 +154,12 @@ static accsplit_status advise(const struct request *request, struct task *t, acc
     accsplit_selection selection = request_selection(request);
     accsplit_options options = request_options(request);
     enum format format = request_format(request);
-    bool is_complex = false;
-    TRY(matrix_or_trace(request, request->arguments[0], flag_text(request, &flag_trace), &t->trace,
-                        &is_complex, error));
-    if (is_complex && !flag_text(request, &flag_type))
-        selection.type = 'z';
+    TRY(input_read(request, FOR_ADVICE, flag_text(request, &flag_trace), &t->input, error));
+    selection.type = input_type(request, &t->input);
     TRY(loaded_open(&selection, &t->loaded, error));
     t->capacity_bytes = find_capacity(request, &t->loaded.chosen.profile);
-    for (size_t i = 0; i < t->trace.count; i++)
-        t->factor_bytes += panel_bytes(selection.type, &t->trace.updates[i]);
+    for (size_t i = 0; i < t->input.trace.count; i++)
+        t->factor_bytes += panel_bytes(selection.type, &t->input.trace.updates[i]);
     for (options.mode = 0; options.mode < (accsplit_mode)MODES; options.mode++)
         TRY(weigh_mode(t, options, error));
     if (format == FORMAT_TABLE)
@@ -181,7 +178,7 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
     struct task task = {0};
     accsplit_status status = advise(request, &task, error);
     loaded_close(&task.loaded);
-    trace_free(&task.trace);
+    input_free(&task.input);
     return status;
 }
 

@@ -1,0 +1,29 @@
+/* A command's argument that names a matrix or a trace. */
+#ifndef TOOLS_CLI_MATRIX_INPUT_H
+#define TOOLS_CLI_MATRIX_INPUT_H
+
+#include "formats/analysis.h"
+#include "tools/cli/common.h"
+
+enum input_use {
+    FOR_PLAN,   /* a matrix's supernodes */
+    FOR_REPORT, /* those, or a trace */
+    FOR_ADVICE  /* a trace, which a matrix gets from SuperLU_DIST; supernodes if it may be definite */
+};
+
+struct input {
+    const char *name;
+    struct analysis matrix;
+    struct trace trace; /* without updates if there is none */
+};
+
+/* Reads the first argument, and saves its trace if `save_as` is not NULL. Free the input whatever
+ * this returns. */
+accsplit_status input_read(const struct request *request, enum input_use use, const char *save_as,
+                           struct input *input, accsplit_error *error);
+void input_free(struct input *input);
+
+/* --type, else z for a complex matrix, else d. */
+char input_type(const struct request *request, const struct input *input);
+
+#endif
