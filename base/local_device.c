@@ -137,7 +137,7 @@ static long take_memory(char *model)
 }
 
 /* Drivers keep different amounts for themselves, so the memory need only be near. */
-static bool is_other_model(const char *opened, const char *measured)
+bool gpu_models_differ(const char *opened, const char *measured)
 {
     char a[2 * NODE_TEXT];
     char b[2 * NODE_TEXT];
@@ -154,7 +154,7 @@ bool local_device_differs(const struct local_device *device, const char *model,
     *how = '\0';
     if (device->name.kind != DEVICE_CUDA)
         return false;
-    if (profile.model && *profile.model && is_other_model(model, profile.model))
+    if (profile.model && *profile.model && gpu_models_differ(model, profile.model))
         text_format(how, size, "it was measured on %s, and this process has %s", profile.model,
                     model);
     else if (profile.ranks > device->ranks ||

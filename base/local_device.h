@@ -34,6 +34,8 @@ struct gpu_use {
     int ranks; /* 0 is unknown */
 };
 
+bool gpu_models_differ(const char *opened, const char *measured);
+
 /* Whether an opened GPU differs from the profile's in name, MIG instance, size or sharing. `how`
  * then gets a sentence with the cure. What the profile did not record is not compared. */
 bool local_device_differs(const struct local_device *device, const char *model,

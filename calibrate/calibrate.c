@@ -11,7 +11,7 @@
 #include "calibrate/sampler.h"
 #include "calibrate/trials.h"
 
-enum { LEAST_SAMPLES = 6, MOST_DOUBTS = 64 };
+enum { LEAST_SAMPLES = 6, TRUSTED_SAMPLES = 50, MOST_DOUBTS = 64 };
 
 /* The share of the time that each kernel gets. */
 static const double weights[KERNELS] = {[CPU_GEMM] = 3,
@@ -231,6 +231,12 @@ static accsplit_status calibrate_type(struct run *run, accsplit_error *error)
     TEXT_SET(run->phase, "type %c: checking", run->sampler.type);
     report(run);
     TRY(machine->ops->use_type(machine, run->sampler.type, error));
+    if (machine->is_gpu) {
+        double loading_seconds = machine_now(machine) - run->start;
+        run->calibration->started += loading_seconds;
+        run->start += loading_seconds;
+        run->end += loading_seconds;
+    }
     TRY(choose_variants(run, error));
     size_t first = run->samples->count;
     for (int round = 0; round < COUNT(rounds); round++) {
@@ -288,6 +294,25 @@ static accsplit_status add_start_up(const struct machine *machine, struct sample
     return ACCSPLIT_OK;
 }
 
+static void find_thin_kernel(const struct machine *machine, struct calibration *calibration,
+                             const struct samples *samples)
+{
+    static const enum kernel main_kernels[] = {CPU_GEMM, CPU_BLOCK_GEMM, ACC_GEMM, UPDATE_RESIDENT,
+                                               UPDATE_ROUNDTRIP};
+    int fewest = TRUSTED_SAMPLES;
+    for (const char *type = calibration->types; *type; type++) {
+        for (const enum kernel *k = main_kernels; k < main_kernels + COUNT(main_kernels); k++) {
+            int count = 0;
+            for (size_t i = 0; i < samples->count; i++)
+                count += samples->items[i].kernel == *k && samples->items[i].type == *type;
+            if (calibration_measures(machine, *k) && count < fewest) {
+                calibration->thin_kernel = *k;
+                calibration->thin_samples = fewest = count;
+            }
+        }
+    }
+}
+
 accsplit_status calibrate(struct machine *machine, struct calibration *calibration,
                           struct samples *samples, accsplit_error *error)
 {
@@ -309,6 +334,7 @@ accsplit_status calibrate(struct machine *machine, struct calibration *calibrati
             type += is_stopped(&run) ? strlen(type) : 1;
         }
     }
+    find_thin_kernel(machine, calibration, samples);
     if (status && error)
         *error = failure;
     return status;

@@ -10,7 +10,7 @@
 struct calibration {
     const char *types;
     /* On the machine's clock. Time is left at the end for the caller to fit and store the result.
-     */
+     * The start moves on by the time that a GPU takes to load its kernels. */
     double started, budget_seconds;
     const struct trace *aim; /* may be NULL */
     uint64_t seed;
@@ -18,6 +18,10 @@ struct calibration {
     const volatile sig_atomic_t *stop; /* ends it early when set; may be NULL */
     /* If the accelerator fails, this says how. Its samples are dropped, and the host's go on. */
     accsplit_error device_error;
+    /* A main kernel with too few samples for its table to be trusted; 0 samples if there is none.
+     */
+    enum kernel thin_kernel;
+    int thin_samples;
 };
 
 /* Adds to `samples`, which may hold an earlier calibration of the same machine. */

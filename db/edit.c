@@ -58,6 +58,19 @@ static bool make_folders(char *path)
     return true;
 }
 
+/* NFS locks only a file that is open for writing, so whoever may write the folder must be able to
+ * write the lock, whatever its maker's umask. */
+static void share_lock(const struct edit *edit)
+{
+    char path[PATH_MAX];
+    struct stat folder;
+    TEXT_SET(path, "%.*s.", folder_length(edit->target), edit->target);
+    if (stat(path, &folder) != 0 || !(folder.st_mode & (S_IWGRP | S_IWOTH)))
+        return;
+    bool has_group = fchown(edit->lock, (uid_t)-1, folder.st_gid) == 0;
+    fchmod(edit->lock, has_group && !(folder.st_mode & S_IWOTH) ? 0664 : 0666);
+}
+
 static void take_lock(struct edit *edit)
 {
     char path[PATH_MAX];
@@ -65,8 +78,12 @@ static void take_lock(struct edit *edit)
     if (!did(edit, TEXT_SET(path, "%s.lock", edit->target), "lock", edit->target))
         return;
     TEXT_SET(edit->copy, "%s.new", edit->target);
-    edit->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    /* Another user's lock file in a shared folder can still be locked. */
+    edit->lock = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (edit->lock >= 0)
+        share_lock(edit);
+    else if (errno == EEXIST)
+        edit->lock = open(path, O_RDWR | O_CLOEXEC);
+    /* On a local disk, reading is enough to lock another user's file. */
     if (edit->lock < 0 && errno == EACCES && access(path, F_OK) == 0)
         edit->lock = open(path, O_RDONLY | O_CLOEXEC);
     if (!did(edit, edit->lock >= 0, "create", path))
@@ -80,6 +97,11 @@ static void take_lock(struct edit *edit)
     int folder = folder_length(edit->db.path);
     bool is_own = folder >= 3 && strncmp(edit->db.path + folder - 3, ".d/", 3) == 0;
     bool has_no_locks = errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP;
+    if (result != 0 && errno == EBADF)
+        error_set(&edit->db.error, ACCSPLIT_IO,
+                  "cannot lock %s: this file system locks only a file that you may write; have its "
+                  "owner make it writable, or remove it while nobody is writing the database",
+                  path);
     if (!did(edit, result == 0 || (is_own && has_no_locks), "lock", path)) {
         close(edit->lock);
         edit->lock = -1;

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <strings.h>
 
+#include "base/local_device.h"
 #include "base/quota.h"
 #include "calibrate/node/fingerprint.h"
 #include "db/choose.h"
@@ -69,25 +70,23 @@ static void check_blas(struct checkup *checkup, const struct system_blas *blas)
                     "the BLAS has pthreads of its own, which compete with OpenMP's for the cores");
 }
 
-static void check_threads(struct checkup *checkup, const struct placement *bench, int ranks)
+static void check_threads(struct checkup *checkup, const struct placement *place, int ranks)
 {
-    int cores = cores_count(&bench->cores);
-    bool has_pool = bench->device && bench->device->name.kind == DEVICE_POOL;
-    int busy = ranks * (bench->threads + (has_pool ? bench->device->name.number : 0));
+    int cores = cores_count(&place->cores);
+    bool has_pool = place->device && place->device->name.kind == DEVICE_POOL;
+    int busy = ranks * (place->threads + (has_pool ? place->device->name.number : 0));
     double quota = quota_cpus(node_root());
-    if (bench->threads > cores)
+    if (place->threads > cores)
         checkup_add(checkup, "threads", HEALTH_PROBLEM,
                     "lower --threads or OMP_NUM_THREADS, or ask for more cores (srun "
                     "--cpus-per-task, mpirun --map-by slot:PE=N)",
-                    "%d threads share the %d CPU%s that this process may use", bench->threads,
+                    "%d threads share the %d CPU%s that this process may use", place->threads,
                     cores, cores == 1 ? "" : "s");
-    else if (bench->cores.is_crowded)
-        checkup_add(
-            checkup, "threads", HEALTH_PROBLEM,
-            "start no more ranks than CPUs; with OMP_PROC_BIND, have the launcher bind them apart",
-            "the threads of several ranks are bound to the same CPUs");
+    else if (place->cores.is_crowded)
+        checkup_add(checkup, "threads", HEALTH_PROBLEM, "start no more ranks than CPUs",
+                    "the threads of several ranks are bound to the same CPUs");
     else
-        checkup_add(checkup, "threads", HEALTH_OK, "", "%d on %d CPU%s", bench->threads, cores,
+        checkup_add(checkup, "threads", HEALTH_OK, "", "%d on %d CPU%s", place->threads, cores,
                     cores == 1 ? "" : "s");
     if (busy > quota)
         checkup_add(checkup, "quota", HEALTH_PROBLEM,
@@ -97,33 +96,35 @@ static void check_threads(struct checkup *checkup, const struct placement *bench
                     quota, busy, busy == 1 ? "" : "s");
 }
 
-void checkup_host(struct checkup *checkup, const struct placement *bench, int ranks)
+void checkup_host(struct checkup *checkup, const struct placement *place, int ranks)
 {
-    check_blas(checkup, &bench->blas);
-    check_threads(checkup, bench, ranks);
+    check_blas(checkup, &place->blas);
+    check_threads(checkup, place, ranks);
 }
 
 /* The GPU and its link show only once it is open, so only here can they be held against a profile.
  */
-static void add_device_changes(const struct placement *bench, const struct profile *then,
+static void add_device_changes(const struct placement *place, const struct profile *then,
                                char change[MODEL_TEXT])
 {
     struct profile now = {0};
-    fingerprint_take(&now, &bench->node, bench->device);
+    fingerprint_take(&now, &place->node, place->device);
     const char *const fields[][3] = {{"gpu", then->gpu, now.gpu}, {"link", then->link, now.link}};
+    const bool differs[] = {gpu_models_differ(now.gpu, then->gpu),
+                            strcmp(then->link, now.link) != 0};
     for (int i = 0; i < COUNT(fields); i++)
-        if (*fields[i][1] && *fields[i][2] && strcmp(fields[i][1], fields[i][2]) != 0)
+        if (*fields[i][1] && *fields[i][2] && differs[i])
             text_append(change, MODEL_TEXT, "%s%s was '%s' and is now '%s'",
                         *change ? ", and " : "", fields[i][0], fields[i][1], fields[i][2]);
 }
 
-static void check_chosen(struct checkup *checkup, const struct placement *bench,
+static void check_chosen(struct checkup *checkup, const struct placement *place,
                          const struct chosen *chosen)
 {
     const struct profile *profile = &chosen->profile;
     char change[MODEL_TEXT];
-    fingerprint_is_stale(profile, &bench->node, change);
-    add_device_changes(bench, profile, change);
+    fingerprint_is_stale(profile, &place->node, change);
+    add_device_changes(place, profile, change);
     int before = checkup->count;
     if (*change)
         checkup_add(checkup, "profile", HEALTH_PROBLEM, "run 'accsplit calibrate' again",
@@ -144,15 +145,15 @@ static void check_chosen(struct checkup *checkup, const struct placement *bench,
                     chosen->db.path);
 }
 
-void checkup_profile(struct checkup *checkup, const struct placement *bench,
+void checkup_profile(struct checkup *checkup, const struct placement *place,
                      const accsplit_selection *selection)
 {
     struct chosen chosen;
     accsplit_error error = {0};
-    if (!profile_choose(selection, &bench->node, &chosen, &error)) {
+    if (!profile_choose(selection, &place->node, &chosen, &error)) {
         accsplit_close(chosen_model(&chosen, selection->type));
         if (!db_close(&chosen.db, &error))
-            check_chosen(checkup, bench, &chosen);
+            check_chosen(checkup, place, &chosen);
     }
     if (error.status) /* its message has the cure */
         checkup_add(checkup, "profile",

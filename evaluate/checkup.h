@@ -25,11 +25,11 @@ void checkup_add(struct checkup *checkup, const char *check, enum health health,
 /* Each takes a placement that has been placed. */
 
 /* The BLAS and the threads. `ranks` are those of the job on this node. */
-void checkup_host(struct checkup *checkup, const struct placement *bench, int ranks);
+void checkup_host(struct checkup *checkup, const struct placement *place, int ranks);
 /* The GPU's load, clocks and NUMA node; or, if none could be opened, why. */
-void checkup_gpu(struct checkup *checkup, const struct placement *bench, int ranks_per_device);
+void checkup_gpu(struct checkup *checkup, const struct placement *place, int ranks_per_device);
 /* Whether the selected profile fits and is fresh. */
-void checkup_profile(struct checkup *checkup, const struct placement *bench,
+void checkup_profile(struct checkup *checkup, const struct placement *place,
                      const accsplit_selection *selection);
 
 #endif

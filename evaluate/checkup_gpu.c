@@ -22,12 +22,12 @@ static const struct {
                  {0x60, "its temperature"},
                  {0x80, "the power supply's brake"}};
 
-static void explain_absence(struct checkup *checkup, const struct placement *bench)
+static void explain_absence(struct checkup *checkup, const struct placement *place)
 {
-    const struct node *node = &bench->node;
+    const struct node *node = &place->node;
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
     if (!node->gpus)
-        checkup_add(checkup, "gpu", HEALTH_NOTE, "", "%s", bench->no_device);
+        checkup_add(checkup, "gpu", HEALTH_NOTE, "", "%s", place->no_device);
     else if (list && !visible_gpus())
         checkup_add(checkup, "gpu", HEALTH_PROBLEM,
                     "unset it, or ask the scheduler for a GPU (srun --gpus-per-node)",
@@ -48,7 +48,7 @@ static void explain_absence(struct checkup *checkup, const struct placement *ben
                     "the driver is loaded, but the GPUs' files in /dev are hidden or forbidden");
     else
         checkup_add(checkup, "gpu", HEALTH_PROBLEM,
-                    "mend that, or give --device none for the host alone", "%s", bench->no_device);
+                    "mend that, or give --device none for the host alone", "%s", place->no_device);
 }
 
 static void check_load(struct checkup *checkup, const char *percent, const char *mib, int ranks)
@@ -112,15 +112,15 @@ static void ask_driver(struct checkup *checkup, const struct device *device, int
     free(output);
 }
 
-static void check_numa(struct checkup *checkup, const struct placement *bench)
+static void check_numa(struct checkup *checkup, const struct placement *place)
 {
     char list[NODE_TEXT];
     char cure[MODEL_TEXT];
     hwloc_bitmap_t near = hwloc_bitmap_alloc();
-    if (near && gpu_read_line(list, bench->device, "local_cpulist") && *list &&
+    if (near && gpu_read_line(list, place->device, "local_cpulist") && *list &&
         hwloc_bitmap_list_sscanf(near, list) == 0) {
-        hwloc_bitmap_and(near, near, bench->cores.allowed);
-        int all = cores_count(&bench->cores);
+        hwloc_bitmap_and(near, near, place->cores.allowed);
+        int all = cores_count(&place->cores);
         int far = all - hwloc_bitmap_weight(near);
         TEXT_SET(cure, "bind to CPUs %s (taskset -c, srun --gpu-bind=closest)", list);
         /* A process that has a whole two-socket node cannot do better than half. */
@@ -133,15 +133,15 @@ static void check_numa(struct checkup *checkup, const struct placement *bench)
     hwloc_bitmap_free(near);
 }
 
-void checkup_gpu(struct checkup *checkup, const struct placement *bench, int ranks_per_device)
+void checkup_gpu(struct checkup *checkup, const struct placement *place, int ranks_per_device)
 {
-    const struct device *device = bench->device;
+    const struct device *device = place->device;
     if (!device) {
-        explain_absence(checkup, bench);
+        explain_absence(checkup, place);
     } else if (device->name.kind == DEVICE_CUDA) {
         checkup_add(checkup, "gpu", HEALTH_OK, "", "cuda:%d, %s, driver %s", device->name.number,
-                    device->model, *bench->node.driver ? bench->node.driver : device->driver);
+                    device->model, *place->node.driver ? place->node.driver : device->driver);
         ask_driver(checkup, device, ranks_per_device);
-        check_numa(checkup, bench);
+        check_numa(checkup, place);
     }
 }

@@ -2,28 +2,14 @@
 #include "calibrate/node/cores.h"
 
 #include <errno.h>
-#include <omp.h>
+#include <hwloc/glibc-sched.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cpus.h"
 #include "base/error.h"
+#include "base/node.h"
 #include "base/util.h"
-
-/* Under OMP_PROC_BIND the runtime has already narrowed this thread to its first place. */
-static accsplit_status add_places(hwloc_bitmap_t allowed, accsplit_error *error)
-{
-    for (int place = 0; place < omp_get_num_places(); place++) {
-        int count = omp_get_place_num_procs(place);
-        int *cpus = calloc((size_t)count + 1, sizeof *cpus);
-        if (!cpus)
-            return FAIL_NO_MEMORY(error);
-        omp_get_place_proc_ids(place, cpus);
-        for (int i = 0; i < count; i++)
-            hwloc_bitmap_set(allowed, (unsigned)cpus[i]);
-        free(cpus);
-    }
-    return ACCSPLIT_OK;
-}
 
 accsplit_status cores_open(struct cores *cores, accsplit_error *error)
 {
@@ -33,7 +19,10 @@ accsplit_status cores_open(struct cores *cores, accsplit_error *error)
         hwloc_get_cpubind(cores->topology, cores->allowed, HWLOC_CPUBIND_THREAD) != 0)
         return FAIL(error, ACCSPLIT_IO, "hwloc cannot read this node's CPUs: %s", strerror(errno));
     cores->original = hwloc_bitmap_dup(cores->allowed);
-    return add_places(cores->allowed, error);
+    cpu_set_t given;
+    cpus_given(&given);
+    hwloc_cpuset_from_glibc_sched_affinity(cores->topology, cores->allowed, &given, sizeof given);
+    return ACCSPLIT_OK;
 }
 
 void cores_close(struct cores *cores)
@@ -50,6 +39,30 @@ void cores_close(struct cores *cores)
 int cores_count(const struct cores *cores)
 {
     return hwloc_bitmap_weight(cores->allowed);
+}
+
+void cores_allowed(const struct cores *cores, cpu_set_t *cpus)
+{
+    hwloc_cpuset_to_glibc_sched_affinity(cores->topology, cores->allowed, cpus, sizeof *cpus);
+}
+
+int cores_count_physical(const struct cores *cores)
+{
+    cpu_set_t cpus;
+    cores_allowed(cores, &cpus);
+    return cpus_count_cores(node_root(), &cpus);
+}
+
+double cores_cache_bytes(const struct cores *cores)
+{
+    double bytes = 0;
+    for (int depth = 0; depth < hwloc_topology_get_depth(cores->topology); depth++)
+        for (hwloc_obj_t part = hwloc_get_obj_by_depth(cores->topology, depth, 0); part;
+             part = part->next_cousin)
+            if (hwloc_obj_type_is_dcache(part->type) &&
+                hwloc_bitmap_intersects(part->cpuset, cores->allowed))
+                bytes += (double)part->attr->cache.size;
+    return bytes;
 }
 
 void cores_take_for_pool(struct cores *cores, int workers, int host_threads, int *cpus)
@@ -75,8 +88,7 @@ void cores_keep_share(struct cores *cores, int part, int parts)
     int first = count * part / parts;
     int end = max_int(count * (part + 1) / parts, first + 1);
     int index = 0;
-    /* Under OMP_PROC_BIND the runtime has its places already, and ignores the share. */
-    cores->is_crowded = parts > count || (parts > 1 && omp_get_proc_bind() != omp_proc_bind_false);
+    cores->is_crowded = parts > count;
     for (hwloc_obj_t cpu = hwloc_get_obj_by_type(cores->topology, HWLOC_OBJ_PU, 0); cpu;
          cpu = cpu->next_cousin) {
         if (!hwloc_bitmap_isset(cores->allowed, cpu->os_index))
@@ -87,10 +99,9 @@ void cores_keep_share(struct cores *cores, int part, int parts)
     }
 }
 
-/* Threads are not pinned one by one: an OpenMP runtime replaces them as teams shrink and grow, and
- * the new ones would all inherit one CPU. OMP_PROC_BIND pins them where that is wanted. */
+/* Threads are not pinned one by one: the BLAS's are started from this one, and would all inherit
+ * its one CPU. */
 void cores_bind(const struct cores *cores)
 {
-    if (omp_get_proc_bind() == omp_proc_bind_false)
-        hwloc_set_cpubind(cores->topology, cores->allowed, HWLOC_CPUBIND_THREAD);
+    hwloc_set_cpubind(cores->topology, cores->allowed, HWLOC_CPUBIND_THREAD);
 }

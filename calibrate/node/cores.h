@@ -3,6 +3,7 @@
 #define CALIBRATE_NODE_CORES_H
 
 #include <hwloc.h>
+#include <sched.h>
 #include <stdbool.h>
 
 #include "accsplit.h"
@@ -18,7 +19,15 @@ struct cores {
 accsplit_status cores_open(struct cores *cores, accsplit_error *error);
 void cores_close(struct cores *cores);
 
+/* The allowed CPUs, and the physical cores that they are on. */
 int cores_count(const struct cores *cores);
+int cores_count_physical(const struct cores *cores);
+
+/* What the caches of the allowed CPUs hold, at all levels together; 0 if the system does not say.
+ */
+double cores_cache_bytes(const struct cores *cores);
+
+void cores_allowed(const struct cores *cores, cpu_set_t *cpus);
 
 /* Takes a CPU for each of a pool's workers out of the allowed ones, from the far end. Where enough
  * are left for `host_threads`, no host thread shares a core with a worker. */

@@ -18,22 +18,22 @@ struct placement {
 };
 
 /* Call placement_close whatever this returns. */
-accsplit_status placement_open(struct placement *bench, accsplit_error *error);
+accsplit_status placement_open(struct placement *place, accsplit_error *error);
 
 /* Opens the accelerator and binds the host's threads; 0 threads is the default number. Only
  * DEVICE_AUTO goes on without a GPU. */
-accsplit_status placement_apply(struct placement *bench, struct device_name device, int threads,
+accsplit_status placement_apply(struct placement *place, struct device_name device, int threads,
                                 accsplit_error *error);
 
 /* The same with a profile's threads, and its device unless another is asked for. */
-accsplit_status placement_apply_profile(struct placement *bench, const struct profile *profile,
+accsplit_status placement_apply_profile(struct placement *place, const struct profile *profile,
                                         bool has_device, struct device_name asked,
                                         accsplit_error *error);
 
-/* Allocates bench->machine. */
-accsplit_status placement_open_workload(struct placement *bench, const struct room *room,
+/* Allocates place->machine. */
+accsplit_status placement_open_workload(struct placement *place, const struct room *room,
                                         accsplit_error *error);
 
-void placement_close(struct placement *bench);
+void placement_close(struct placement *place);
 
 #endif

@@ -1,5 +1,5 @@
-/* A node's ranks meet on an abstract Unix socket. It needs no shared folder, leaves nothing behind,
- * and closes when a rank dies. */
+/* A node's ranks connect through an abstract Unix socket. It needs no shared folder, leaves nothing
+ * behind, and closes when a rank dies. */
 #include "calibrate/node/rank_group.h"
 
 #include <errno.h>
@@ -44,33 +44,33 @@ static bool admit(struct rank_group *group, int listener, double deadline)
         double left = deadline - clock_seconds();
         if (left <= 0 || poll(&(struct pollfd){listener, POLLIN, 0}, 1, (int)(1e3 * left)) <= 0)
             return false;
-        int guest = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+        int peer = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
         int rank = 0;
-        if (guest < 0)
+        if (peer < 0)
             return false;
-        if (is_same_user(guest) && exchange(guest, &rank, sizeof rank, false) && rank > 0 &&
+        if (is_same_user(peer) && exchange(peer, &rank, sizeof rank, false) && rank > 0 &&
             rank < group->launch.ranks && group->sockets[rank] < 0) {
-            group->sockets[rank] = guest;
+            group->sockets[rank] = peer;
             present++;
         } else {
-            close(guest);
+            close(peer);
         }
     }
     return true;
 }
 
-static bool host(struct rank_group *group, const struct sockaddr_un *address, double deadline)
+static bool lead(struct rank_group *group, const struct sockaddr_un *address, double deadline)
 {
     int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (listener < 0)
         return false;
-    bool met = bind(listener, (const struct sockaddr *)address, sizeof *address) == 0 &&
-               listen(listener, group->launch.ranks) == 0 && admit(group, listener, deadline);
+    bool complete = bind(listener, (const struct sockaddr *)address, sizeof *address) == 0 &&
+                    listen(listener, group->launch.ranks) == 0 && admit(group, listener, deadline);
     close(listener);
-    return met;
+    return complete;
 }
 
-static bool visit(struct rank_group *group, const struct sockaddr_un *address, double deadline)
+static bool join(struct rank_group *group, const struct sockaddr_un *address, double deadline)
 {
     int own = group->sockets[0] = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     while (own >= 0 && clock_seconds() < deadline) {
@@ -100,7 +100,7 @@ accsplit_status rank_group_open(struct rank_group *group, const struct node *nod
     TEXT_SET(name, "%s %s", launch->job, node->host);
     text_format(address.sun_path + 1, sizeof address.sun_path - 1, "accsplit-%u-%llx", geteuid(),
                 (unsigned long long)checksum(name, strlen(name)));
-    if ((launch->rank ? visit : host)(group, &address, clock_seconds() + PATIENCE_SECONDS))
+    if ((launch->rank ? join : lead)(group, &address, clock_seconds() + PATIENCE_SECONDS))
         return ACCSPLIT_OK;
     return FAIL(error, ACCSPLIT_IO,
                 "the %d ranks on %s did not find each other within %d s; start accsplit on every "

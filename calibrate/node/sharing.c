@@ -34,12 +34,12 @@ struct device_name rank_device(const struct launch *launch, struct device_name a
     return asked;
 }
 
-struct rank_setup rank_setup_of(const struct placement *bench)
+struct rank_setup rank_setup_of(const struct placement *place)
 {
-    struct rank_setup setup = {.device.kind = DEVICE_NONE, .threads = bench->threads};
-    if (bench->device) {
-        setup.device = bench->device->name;
-        TEXT_SET(setup.gpu_uuid, "%s", bench->device->uuid);
+    struct rank_setup setup = {.device.kind = DEVICE_NONE, .threads = place->threads};
+    if (place->device) {
+        setup.device = place->device->name;
+        TEXT_SET(setup.gpu_uuid, "%s", place->device->uuid);
     }
     return setup;
 }
@@ -68,14 +68,14 @@ struct device_sharing device_sharing_of(const struct rank_setup *setups, int ran
     return sharing;
 }
 
-accsplit_status share_setups(struct rank_group *group, const struct placement *bench,
+accsplit_status share_setups(struct rank_group *group, const struct placement *place,
                              struct device_sharing *sharing, accsplit_error *error)
 {
     const struct launch *launch = &group->launch;
     struct rank_setup *setups = calloc((size_t)launch->ranks, sizeof *setups);
     if (!setups)
         return FAIL_NO_MEMORY(error);
-    setups[launch->rank] = rank_setup_of(bench);
+    setups[launch->rank] = rank_setup_of(place);
     accsplit_status status = rank_group_gather(group, setups, sizeof *setups, error);
     *sharing = device_sharing_of(setups, launch->ranks, launch->rank);
     free(setups);
@@ -90,15 +90,15 @@ static double host_bytes(const struct room *room)
     return bytes;
 }
 
-struct room shared_room(const struct placement *bench, double budget_seconds, int ranks,
+struct room shared_room(const struct placement *place, double budget_seconds, int ranks,
                         int ranks_per_device)
 {
-    struct device share = bench->device ? *bench->device : (struct device){0};
+    struct device share = place->device ? *place->device : (struct device){0};
     share.free_bytes /= max_int(ranks_per_device, 1);
     double most_bytes = quota_available_bytes(node_root()) / 3 / ranks;
     for (;;) {
         struct room room =
-            room_for_budget(budget_seconds, bench->threads, bench->device ? &share : NULL);
+            room_for_budget(budget_seconds, place->threads, place->device ? &share : NULL);
         if (ranks == 1 || host_bytes(&room) <= most_bytes || budget_seconds < 1)
             return room;
         budget_seconds /= 2;

@@ -25,13 +25,13 @@ accsplit_status share_cores(struct rank_group *group, struct cores *cores, accsp
 /* What "auto" means for this rank: the visible GPUs are dealt to the ranks in turn. */
 struct device_name rank_device(const struct launch *launch, struct device_name asked);
 
-struct rank_setup rank_setup_of(const struct placement *bench);
+struct rank_setup rank_setup_of(const struct placement *place);
 struct device_sharing device_sharing_of(const struct rank_setup *setups, int ranks, int rank);
-accsplit_status share_setups(struct rank_group *group, const struct placement *bench,
+accsplit_status share_setups(struct rank_group *group, const struct placement *place,
                              struct device_sharing *sharing, accsplit_error *error);
 
 /* room_for_budget, within this rank's share of the host's and the GPU's memory. */
-struct room shared_room(const struct placement *bench, double budget_seconds, int ranks,
+struct room shared_room(const struct placement *place, double budget_seconds, int ranks,
                         int ranks_per_device);
 
 #endif

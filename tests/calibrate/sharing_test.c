@@ -25,8 +25,8 @@ TEST(ranks_together_stay_within_the_memory)
     setenv("ACCSPLIT_NODE_ROOT", ".", 1);
     write_file("proc/meminfo", "MemAvailable: 16000000 kB\n");
     struct device gpu = {.free_bytes = 8e9};
-    struct placement bench = {.threads = 1, .device = &gpu};
-    struct room room = shared_room(&bench, 600, 16, 4);
+    struct placement place = {.threads = 1, .device = &gpu};
+    struct room room = shared_room(&place, 600, 16, 4);
     double bytes[SIDES] = {0};
     for (int side = 0; side < SIDES; side++)
         for (int buffer = 0; buffer < BUFFERS; buffer++)

@@ -86,6 +86,32 @@ TEST(a_short_budget_is_kept_and_gives_a_whole_profile_of_each_type)
     samples_free(&samples);
 }
 
+static accsplit_status load_slowly(struct machine *machine, char type, accsplit_error *failure)
+{
+    (void)type, (void)failure;
+    ((struct simulation *)machine)->now += 5;
+    return ACCSPLIT_OK;
+}
+
+TEST(a_gpus_start_is_not_charged_and_a_thin_profile_is_reported)
+{
+    const double budgets[] = {2, 0.01};
+    for (int i = 0; i < COUNT(budgets); i++) {
+        struct simulation costs = fast_link;
+        struct machine *machine = simulated_machine(&costs);
+        struct machine_ops ops = *machine->ops;
+        ops.use_type = load_slowly;
+        machine->ops = &ops;
+        struct samples samples = {0};
+        struct calibration calibration = {.types = "d", .budget_seconds = budgets[i]};
+        assert_ok(calibrate(machine, &calibration, &samples, &error));
+        assert_between(costs.now, 5 + 0.9 * budgets[i], 5.5 + budgets[i]);
+        assert_int_equal(calibration.thin_samples,
+                         i ? count_of(&samples, calibration.thin_kernel, 'd') : 0);
+        samples_free(&samples);
+    }
+}
+
 TEST(shapes_span_the_whole_range_and_the_fastest_variants_are_kept)
 {
     struct simulation costs = fast_link;
@@ -223,6 +249,7 @@ int main(void)
         cmocka_unit_test(regret_is_small_with_a_weak_gpu_beside_many_cores),
         cmocka_unit_test(regret_is_small_with_a_fast_link),
         cmocka_unit_test(a_short_budget_is_kept_and_gives_a_whole_profile_of_each_type),
+        cmocka_unit_test(a_gpus_start_is_not_charged_and_a_thin_profile_is_reported),
         cmocka_unit_test(shapes_span_the_whole_range_and_the_fastest_variants_are_kept),
         cmocka_unit_test(aiming_at_a_trace_measures_its_shapes),
         cmocka_unit_test(an_accelerator_that_fails_leaves_the_hosts_results),

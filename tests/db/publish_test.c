@@ -152,22 +152,40 @@ TEST(edited_tables_are_found_out)
     }
 }
 
-static bool has_no_locks;
+static int lock_failure;
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
 int flock(int file, int operation)
 {
-    errno = ENOSYS;
-    return has_no_locks ? -1 : (int)syscall(SYS_flock, file, operation);
+    errno = lock_failure;
+    return lock_failure ? -1 : (int)syscall(SYS_flock, file, operation);
 }
 
 TEST(without_file_locks_only_a_nodes_own_file_is_written)
 {
-    has_no_locks = true;
+    lock_failure = ENOSYS;
     assert_ok(publish_one_sample("a.db.d/node7.db"));
     assert_fails(publish_one_sample("a.db"), ACCSPLIT_IO, "cannot lock a.db.lock");
-    has_no_locks = false;
+    lock_failure = 0;
     assert_int_equal(count_of("a.db.d/node7.db", "SELECT count(*) FROM profiles"), 1);
+}
+
+TEST(whoever_may_write_the_folder_may_write_the_lock_as_nfs_needs)
+{
+    const mode_t modes[][2] = {{0755, 0600}, {0775, 0664}, {01777, 0666}};
+    mode_t mask = umask(077);
+    for (int i = 0; i < COUNT(modes); i++) {
+        struct stat lock;
+        unlink("a.db.lock");
+        assert_int_equal(chmod(".", modes[i][0]), 0);
+        assert_ok(publish_one_sample("a.db"));
+        assert_int_equal(stat("a.db.lock", &lock), 0);
+        assert_int_equal(lock.st_mode & 0777, modes[i][1]);
+    }
+    umask(mask);
+    lock_failure = EBADF; /* what NFS gives for an earlier lock file that can only be read */
+    assert_fails(publish_one_sample("a.db"), ACCSPLIT_IO, "have its owner make it writable");
+    lock_failure = 0;
 }
 
 TEST(a_failure_halfway_publishes_nothing)
@@ -188,6 +206,7 @@ int main(void)
         IN_SCRATCH(foreign_newer_and_damaged_files_are_refused_and_left_alone),
         IN_SCRATCH(edited_tables_are_found_out),
         IN_SCRATCH(without_file_locks_only_a_nodes_own_file_is_written),
+        IN_SCRATCH(whoever_may_write_the_folder_may_write_the_lock_as_nfs_needs),
         IN_SCRATCH(a_failure_halfway_publishes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -24,8 +24,8 @@ static void assert_finds(const char *check, enum health health, const char *word
 static void examine_gpu(const char *answer, const char *near_cpus, int ranks)
 {
     char script[256];
-    struct placement bench = {.device = &gpu, .cores.allowed = hwloc_bitmap_alloc()};
-    hwloc_bitmap_set_range(bench.cores.allowed, 4, 7);
+    struct placement place = {.device = &gpu, .cores.allowed = hwloc_bitmap_alloc()};
+    hwloc_bitmap_set_range(place.cores.allowed, 4, 7);
     TEXT_SET(script, "#!/bin/sh\n[ \"$2\" = 0000:CA:00.0 ] && %s\n", answer);
     write_file("bin/nvidia-smi", script);
     write_file("sys/bus/pci/devices/0000:ca:00.0/local_cpulist", near_cpus);
@@ -33,8 +33,8 @@ static void examine_gpu(const char *answer, const char *near_cpus, int ranks)
     setenv("PATH", "bin", 1);
     setenv("ACCSPLIT_NODE_ROOT", ".", 1);
     checkup.count = 0;
-    checkup_gpu(&checkup, &bench, ranks);
-    hwloc_bitmap_free(bench.cores.allowed);
+    checkup_gpu(&checkup, &place, ranks);
+    hwloc_bitmap_free(place.cores.allowed);
 }
 
 TEST(a_busy_throttled_or_distant_gpu_is_found)
@@ -67,13 +67,13 @@ TEST(a_program_that_hangs_is_given_up)
 
 static void examine_blas(struct system_blas blas, const char *cpuinfo)
 {
-    struct placement bench = {.blas = blas, .threads = 1, .cores.allowed = hwloc_bitmap_alloc()};
-    hwloc_bitmap_set(bench.cores.allowed, 0);
+    struct placement place = {.blas = blas, .threads = 1, .cores.allowed = hwloc_bitmap_alloc()};
+    hwloc_bitmap_set(place.cores.allowed, 0);
     write_file("proc/cpuinfo", cpuinfo);
     setenv("ACCSPLIT_NODE_ROOT", ".", 1);
     checkup.count = 0;
-    checkup_host(&checkup, &bench, 1);
-    hwloc_bitmap_free(bench.cores.allowed);
+    checkup_host(&checkup, &place, 1);
+    hwloc_bitmap_free(place.cores.allowed);
 }
 
 TEST(a_poor_blas_is_found)
@@ -96,18 +96,18 @@ TEST(a_poor_blas_is_found)
 
 TEST(a_link_that_has_lost_lanes_makes_the_profile_stale)
 {
-    struct placement bench = {.device = &gpu};
+    struct placement place = {.device = &gpu};
     struct edit edit;
     setenv("ACCSPLIT_NODE_ROOT", ".", 1);
     write_file("sys/bus/pci/devices/0000:ca:00.0/max_link_speed", "32.0 GT/s PCIe\n");
     write_file("sys/bus/pci/devices/0000:ca:00.0/current_link_width", "8\n");
-    node_identify(".", &bench.node);
+    node_identify(".", &place.node);
     publish_for_this_node("a.db", "then", "cuda:0", 2);
     edit_begin(&edit, "a.db");
     db_script(&edit.db, "UPDATE profile SET link = '32.0 GT/s PCIe x16'");
     assert_ok(edit_commit(&edit, &error));
     checkup.count = 0;
-    checkup_profile(&checkup, &bench, &(accsplit_selection){.db = "a.db"});
+    checkup_profile(&checkup, &place, &(accsplit_selection){.db = "a.db"});
     assert_finds("profile", HEALTH_PROBLEM,
                  "link was '32.0 GT/s PCIe x16' and is now '32.0 GT/s PCIe x8'");
 }

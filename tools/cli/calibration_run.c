@@ -23,7 +23,7 @@ struct session {
     char path[PATH_MAX];
     char types[sizeof ALL_TYPES];
     struct calibration calibration;
-    struct placement bench;
+    struct placement place;
     struct device_sharing sharing;
     struct samples samples;
     struct publication publication;
@@ -68,7 +68,7 @@ static void name_profile(struct session *s)
     if (run->targets.device_count > 1 || run->targets.every_gpu)
         TEXT_ADD(suffix, "-%s", profile->device);
     if (run->targets.thread_count > 1)
-        TEXT_ADD(suffix, "-%dt", s->bench.threads);
+        TEXT_ADD(suffix, "-%dt", s->place.threads);
     if (!s->sharing.one_kind)
         TEXT_ADD(suffix, "-rank%d", run->group.launch.rank);
     if (run->name)
@@ -80,12 +80,12 @@ static accsplit_status place_for_new(struct session *s, accsplit_error *error)
 {
     struct profile *profile = &s->publication.profile;
     order_types(s, "d");
-    TRY(placement_apply(&s->bench, s->device, s->threads, error));
-    TRY(share_setups(&s->run->group, &s->bench, &s->sharing, error));
-    if (!s->bench.device && s->device.kind == DEVICE_AUTO && s->opens_device && s->sharing.stores)
-        say("no usable GPU, so only the host is calibrated: %s", s->bench.no_device);
-    fingerprint_take(profile, &s->bench.node, s->bench.device);
-    TEXT_SET(profile->no_device, "%s", s->bench.no_device);
+    TRY(placement_apply(&s->place, s->device, s->threads, error));
+    TRY(share_setups(&s->run->group, &s->place, &s->sharing, error));
+    if (!s->place.device && s->device.kind == DEVICE_AUTO && s->opens_device && s->sharing.stores)
+        say("no usable GPU, so only the host is calibrated: %s", s->place.no_device);
+    fingerprint_take(profile, &s->place.node, s->place.device);
+    TEXT_SET(profile->no_device, "%s", s->place.no_device);
     profile->ranks_per_device = s->sharing.ranks_per_device;
     name_profile(s);
     return ACCSPLIT_OK;
@@ -104,9 +104,11 @@ static accsplit_status load_earlier(struct session *s, char obstacle[MODEL_TEXT]
     TEXT_SET(own_gpu, "cuda:%d", s->device.number);
     if (run->group.launch.ranks > 1 && s->device.kind == DEVICE_AUTO && visible_gpus())
         selection.device = own_gpu;
-    struct node node = s->bench.node;
-    if (!environment("OMP_NUM_THREADS"))
-        node.threads = cores_count(&s->bench.cores); /* this rank's share */
+    struct node node = s->place.node;
+    if (!environment("OMP_NUM_THREADS")) { /* this rank's share */
+        node.threads = cores_count_physical(&s->place.cores);
+        node.hardware_threads = cores_count(&s->place.cores);
+    }
     struct chosen chosen;
     TRY(profile_choose(&selection, &node, &chosen, error));
     *profile = chosen.profile;
@@ -133,7 +135,8 @@ static accsplit_status place_for_more(struct session *s, accsplit_error *error)
     struct profile *profile = &s->publication.profile;
     char obstacle[MODEL_TEXT];
     TRY(load_earlier(s, obstacle, error));
-    if (device_name_parse(profile->device, &s->device, NULL))
+    struct device_name then;
+    if (device_name_parse(profile->device, &then, NULL))
         return refuse_to_add(profile, "it was imported, not measured on this node", error);
     if (*obstacle)
         return refuse_to_add(profile, obstacle, error);
@@ -145,11 +148,18 @@ static accsplit_status place_for_more(struct session *s, accsplit_error *error)
     if (run->resumes && !run->has_budget)
         s->calibration.budget_seconds = clamp(profile->unspent_seconds, LEAST_BUDGET, 86400);
     order_types(s, profile->types);
-    TRY(placement_apply(&s->bench, s->device, profile->threads, error));
-    TRY(share_setups(&run->group, &s->bench, &s->sharing, error));
-    if (s->bench.device && s->sharing.ranks_per_device != max_int(profile->ranks_per_device, 1))
+    /* A GPU keeps its number only where this job has one of that number, and none was named. */
+    bool is_gpu = *profile->gpu;
+    if (is_gpu && (s->device.kind != DEVICE_AUTO || then.number >= visible_gpus()))
+        then.number = s->device.number;
+    s->device = then;
+    TRY(placement_apply(&s->place, s->device, profile->threads, error));
+    TRY(share_setups(&run->group, &s->place, &s->sharing, error));
+    if (s->place.device && s->sharing.ranks_per_device != max_int(profile->ranks_per_device, 1))
         return refuse_to_add(profile, "another number of ranks shared its device", error);
-    if (!s->sharing.one_kind && strcmp(profile->gpu_uuid, rank_setup_of(&s->bench).gpu_uuid) != 0)
+    if (is_gpu && gpu_models_differ(s->place.device->model, profile->gpu))
+        return refuse_to_add(profile, "it is for another kind of GPU", error);
+    if (!s->sharing.one_kind && strcmp(profile->gpu_uuid, rank_setup_of(&s->place).gpu_uuid) != 0)
         return refuse_to_add(profile, "it is for another rank's GPU", error);
     return ACCSPLIT_OK;
 }
@@ -158,8 +168,8 @@ static void warn_of_problems(const struct session *s)
 {
     struct checkup checkup = {0};
     if (s->device.kind != DEVICE_NONE && s->opens_device)
-        checkup_gpu(&checkup, &s->bench, s->sharing.ranks_per_device);
-    checkup_host(&checkup, &s->bench, s->run->group.launch.ranks);
+        checkup_gpu(&checkup, &s->place, s->sharing.ranks_per_device);
+    checkup_host(&checkup, &s->place, s->run->group.launch.ranks);
     for (const struct finding *f = checkup.findings; f < checkup.findings + checkup.count; f++)
         if (f->health == HEALTH_PROBLEM)
             say("warning: %s. Cure: %s", f->text, f->cure);
@@ -168,7 +178,7 @@ static void warn_of_problems(const struct session *s)
 /* A GPU starts slowly only once in a process, and that is the cost that a solver pays. */
 static void keep_first_start_up(struct session *s)
 {
-    struct device *device = s->bench.device;
+    struct device *device = s->place.device;
     if (device && s->opens_device) {
         s->run->context_seconds = device->context_seconds;
         s->run->handle_seconds = device->handle_seconds;
@@ -202,15 +212,22 @@ static accsplit_status measure(struct session *s, accsplit_error *error)
         edit_begin(&trial, s->path);
         TRY(edit_discard(&trial, error)); /* before the budget is spent, not after */
     }
-    struct room room = shared_room(&s->bench, calibration->budget_seconds, group->launch.ranks,
+    struct room room = shared_room(&s->place, calibration->budget_seconds, group->launch.ranks,
                                    s->sharing.ranks_per_device);
-    TRY(placement_open_workload(&s->bench, &room, error));
+    TRY(placement_open_workload(&s->place, &room, error));
     TRY(rank_group_wait(group, error));
     catch_interruptions();
+    double began = calibration->started;
+    calibration->started = clock_seconds();
     struct progress_bar bar;
     calibration->progress = progress_begin(&bar, group->launch.rank > 0);
-    accsplit_status status = calibrate(s->bench.machine, calibration, &s->samples, error);
+    accsplit_status status = calibrate(s->place.machine, calibration, &s->samples, error);
     progress_end(&bar);
+    s->run->deadline += calibration->started - began; /* setting up is not charged to the budget */
+    if (!status && !interrupted && s->sharing.stores && calibration->thin_samples)
+        say("warning: the profile is thin, with only %d samples of %s for a type; use a longer "
+            "--budget, or add to it with --refine",
+            calibration->thin_samples, kernel_name(calibration->thin_kernel));
     double left = calibration->started + calibration->budget_seconds - clock_seconds();
     s->publication.profile.unspent_seconds = interrupted ? larger(left, LEAST_BUDGET) : 0;
     return status;
@@ -248,8 +265,8 @@ static accsplit_status store(struct session *s, accsplit_error *error)
 static accsplit_status run_session(struct session *s, accsplit_error *error)
 {
     struct rank_group *group = &s->run->group;
-    TRY(placement_open(&s->bench, error));
-    TRY(share_cores(group, &s->bench.cores, error));
+    TRY(placement_open(&s->place, error));
+    TRY(share_cores(group, &s->place.cores, error));
     TRY(s->run->adds ? place_for_more(s, error) : place_for_new(s, error));
     keep_first_start_up(s);
     if (s->sharing.stores)
@@ -282,7 +299,7 @@ accsplit_status calibration_run_make_profile(struct calibration_run *run, int st
     s.calibration.types = s.types;
     TEXT_SET(s.path, "%s", run->path);
     accsplit_status status = run_session(&s, error);
-    placement_close(&s.bench);
+    placement_close(&s.place);
     samples_free(&s.samples);
     return status;
 }

@@ -1,4 +1,4 @@
-/* The devices and thread counts that one calibration visits. */
+/* The devices and thread counts that one calibration covers. */
 #ifndef TOOLS_CLI_TARGET_LIST_H
 #define TOOLS_CLI_TARGET_LIST_H
 

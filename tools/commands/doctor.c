@@ -30,7 +30,7 @@ static accsplit_status print_rows(const struct checkup *checkup, enum format for
     return table_end(&table, error);
 }
 
-static accsplit_status examine(const struct request *request, struct placement *bench,
+static accsplit_status examine(const struct request *request, struct placement *place,
                                struct checkup *checkup, accsplit_error *error)
 {
     accsplit_selection selection = request_selection(request);
@@ -38,24 +38,24 @@ static accsplit_status examine(const struct request *request, struct placement *
     /* A GPU that does not open is a finding, not a failure. */
     struct device_name tolerant = {device.kind == DEVICE_CUDA ? DEVICE_AUTO : device.kind,
                                    device.number};
-    TRY(placement_open(bench, error));
-    TRY(placement_apply(bench, tolerant, selection.threads, error));
+    TRY(placement_open(place, error));
+    TRY(placement_apply(place, tolerant, selection.threads, error));
     if (device.kind != DEVICE_NONE)
-        checkup_gpu(checkup, bench, 1);
-    if (device.kind == DEVICE_CUDA && !bench->device)
+        checkup_gpu(checkup, place, 1);
+    if (device.kind == DEVICE_CUDA && !place->device)
         checkup->findings[0].health = HEALTH_PROBLEM;
-    checkup_host(checkup, bench, 1);
-    checkup_profile(checkup, bench, &selection);
+    checkup_host(checkup, place, 1);
+    checkup_profile(checkup, place, &selection);
     return ACCSPLIT_OK;
 }
 
 static accsplit_status run(const struct request *request, accsplit_error *error)
 {
     enum format format = request_format(request);
-    struct placement bench = {0};
+    struct placement place = {0};
     struct checkup checkup = {0};
-    accsplit_status status = examine(request, &bench, &checkup, error);
-    placement_close(&bench);
+    accsplit_status status = examine(request, &place, &checkup, error);
+    placement_close(&place);
     TRY(status);
     if (format == FORMAT_TABLE)
         print_words(&checkup);

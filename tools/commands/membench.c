@@ -124,7 +124,7 @@ static struct membench_outputs read_outputs(const struct request *request)
 }
 
 struct task {
-    struct placement bench;
+    struct placement placement;
     struct memory *memory;
     struct membench_plan plan;
     struct membench_place place;
@@ -135,26 +135,27 @@ static accsplit_status open_memory(const struct request *request, struct task *t
                                    accsplit_error *error)
 {
     struct device_name name = read_device(request);
-    TRY(placement_open(&t->bench, error));
-    TRY(placement_apply(&t->bench, name, flag_int(request, &flag_threads, 1, MOST_THREADS, 0),
+    TRY(placement_open(&t->placement, error));
+    TRY(placement_apply(&t->placement, name, flag_int(request, &flag_threads, 1, MOST_THREADS, 0),
                         error));
-    struct device *device = t->bench.device;
+    struct device *device = t->placement.device;
     if (device) {
-        t->place = (struct membench_place){&t->bench.node, "", device->model, device->uuid, 0};
+        t->place = (struct membench_place){&t->placement.node, "", device->model, device->uuid, 0};
         TEXT_SET(t->place.device, "cuda:%d", device->name.number);
         return device->ops->open_memory(device, &t->memory, error);
     }
     if (name.kind == DEVICE_AUTO)
-        say("no usable GPU, so the host's memory is tested: %s", t->bench.no_device);
-    t->place = (struct membench_place){&t->bench.node, MEMBENCH_HOST, "", "", t->bench.threads};
-    return host_memory_open(t->bench.threads, &t->memory, error);
+        say("no usable GPU, so the host's memory is tested: %s", t->placement.no_device);
+    t->place =
+        (struct membench_place){&t->placement.node, MEMBENCH_HOST, "", "", t->placement.threads};
+    return host_memory_open(t->placement.threads, &t->memory, error);
 }
 
 static void announce(const struct task *t, bool with_chunks)
 {
     const struct membench_plan *plan = &t->plan;
     say("%s (%s): reserving %.4g GiB for %d chunk%s; the prime is %llu", t->place.device,
-        *t->place.gpu ? t->place.gpu : t->bench.node.cpu, (double)plan->reserved_bytes / GIB,
+        *t->place.gpu ? t->place.gpu : t->placement.node.cpu, (double)plan->reserved_bytes / GIB,
         plan->count, plan->count == 1 ? "" : "s", (unsigned long long)plan->prime);
     for (int i = 0; with_chunks && i < plan->count; i++)
         say("chunk %d: start %.6g GiB, size %.6g GiB", i, (double)plan->chunks[i].start / GIB,
@@ -188,7 +189,7 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
     free(task.plan.chunks);
     if (task.memory)
         task.memory->ops->close(task.memory);
-    placement_close(&task.bench);
+    placement_close(&task.placement);
     if (status == ACCSPLIT_INVALID)
         usage_error(request, "%s", error->message);
     return status;

@@ -1,5 +1,6 @@
 /* accsplit merge: joins the files of many nodes, and names the nodes that lag behind. */
 #include <glob.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -111,28 +112,39 @@ static accsplit_status print_census(struct db *db, const struct census *census, 
     return ACCSPLIT_OK;
 }
 
+struct verification {
+    const glob_t *files;
+    atomic_bool failed;
+    accsplit_error damage;
+};
+
+static void *verify_files(void *argument)
+{
+    struct verification *v = argument;
+    for (size_t i = 0; i < v->files->gl_pathc && !v->failed; i++)
+        if (merge_verify(v->files->gl_pathv[i], &v->damage))
+            v->failed = true;
+    return NULL;
+}
+
 /* Verifying takes a quarter as long as copying, and has a core of its own where there is one. */
 static accsplit_status merge_files(const char *path, const glob_t *files, struct merged *merged,
                                    accsplit_error *error)
 {
+    struct verification v = {.files = files};
+    pthread_t verifier;
+    int refusal = pthread_create(&verifier, NULL, verify_files, &v);
+    if (refusal)
+        return FAIL(error, ACCSPLIT_NO_MEMORY, "cannot start a thread: %s", strerror(refusal));
     struct merge merge;
-    accsplit_error damage = {0};
-    atomic_bool failed = false;
     merge_begin(&merge, path);
-#pragma omp parallel sections num_threads(2)
-    {
-#pragma omp section
-        for (size_t i = 0; i < files->gl_pathc && !failed; i++)
-            if (merge_add(&merge, files->gl_pathv[i]))
-                failed = true;
-#pragma omp section
-        for (size_t i = 0; i < files->gl_pathc && !failed; i++)
-            if (merge_verify(files->gl_pathv[i], &damage))
-                failed = true;
-    }
+    for (size_t i = 0; i < files->gl_pathc && !v.failed; i++)
+        if (merge_add(&merge, files->gl_pathv[i]))
+            v.failed = true;
+    pthread_join(verifier, NULL);
     *merged = merge.merged;
-    accsplit_status status = merge_end(&merge, !failed, error);
-    return damage.status ? FAIL(error, damage.status, "%s", damage.message) : status;
+    accsplit_status status = merge_end(&merge, !v.failed, error);
+    return v.damage.status ? FAIL(error, v.damage.status, "%s", v.damage.message) : status;
 }
 
 static accsplit_status merge(const struct request *request, glob_t *files, accsplit_error *error)

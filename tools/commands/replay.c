@@ -26,7 +26,7 @@ static const struct flag flag_check = {"check", NULL,
 struct task {
     struct trace trace;
     struct loaded loaded;
-    struct placement bench;
+    struct placement place;
     struct replay replay;
 };
 
@@ -73,9 +73,9 @@ static void print_doubts(const struct replay *replay)
 static void print_notes(const struct task *t)
 {
     const struct replay *replay = &t->replay;
-    const struct device *device = t->bench.device;
+    const struct device *device = t->place.device;
     say("ran %zu of %zu updates on %d host thread%s and %s", replay->updates_run, t->trace.count,
-        t->bench.threads, t->bench.threads == 1 ? "" : "s",
+        t->place.threads, t->place.threads == 1 ? "" : "s",
         !device          ? "no accelerator"
         : *device->model ? device->model
                          : "a pool of host cores");
@@ -110,16 +110,16 @@ static accsplit_status replay_trace(const struct request *request, struct task *
                     t->loaded.chosen.profile.name);
     replay->model = model;
     replay->trace = &t->trace;
-    TRY(placement_open(&t->bench, error));
-    TRY(placement_apply_profile(&t->bench, &t->loaded.chosen.profile, model->has_device, device,
+    TRY(placement_open(&t->place, error));
+    TRY(placement_apply_profile(&t->place, &t->loaded.chosen.profile, model->has_device, device,
                                 error));
     TRY(replay_pick(replay, error));
-    struct room room = replay_room(replay, t->bench.threads);
-    TRY(placement_open_workload(&t->bench, &room, error));
+    struct room room = replay_room(replay, t->place.threads);
+    TRY(placement_open_workload(&t->place, &room, error));
 
     struct progress_bar bar;
     replay->progress = progress_begin(&bar, false);
-    accsplit_status status = replay_run(replay, t->bench.machine, error);
+    accsplit_status status = replay_run(replay, t->place.machine, error);
     progress_end(&bar);
     TRY(status);
     print_notes(t);
@@ -138,7 +138,7 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
                                                 task.replay.policies, MOST_POLICIES);
     accsplit_status status = replay_trace(request, &task, error);
     free(task.replay.picks);
-    placement_close(&task.bench);
+    placement_close(&task.place);
     loaded_close(&task.loaded);
     trace_free(&task.trace);
     return status;

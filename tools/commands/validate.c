@@ -10,7 +10,7 @@ static const struct flag flag_budget = {"budget", "SECONDS", "The time to take (
 struct task {
     struct loaded loaded;
     struct samples samples;
-    struct placement bench;
+    struct placement place;
     struct validation validation;
 };
 
@@ -65,18 +65,18 @@ static accsplit_status validate_profile(const struct request *request, struct ta
     TRY(loaded_open(&selection, &t->loaded, error));
     profile_read_samples(&chosen->db, chosen->profile.id, &t->samples);
     TRY(db_status(&chosen->db, error));
-    TRY(placement_open(&t->bench, error));
-    TRY(placement_apply_profile(&t->bench, &chosen->profile, t->loaded.model->has_device,
+    TRY(placement_open(&t->place, error));
+    TRY(placement_apply_profile(&t->place, &chosen->profile, t->loaded.model->has_device,
                                 request_device(request), error));
     struct room room =
-        room_for_budget(t->validation.budget_seconds, t->bench.threads, t->bench.device);
-    TRY(placement_open_workload(&t->bench, &room, error));
+        room_for_budget(t->validation.budget_seconds, t->place.threads, t->place.device);
+    TRY(placement_open_workload(&t->place, &room, error));
 
     struct progress_bar bar;
     t->validation.model = t->loaded.model;
     t->validation.samples = &t->samples;
     t->validation.progress = progress_begin(&bar, false);
-    accsplit_status status = validate(t->bench.machine, &t->validation, error);
+    accsplit_status status = validate(t->place.machine, &t->validation, error);
     progress_end(&bar);
     return status ? status : print_verdicts(t, format, error);
 }
@@ -87,7 +87,7 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
         .validation = {.budget_seconds = flag_number(request, &flag_budget, 0.1, 86400, 15),
                        .seed = (uint64_t)(1e9 * clock_seconds())}};
     accsplit_status status = validate_profile(request, &task, error);
-    placement_close(&task.bench);
+    placement_close(&task.place);
     samples_free(&task.samples);
     loaded_close(&task.loaded);
     return status;
