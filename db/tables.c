@@ -70,9 +70,14 @@ static void read_kernels(struct db *db, int64_t id, const char *type, accsplit_m
     model_note_kernels(model);
 }
 
-static bool read_part(sqlite3_stmt *row, const struct model_part *part)
+static bool read_part(sqlite3_stmt *row, struct model_part *part)
 {
     const void *floats = sqlite3_column_blob(row, 2);
+    int extra = sqlite3_column_bytes(row, 2) / (int)sizeof(float[TABLE_PLANE]) - TABLE_PLANES;
+    if (part->extra_planes && extra >= 0 && extra <= MOST_EXTRA_PLANES) {
+        *part->extra_planes = extra;
+        part->count = TABLE_KNOTS + extra * TABLE_PLANE;
+    }
     size_t bytes = (size_t)part->count * sizeof(float);
     if (!floats || (size_t)sqlite3_column_bytes(row, 2) != bytes)
         return false;
@@ -140,6 +145,8 @@ accsplit_model *profile_read_model(struct db *db, const struct profile *profile,
     TEXT_SET(model->text[ACCSPLIT_FIELD_PROFILE], "%s", profile->name);
     TEXT_SET(model->text[ACCSPLIT_FIELD_FILE], "%s", db->path);
     TEXT_SET(model->text[ACCSPLIT_FIELD_DEVICE], "%s", profile->device);
+    TEXT_SET(model->gpu, "%s", profile->gpu);
+    model->ranks_per_device = profile->ranks_per_device;
     if (!model->has_device)
         TEXT_SET(model->text[ACCSPLIT_FIELD_NO_DEVICE], "%s",
                  *profile->no_device ? profile->no_device

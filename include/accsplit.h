@@ -56,7 +56,7 @@ typedef struct accsplit_selection {
     const char *db;      /* NULL: $ACCSPLIT_DB, else the user's file, else the site's */
     const char *profile; /* NULL: $ACCSPLIT_PROFILE, else the best fit for this node */
     const char *device;  /* "cuda:N", "pool:N" or "none"; NULL prefers a GPU and avoids pools */
-    int threads;         /* 0: $OMP_NUM_THREADS, else the size of the affinity mask */
+    int threads;         /* 0: $OMP_NUM_THREADS, else the cores that this process was given */
     char type;           /* 's', 'd', 'c' or 'z'; 0 is 'd' */
     void *reserved[4];
 } accsplit_selection;

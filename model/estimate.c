@@ -6,15 +6,15 @@
 #include "model/model.h"
 
 /* A GEMM plus a scatter, either of which may be left out as NULL. */
-__attribute__((noinline)) static double beyond_tables(const float *gemm, const float *scatter,
-                                                      int m, int n, int k)
+__attribute__((noinline)) static double beyond_tables(const struct kernel_model *gemm,
+                                                      const float *scatter, int m, int n, int k)
 {
-    return (gemm ? table_value(gemm, GRID_3D, (struct point){{k, m, n}}) : 0) +
+    return (gemm ? kernel_smooth_seconds(gemm, CPU_GEMM, (struct point){{k, m, n}}) : 0) +
            (scatter ? table_value(scatter, GRID_2D, (struct point){{1, m, n}}) : 0);
 }
 
 __attribute__((always_inline)) static inline double
-lookup(bool present, const float *gemm, const float *scatter, int m, int n, int k)
+lookup(bool present, const struct kernel_model *gemm, const float *scatter, int m, int n, int k)
 {
     if (m <= 0 || n <= 0 || k <= 0)
         return 0;
@@ -25,25 +25,25 @@ lookup(bool present, const float *gemm, const float *scatter, int m, int n, int 
     struct spot spot = table_spot(__builtin_convertvector((ints4){k, m, n, 1}, floats4));
     if (!gemm)
         return table_blend(table_cell(scatter + spot.in_plane), spot);
-    floats4 cell = table_slice(gemm, spot);
+    floats4 cell = table_slice(gemm->table, spot);
     return table_blend(scatter ? cell + table_cell(scatter + spot.in_plane) : cell, spot);
 }
 
 double accsplit_cpu_seconds(const accsplit_model *model, int m, int n, int k)
 {
     return lookup(model_has(model, CPU_GEMM) && model_has(model, CPU_SCATTER),
-                  model->kernel[CPU_GEMM].table, model->cpu_scatter, m, n, k);
+                  &model->kernel[CPU_GEMM], model->cpu_scatter, m, n, k);
 }
 
 double accsplit_acc_seconds(const accsplit_model *model, int m, int n, int k)
 {
     return lookup(model_has(model, ACC_GEMM) && model_has(model, ACC_SCATTER),
-                  model->kernel[ACC_GEMM].table, model->acc_scatter, m, n, k);
+                  &model->kernel[ACC_GEMM], model->acc_scatter, m, n, k);
 }
 
 double accsplit_acc_gemm_seconds(const accsplit_model *model, int m, int n, int k)
 {
-    return lookup(model_has(model, ACC_GEMM), model->kernel[ACC_GEMM].table, NULL, m, n, k);
+    return lookup(model_has(model, ACC_GEMM), &model->kernel[ACC_GEMM], NULL, m, n, k);
 }
 
 double accsplit_acc_scatter_seconds(const accsplit_model *model, int m, int n)

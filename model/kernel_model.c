@@ -5,10 +5,10 @@
 
 #include "base/util.h"
 
-struct grid kernel_grid(enum kernel kernel)
+struct grid kernel_grid(const struct kernel_model *model, enum kernel kernel)
 {
-    if (kernel_has(kernel, HAS_K | HAS_BLOCK))
-        return GRID_3D;
+    if (kernel_has(kernel, HAS_K | HAS_BLOCK | PANEL))
+        return (struct grid){{TABLE_PLANES + model->extra_planes, TABLE_SIZES, TABLE_SIZES}};
     if (kernel_has(kernel, HAS_MN))
         return GRID_2D;
     return kernel_has(kernel, HAS_BYTES) ? GRID_BYTES : GRID_CONSTANT;
@@ -19,7 +19,9 @@ struct point kernel_point(enum kernel kernel, const accsplit_shape *shape)
     if (!kernel_has(kernel, HAS_MN))
         return (struct point){{1, 1, kernel_has(kernel, HAS_BYTES) ? (double)shape->bytes : 1}};
     struct point point = {{kernel_has(kernel, HAS_K) ? shape->k : 1, shape->m, shape->n}};
-    if (kernel_has(kernel, RANK_K))
+    if (kernel_has(kernel, PANEL))
+        point.at[0] = shape->n;
+    if (kernel_has(kernel, SQUARE))
         point.at[1] = shape->n;
     if (kernel == ACC_SCATTER) {
         int block = shape->block ? shape->block : DEFAULT_BLOCK;
@@ -44,7 +46,7 @@ int ripple_class(double size)
 double kernel_smooth_seconds(const struct kernel_model *model, enum kernel kernel,
                              struct point point)
 {
-    return table_value(model->table, kernel_grid(kernel), point);
+    return table_value(model->table, kernel_grid(model, kernel), point);
 }
 
 double kernel_seconds(const struct kernel_model *model, enum kernel kernel, struct point point)

@@ -7,8 +7,11 @@
 
 enum { DEFAULT_BLOCK = 128, RIPPLE_CLASSES = 81, BANDS = 3 };
 
+enum { MOST_EXTRA_PLANES = 5, KERNEL_KNOTS = TABLE_KNOTS + MOST_EXTRA_PLANES * TABLE_PLANE };
+
 struct kernel_model {
-    float table[TABLE_KNOTS];
+    float table[KERNEL_KNOTS];
+    int extra_planes; /* beyond TABLE_PLANES, to reach the largest k that was measured */
     /* Factors for what a table cannot follow: a host GEMM's time depends on the remainders of its
      * sizes by the BLAS's unrolling. One for each axis and ripple_class. */
     float ripple[AXES][RIPPLE_CLASSES];
@@ -28,7 +31,7 @@ struct datum {
     double seconds;
 };
 
-struct grid kernel_grid(enum kernel kernel);
+struct grid kernel_grid(const struct kernel_model *model, enum kernel kernel);
 struct point kernel_point(enum kernel kernel, const accsplit_shape *shape);
 
 static inline bool kernel_has_ripple(enum kernel kernel)

@@ -89,6 +89,7 @@ static struct model_part *add_part(struct model_part *part, const char *owner, c
 {
     TEXT_SET(part->name, "%s.%s", owner, name);
     part->values = values;
+    part->extra_planes = NULL;
     part->count = (int)(bytes / sizeof(float));
     return part + 1;
 }
@@ -105,7 +106,9 @@ int model_parts(accsplit_model *model, struct model_part parts[MODEL_MOST_PARTS]
         if (!fitted->samples)
             continue;
         next = add_part(next, name, "table", fitted->table,
-                        (size_t)grid_size(kernel_grid(kernel)) * sizeof(float));
+                        (size_t)grid_size(kernel_grid(fitted, kernel)) * sizeof(float));
+        if (kernel_has(kernel, HAS_K | PANEL))
+            next[-1].extra_planes = &fitted->extra_planes;
         ADD_PART(name, "range", fitted->range);
         ADD_PART(name, "band", fitted->band);
         if (kernel_has_ripple(kernel))

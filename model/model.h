@@ -47,6 +47,9 @@ struct accsplit_model {
     float cpu_scatter[TABLE_PLANE], acc_scatter[TABLE_PLANE];
     struct kernel_model kernel[TABLE_KERNELS];
     struct choices choices;
+    /* What the accelerator was, and how many ranks shared it; empty and 0 where unknown. */
+    char gpu[512];
+    int ranks_per_device;
     char text[ACCSPLIT_FIELD_MISMATCH + 1][MODEL_TEXT];
 };
 
@@ -73,6 +76,7 @@ struct model_part {
     char name[40];
     float *values;
     int count;
+    int *extra_planes; /* of a kernel's table that may have some; else NULL */
 };
 
 enum { MODEL_MOST_PARTS = 4 * TABLE_KERNELS + 4 * MODES + 8 };

@@ -54,9 +54,12 @@ static void move_facts(struct cursor *c, accsplit_model *model)
 {
     MOVE(c, model->type);
     MOVE(c, model->threads);
+    MOVE(c, model->ranks_per_device);
+    MOVE(c, model->gpu);
     MOVE(c, model->choices);
     for (struct kernel_model *k = model->kernel; k < model->kernel + TABLE_KERNELS; k++) {
         MOVE(c, k->samples);
+        MOVE(c, k->extra_planes);
         MOVE(c, k->held_out);
         MOVE(c, k->median_error);
         MOVE(c, k->p95_error);
@@ -131,11 +134,13 @@ static accsplit_status check_frame(const char *bytes, size_t count, accsplit_err
 static bool facts_are_valid(const accsplit_model *model)
 {
     bool valid = type_is_valid(model->type) && model->threads > 0 && model->threads <= MOST_THREADS;
+    valid &= !model->gpu[sizeof model->gpu - 1];
     for (int trial = 0; trial < TRIALS; trial++)
         for (int c = 0; c < SHAPE_CLASSES; c++)
             valid &= !model->choices.variant[trial][c][VARIANT_TEXT - 1];
     for (const struct kernel_model *k = model->kernel; k < model->kernel + TABLE_KERNELS; k++)
-        valid &= k->samples >= 0 && k->held_out >= 0;
+        valid &=
+            k->samples >= 0 && k->held_out >= 0 && (unsigned)k->extra_planes <= MOST_EXTRA_PLANES;
     return valid;
 }
 

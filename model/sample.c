@@ -32,12 +32,22 @@ static const struct {
     [CPU_BLOCK_GEMM_NT] = {"cpu_block_gemm_nt",
                            HAS_MN | HAS_K | HAS_THREADS | TRANSPOSED | PER_BLOCK, false},
     [ACC_GEMM_NT] = {"acc_gemm_nt", HAS_MN | HAS_K | TRANSPOSED, true},
-    [CPU_SYRK] = {"cpu_syrk", HAS_MN | HAS_K | HAS_THREADS | RANK_K, false},
-    [CPU_BLOCK_SYRK] = {"cpu_block_syrk", HAS_MN | HAS_K | HAS_THREADS | RANK_K | PER_BLOCK, false},
-    [ACC_SYRK] = {"acc_syrk", HAS_MN | HAS_K | RANK_K, true},
+    [CPU_SYRK] = {"cpu_syrk", HAS_MN | HAS_K | HAS_THREADS | RANK_K | SQUARE, false},
+    [CPU_BLOCK_SYRK] = {"cpu_block_syrk",
+                        HAS_MN | HAS_K | HAS_THREADS | RANK_K | SQUARE | PER_BLOCK, false},
+    [ACC_SYRK] = {"acc_syrk", HAS_MN | HAS_K | RANK_K | SQUARE, true},
     [CPU_COPY] = {"cpu_copy", HAS_BYTES, true},
     [SHADOW_FETCH] = {"shadow_fetch", HAS_BYTES, true},
     [ACC_FIRST_CALL] = {"acc_first_call", 0, true},
+    [CPU_POTRF] = {"cpu_potrf", HAS_MN | HAS_THREADS | PANEL | SQUARE, false},
+    [CPU_BLOCK_POTRF] = {"cpu_block_potrf", HAS_MN | HAS_THREADS | PANEL | SQUARE | PER_BLOCK,
+                         false},
+    [ACC_POTRF] = {"acc_potrf", HAS_MN | PANEL | SQUARE, true},
+    [CPU_TRSM] = {"cpu_trsm", HAS_MN | HAS_THREADS | PANEL, false},
+    [CPU_BLOCK_TRSM] = {"cpu_block_trsm", HAS_MN | HAS_THREADS | PANEL | PER_BLOCK, false},
+    [ACC_TRSM] = {"acc_trsm", HAS_MN | PANEL, true},
+    [CPU_BLOCK_ZERO] = {"cpu_block_zero", HAS_BYTES | HAS_THREADS | PER_BLOCK, false},
+    [ACC_ZERO] = {"acc_zero", HAS_BYTES, true},
     [UPDATE_RESIDENT] = {"update_resident", HAS_MN | HAS_K | HAS_THREADS | HAS_SPLIT, false},
     [UPDATE_ROUNDTRIP] = {"update_roundtrip", HAS_MN | HAS_K | HAS_THREADS | HAS_SPLIT, false},
     [CPU_SCATTER_TRIAL] = {"cpu_scatter_trial", PER_BLOCK | HAS_MN | HAS_THREADS | HAS_VARIANT,
@@ -110,7 +120,7 @@ static void clear_unused(struct sample *sample)
         sample->type = 0;
         sample->shape.m = sample->shape.n = 0;
     }
-    if (kernel_has(kernel, RANK_K))
+    if (kernel_has(kernel, SQUARE))
         sample->shape.m = sample->shape.n;
     if (!kernel_has(kernel, HAS_K))
         sample->shape.k = 0;

@@ -71,6 +71,16 @@ enum kernel {
     CPU_COPY,       /* the host's copy into pinned staging */
     SHADOW_FETCH,   /* receiving a shadow and adding it to its panel */
     ACC_FIRST_CALL, /* what a GEMM of a shape not seen before costs beyond a repeat */
+    /* For a panel n wide: factoring its diagonal block, solving its m rows below that, and
+     * clearing memory. On the host, by all threads or by one while the others are as busy. */
+    CPU_POTRF,
+    CPU_BLOCK_POTRF,
+    ACC_POTRF,
+    CPU_TRSM,
+    CPU_BLOCK_TRSM,
+    ACC_TRSM,
+    CPU_BLOCK_ZERO,
+    ACC_ZERO,
     /* The kernels above each have a table. Those below correct the tables or choose variants. */
     TABLE_KERNELS,
     UPDATE_RESIDENT = TABLE_KERNELS,
@@ -94,7 +104,9 @@ enum {
     /* And what kind of work it is. */
     PER_BLOCK = 128,
     TRANSPOSED = 256,
-    RANK_K = 512 /* m is n */
+    RANK_K = 512,
+    SQUARE = 1024, /* m is n */
+    PANEL = 2048   /* POTRF or TRSM, whose inner dimension is n */
 };
 
 const char *kernel_name(enum kernel kernel);

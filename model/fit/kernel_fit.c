@@ -18,7 +18,7 @@ struct fitting {
     size_t count;
     bool distrust_powers_of_two;
     double rarity[OCTAVES]; /* of each octave of time, as a weight */
-    float trend[TABLE_KNOTS];
+    float trend[KERNEL_KNOTS];
     size_t held_out;
     double *predicted, *ratio, *scratch; /* of the held-out samples; ratio is measured/predicted */
 };
@@ -61,7 +61,7 @@ static accsplit_status bend_table(struct fitting *f, int fold, double stiffness,
 {
     struct smooth fit = {0};
     memcpy(f->model->table, f->trend, sizeof f->trend);
-    int table = smooth_add_table(&fit, f->model->table, kernel_grid(f->kernel));
+    int table = smooth_add_table(&fit, f->model->table, kernel_grid(f->model, f->kernel));
     for (const struct datum *d = f->data; d < f->data + f->count; d++) {
         if (fold_of(d->point) == fold)
             continue;
@@ -207,6 +207,9 @@ static void note_range(struct fitting *f)
         }
         off_knots += !is_on_knots(f->data[i].point);
     }
+    while (f->model->extra_planes < MOST_EXTRA_PLANES &&
+           f->model->range[1][0] > (float)(TABLE_TOP_PLANE << f->model->extra_planes))
+        f->model->extra_planes++;
     f->distrust_powers_of_two = kernel_has(f->kernel, HAS_K) && off_knots > f->count / 4;
 }
 
@@ -230,7 +233,8 @@ static accsplit_status fit(struct fitting *f, bool validate, accsplit_error *err
 {
     note_range(f);
     note_rarity(f);
-    trend_fill(f->trend, f->kernel, f->data, f->count, f->scratch);
+    trend_fill(f->trend, kernel_grid(f->model, f->kernel), f->kernel, f->data, f->count,
+               f->scratch);
     /* Until it is measured, the interval is a factor of two either way. */
     for (int b = 0; b < BANDS; b++)
         memcpy(f->model->band[b], (float[]){1, 0.5F, 2}, sizeof f->model->band[b]);

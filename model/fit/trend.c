@@ -73,14 +73,14 @@ static void bound_rate(enum kernel kernel, const struct datum *data, size_t coun
         terms_at(kernel, data[i].point, terms);
         best = smaller(best, data[i].seconds / terms[leading]);
     }
-    if (kernel_has(kernel, HAS_K | HAS_BLOCK))
+    if (kernel_has(kernel, HAS_K | HAS_BLOCK | PANEL))
         coefficients[leading] = larger(coefficients[leading], best / 4);
     else /* Without a plane axis, the last two terms are the same product. */
         coefficients[leading] = larger(coefficients[leading], best / 16);
 }
 
-void trend_fill(float *table, enum kernel kernel, const struct datum *data, size_t count,
-                double *scratch)
+void trend_fill(float *table, struct grid grid, enum kernel kernel, const struct datum *data,
+                size_t count, double *scratch)
 {
     double coefficients[TERMS] = {0};
     double typical = 0;
@@ -105,7 +105,6 @@ void trend_fill(float *table, enum kernel kernel, const struct datum *data, size
     for (size_t i = 0; i < count; i++)
         scratch[i] = data[i].seconds / trend_at(kernel, coefficients, data[i].point);
     double centre = quantile(scratch, count, 0.5);
-    struct grid grid = kernel_grid(kernel);
     for (int knot = 0; knot < grid_size(grid); knot++)
         table[knot] = (float)clamp(centre * trend_at(kernel, coefficients, grid_point(grid, knot)),
                                    TABLE_LEAST, TABLE_MOST);

@@ -6,7 +6,7 @@
 #include "model/kernel_model.h"
 
 /* Fills the kernel's grid in `table`. `scratch` has room for `count` values. */
-void trend_fill(float *table, enum kernel kernel, const struct datum *data, size_t count,
-                double *scratch);
+void trend_fill(float *table, struct grid grid, enum kernel kernel, const struct datum *data,
+                size_t count, double *scratch);
 
 #endif

@@ -72,7 +72,7 @@ TEST(wrong_values_under_a_right_checksum_are_refused_or_harmless)
     accsplit_model *model = open_on("cuda:0", 'd');
     unsigned char *bytes = packed(model, &count);
     accsplit_close(model);
-    for (size_t at = 24; at < 700; at++) {
+    for (size_t at = 24; at < 2000; at++) {
         bytes[at] ^= 0xff;
         uint64_t sum = checksum(bytes, count - sizeof sum);
         memcpy(bytes + count - sizeof sum, &sum, sizeof sum);
@@ -83,7 +83,7 @@ TEST(wrong_values_under_a_right_checksum_are_refused_or_harmless)
         accsplit_close(model);
         bytes[at] ^= 0xff;
     }
-    assert_between(refused, 50, 676);
+    assert_between(refused, 50, 1900);
     free(bytes);
 }
 

@@ -189,11 +189,20 @@ double simulated_seconds(const struct simulation *s, const struct job *job)
     if (kernel_has(kernel, HAS_SPLIT))
         return update_seconds(s, job, (double[2]){0});
     int cols = kernel_has(kernel, RANK_K) ? (shape->n + 1) / 2 : shape->n;
-    if (kernel_has(kernel, HAS_K))
+    double depth = shape->k;
+    /* POTRF runs at a third of a GEMM's rate, and TRSM at two thirds. */
+    if (kernel_has(kernel, PANEL))
+        depth = shape->n * (kernel_has(kernel, SQUARE) ? 0.5 : 0.75);
+    if (kernel_has(kernel, HAS_K | PANEL))
         return slowdown * (kernel_is_on_device(kernel) ? acc_gemm
                            : kernel_is_per_block(kernel)
                                ? core_gemm
-                               : team_gemm_seconds)(s, sample->type, shape->m, cols, shape->k);
+                               : team_gemm_seconds)(s, sample->type, shape->m, cols, depth);
+    if (kernel == ACC_ZERO)
+        return acc_scatter(s, 'd', (double)shape->bytes / 24, 1, 0);
+    if (kernel == CPU_BLOCK_ZERO || kernel == CPU_COPY)
+        return core_scatter(s, 'd', (double)shape->bytes / 24, 1,
+                            kernel == CPU_COPY ? 1 : s->threads);
     if (kernel_has(kernel, HAS_BLOCK))
         return slowdown * acc_scatter(s, sample->type, shape->m, shape->n,
                                       (double)(ceil_div(shape->m, shape->block) *
