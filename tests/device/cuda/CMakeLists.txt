@@ -1,4 +1,24 @@
-file(GLOB sources CONFIGURE_DEPENDS double_*)
+# Compiles a file of kernels for the host, as the object library `target`.
+function(accsplit_double_kernels target file)
+  add_library(${target} OBJECT double_kernel.cpp)
+  target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(${target} PRIVATE KERNEL_FILE="${file}")
+  target_compile_options(${target} PRIVATE -O1 -fno-sanitize=all -fsanitize=thread
+                         -Wno-unknown-pragmas -Wno-unused-const-variable)
+endfunction()
+
+# A program that links this has the CUDA back end within it, on the double.
+file(GLOB sources CONFIGURE_DEPENDS double_*.cpp)
+list(FILTER sources EXCLUDE REGEX "double_kernel.cpp$")
 add_library(accsplit_cuda_double STATIC ${sources})
-target_link_libraries(accsplit_cuda_double PUBLIC accsplit_cuda_host accsplit_tools)
+target_link_libraries(accsplit_cuda_double PUBLIC accsplit_cuda_host accsplit_device BLAS::BLAS)
+target_link_options(accsplit_cuda_double INTERFACE LINKER:--undefined=accsplit_cuda_open
+                    LINKER:--export-dynamic-symbol=accsplit_cuda_open)
+file(GLOB kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/device/cuda/*.cu")
+foreach(file IN LISTS kernels)
+  cmake_path(GET file STEM name)
+  accsplit_double_kernels(accsplit_double_${name} "${file}")
+  target_sources(accsplit_cuda_double PRIVATE $<TARGET_OBJECTS:accsplit_double_${name}>)
+endforeach()
+
 accsplit_test(failure_test.c accsplit_cuda_double)

@@ -1,44 +1,39 @@
 /* A test double of the CUDA runtime and cuBLAS, for the back end's real host code and kernels.
  *
- * It defers stream work until a wait, and then runs other streams first. New device memory is
- * poisoned, lies before a guard page, and cannot be touched from the host. A copy or call that
- * leaves its allocation aborts the test. It never ships, and none of its times is ever stored. */
+ * Queued work runs only during a wait or a query, with streams and a kernel's threads in a random
+ * order. New memory is poisoned. The double prints the cause and aborts when:
+ *  - a stream, event, handle or device memory is used while another device is current;
+ *  - a copy, call or kernel leaves its allocation, or the host touches device memory;
+ *  - two accesses to the same bytes, one a write, are not ordered by a stream, an event or a wait.
+ *    That covers two threads of one kernel, and the host's accesses to pinned memory.
+ * What one host thread has waited for counts for all of them. Kernels have no shared memory and no
+ * barriers. The double never ships, and none of its times is ever stored. */
 #ifndef TESTS_DEVICE_CUDA_DOUBLE_H
 #define TESTS_DEVICE_CUDA_DOUBLE_H
 
 #include <cuda_runtime_api.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
+/* A test may change these between calls. */
 struct double_state {
     int driver_version, gpus;
+    size_t memory_bytes; /* of each GPU; 0 is 1 GiB */
+    uint64_t seed;       /* of the orders; it moves on with each draw */
+    /* Queued work does not run. Queries say so, and a call that may wait for it aborts. */
+    bool held;
     long calls, failing_call; /* counted from 1; 0 fails none */
     const char *failed;       /* the name of the call that was made to fail */
     int live_objects;         /* allocations, streams, events and handles */
+    size_t peak_bytes;        /* the most that any one GPU has held */
+    unsigned contexts;        /* a bit for each GPU that has been started */
 };
 
 extern struct double_state cuda_double;
-
-/* ---- Among the double's own files ---- */
-
-/* Counts a call, and says whether it is the one to fail. */
-bool double_fails(const char *name);
-
-__attribute__((noreturn)) void double_abort(const char *why);
-
-/* Aborts unless the bytes lie within one device allocation. */
-void double_check_device(const void *first, size_t bytes);
-bool double_is_pinned(const void *first, size_t bytes);
-bool double_is_device(const void *first);
-void double_open_device_memory(bool open);
-
-/* Queues run(arguments), with a copy of the arguments. */
-void double_defer(cudaStream_t stream, void (*run)(void *), const void *arguments, size_t bytes);
-void double_drain(cudaStream_t stream);
-void double_drain_all(void);
 
 #ifdef __cplusplus
 }

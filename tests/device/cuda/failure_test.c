@@ -87,7 +87,7 @@ TEST(a_missing_gpu_is_explained)
     assert_fails(accsplit_cuda_open(0, &device, &error), ACCSPLIT_DEVICE, "no NVIDIA driver");
 }
 
-TEST(work_waits_for_a_wait_and_new_memory_is_poisoned)
+TEST(new_memory_is_poisoned)
 {
     struct device *device;
     reset_double();
@@ -98,7 +98,6 @@ TEST(work_waits_for_a_wait_and_new_memory_is_poisoned)
     struct copy_call copy = copy_of(pinned, remote, sizeof *pinned);
     *pinned = 1;
     device->ops->receive(device, 2, &copy);
-    assert_true(*pinned == 1);
     assert_ok(device->ops->wait(device, &error));
     assert_true(isnan(*pinned));
     device->ops->release(device, MEMORY_PINNED, pinned);
@@ -137,7 +136,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_call_that_fails_is_reported_and_nothing_leaks),
         cmocka_unit_test(a_missing_gpu_is_explained),
-        cmocka_unit_test(work_waits_for_a_wait_and_new_memory_is_poisoned),
+        cmocka_unit_test(new_memory_is_poisoned),
         cmocka_unit_test(a_whole_calibration_stays_in_bounds_and_measures_every_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
