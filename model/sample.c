@@ -48,6 +48,12 @@ static const struct {
     [ACC_TRSM] = {"acc_trsm", HAS_MN | PANEL, true},
     [CPU_BLOCK_ZERO] = {"cpu_block_zero", HAS_BYTES | HAS_THREADS | PER_BLOCK, false},
     [ACC_ZERO] = {"acc_zero", HAS_BYTES, true},
+    [CPU_PANEL_UPDATE] = {"cpu_panel_update", HAS_MN | HAS_K | HAS_THREADS | PER_BLOCK, false},
+    [ACC_PANEL_UPDATE] = {"acc_panel_update", HAS_MN | HAS_K, true},
+    [CPU_SMALL_TREE] = {"cpu_small_tree", HAS_TYPE | HAS_THREADS, false},
+    [CPU_LARGE_TREE] = {"cpu_large_tree", HAS_TYPE | HAS_THREADS, false},
+    [ACC_SMALL_TREE] = {"acc_small_tree", HAS_TYPE, true},
+    [ACC_LARGE_TREE] = {"acc_large_tree", HAS_TYPE, true},
     [UPDATE_RESIDENT] = {"update_resident", HAS_MN | HAS_K | HAS_THREADS | HAS_SPLIT, false},
     [UPDATE_ROUNDTRIP] = {"update_roundtrip", HAS_MN | HAS_K | HAS_THREADS | HAS_SPLIT, false},
     [CPU_SCATTER_TRIAL] = {"cpu_scatter_trial", PER_BLOCK | HAS_MN | HAS_THREADS | HAS_VARIANT,
@@ -116,10 +122,10 @@ bool sample_is_merged(const struct sample *sample)
 static void clear_unused(struct sample *sample)
 {
     enum kernel kernel = sample->kernel;
-    if (!kernel_has(kernel, HAS_MN)) {
+    if (!kernel_has(kernel, HAS_MN | HAS_TYPE))
         sample->type = 0;
+    if (!kernel_has(kernel, HAS_MN))
         sample->shape.m = sample->shape.n = 0;
-    }
     if (kernel_has(kernel, SQUARE))
         sample->shape.m = sample->shape.n;
     if (!kernel_has(kernel, HAS_K))
@@ -168,7 +174,7 @@ accsplit_status sample_normalise(struct sample *sample, accsplit_error *error)
         return FAIL(error, ACCSPLIT_INVALID,
                     "'threads', 'block' and 'repeats' cannot be negative, nor 'threads' over %d",
                     MOST_THREADS);
-    if (kernel_has(sample->kernel, HAS_MN) && !type_is_valid(sample->type))
+    if (kernel_has(sample->kernel, HAS_MN | HAS_TYPE) && !type_is_valid(sample->type))
         return FAIL(error, ACCSPLIT_INVALID, "the type must be s, d, c or z");
     if (kernel_has(sample->kernel, HAS_VARIANT) && !*sample->variant)
         return FAIL(error, ACCSPLIT_INVALID, "a sample of %s needs a 'variant'", name);
@@ -197,6 +203,8 @@ accsplit_status samples_add(struct samples *samples, const struct sample *sample
     items[samples->count++] = checked;
     return ACCSPLIT_OK;
 }
+
+_Static_assert(KERNELS <= 64, "a set of kernels is one word");
 
 /* A bit for each kernel that a sample's time depends on. */
 static uint64_t kernels_behind(const struct sample *s)

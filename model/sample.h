@@ -81,6 +81,14 @@ enum kernel {
     ACC_TRSM,
     CPU_BLOCK_ZERO,
     ACC_ZERO,
+    /* One panel's update of another: a square of n with m - 1 rows below it, and their scatter. */
+    CPU_PANEL_UPDATE,
+    ACC_PANEL_UPDATE,
+    /* Whole planned factorizations of two fixed trees. */
+    CPU_SMALL_TREE,
+    CPU_LARGE_TREE,
+    ACC_SMALL_TREE,
+    ACC_LARGE_TREE,
     /* The kernels above each have a table. Those below correct the tables or choose variants. */
     TABLE_KERNELS,
     UPDATE_RESIDENT = TABLE_KERNELS,
@@ -105,8 +113,9 @@ enum {
     PER_BLOCK = 128,
     TRANSPOSED = 256,
     RANK_K = 512,
-    SQUARE = 1024, /* m is n */
-    PANEL = 2048   /* POTRF or TRSM, whose inner dimension is n */
+    HAS_TYPE = 4096, /* without m and n */
+    SQUARE = 1024,   /* m is n */
+    PANEL = 2048     /* POTRF or TRSM, whose inner dimension is n */
 };
 
 const char *kernel_name(enum kernel kernel);

@@ -317,7 +317,7 @@ accsplit_status workload_check_kernels(struct workload *workload, char type, acc
                                      .acc_cols = machine->has_device ? 17 : 0,
                                      .variant = "any",
                                      .seconds = 1}};
-        if (!kernel_has(kernel, HAS_MN) || kernel_has(kernel, PANEL) ||
+        if (!kernel_has(kernel, HAS_MN) || (kernel > ACC_SYRK && kernel < TABLE_KERNELS) ||
             (kernel_is_on_device(kernel) && !machine->has_device))
             continue;
         TRY(sample_normalise(&job.sample, error));
