@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <cuda.h>
 
 #include "base/random.h"
 #include "tests/device/cuda/double_parts.h"
@@ -14,6 +15,7 @@ namespace fake
 
 std::recursive_mutex lock;
 static thread_local int current;
+static thread_local bool has_context;
 
 // NOLINTNEXTLINE(cert-dcl50-cpp): the compiler checks the format
 void stop(const char *format, ...)
@@ -62,6 +64,7 @@ cudaError_t Call::result(cudaError_t code) const
 int current_device()
 {
     cuda_double.contexts |= 1U << current;
+    has_context = true;
     return current;
 }
 
@@ -72,6 +75,21 @@ static cudaError_t check_number(int device)
     if (!cuda_double.gpus)
         return cudaErrorNoDevice;
     return device >= 0 && device < cuda_double.gpus ? cudaSuccess : cudaErrorInvalidDevice;
+}
+
+static char contexts[32];
+
+static CUresult get_context(CUcontext *context)
+{
+    *context = has_context ? reinterpret_cast<CUcontext>(&contexts[current]) : nullptr;
+    return CUDA_SUCCESS;
+}
+
+static CUresult set_context(CUcontext context)
+{
+    has_context = context;
+    current = context ? static_cast<int>(reinterpret_cast<char *>(context) - contexts) : 0;
+    return CUDA_SUCCESS;
 }
 
 } // namespace fake
@@ -106,6 +124,24 @@ cudaError_t cudaSetDevice(int device)
         current_device();
     }
     return code;
+}
+
+#if CUDART_VERSION >= 12050
+cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **funcPtr,
+                                             unsigned int /*cudaVersion*/,
+#else
+cudaError_t cudaGetDriverEntryPoint(const char *symbol, void **funcPtr,
+#endif
+                                             unsigned long long /*flags*/,
+                                             cudaDriverEntryPointQueryResult * /*driverStatus*/)
+{
+    if (strcmp(symbol, "cuCtxGetCurrent") == 0)
+        *funcPtr = reinterpret_cast<void *>(get_context);
+    else if (strcmp(symbol, "cuCtxSetCurrent") == 0)
+        *funcPtr = reinterpret_cast<void *>(set_context);
+    else
+        stop("the driver's %s is missing", symbol);
+    return Call(__func__).result(check_number(0));
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int device)
