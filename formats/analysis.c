@@ -20,8 +20,8 @@ static void *transfer(struct stream *stream, void *items, int64_t count)
     if (stream->reads)
         items = calloc((size_t)count + 1, ITEM_BYTES);
     stream->failed =
-        !items || (size_t)count != (stream->reads
-                                        ? fread(items, ITEM_BYTES, (size_t)count, stream->file)
+        !items ||
+        (size_t)count != (stream->reads ? fread(items, ITEM_BYTES, (size_t)count, stream->file)
                                         : fwrite(items, ITEM_BYTES, (size_t)count, stream->file));
     return items;
 }

@@ -2,11 +2,14 @@
 #ifndef FORMATS_SAY_H
 #define FORMATS_SAY_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
-/* Writes `text` with its control characters spelt as \xNN, or with a NULL stream only measures it.
- * Returns the characters that this takes. */
+/* Writes `text` with its control characters, and bytes that are not UTF-8, spelt as \xNN. With a
+ * NULL stream it only measures it. Returns the characters that this takes. */
 int put_plain(FILE *stream, const char *text);
+
+bool is_utf8(const char *text);
 
 /* One line on standard error, after "accsplit: ". For the command and the adapters, not the
  * library. */

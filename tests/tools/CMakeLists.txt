@@ -10,3 +10,4 @@ set_tests_properties(tools.host tools.replay.pool tools.replay.cuda PROPERTIES R
 if(ACCSPLIT_HAS_ANALYSIS AND NOT ACCSPLIT_SANITIZE)
   accsplit_test(advise_test.sh)
 endif()
+accsplit_test(table_test.c)

@@ -19,7 +19,7 @@ has err 'added 4 profiles from 4 files'
 has err 'added 3 rows of results'
 has out '^ +1 +1 +16 +Test GPU .*Arm'
 has out '^ +2 +3 +16 +Test GPU .*Test CPU'
-has out 'n3 +site@n3 +cuda:0 +h2d +2 +yes'
+has out 'n3 +site@n3 +cuda:0 +h2d +2.0× +yes'
 lacks out 'n[124] +site'
 sha256sum --quiet -c sums
 same "$(sql 'SELECT count(*), sum("odd name") FROM test_result')" '3|4.0'

@@ -21,7 +21,7 @@ accsplit partition "$trace" --steps | cmp - <(accsplit partition "$trace" --step
 
 ok accsplit show
 has out 'h200 .* imported +16 +d'
-has out 'acc_gemm +[0-9]+ +[0-9]+ +0\.[0-9]+'
+has out 'acc_gemm +[0-9]+ +[0-9]+ +[0-9.]+%'
 ok accsplit show --format json
 same "$(sqlite3 :memory: "SELECT json_extract(readfile('out'), '\$[0].samples')")" "$rows"
 

@@ -7,7 +7,7 @@ needs_device "$device"
 
 ok accsplit calibrate --device "$device" --types sdcz --budget 2
 [[ $device == cuda* ]] || lacks out GPU
-has out 'Link +to it [0-9]'
+has out 'Link +[0-9.]+ GB/s to the '
 same "$(sql "SELECT count(*) FROM accuracy WHERE kernel IN ('acc_gemm', 'acc_scatter', 'h2d', 'd2h', 'h2d_pageable', 'd2h_pageable', 'acc_launch', 'acc_sync', 'acc_context', 'acc_syrk', 'acc_gemm_nt')")" 44
 [[ $device == cuda* ]] || refuses 1 'no profile for this node' accsplit estimate cpu 1 1 1
 

@@ -7,7 +7,8 @@ accsplit_status entries_begin(struct entries *entries, int64_t rows, int64_t col
                               enum symmetry symmetry, accsplit_error *error)
 {
     if (rows != cols || !rows)
-        return FAIL(error, ACCSPLIT_INVALID, "the matrix is %s (%lld by %lld), so it has no factors",
+        return FAIL(error, ACCSPLIT_INVALID,
+                    "the matrix is %s (%lld by %lld), so it has no factors",
                     rows != cols ? "not square" : "empty", (long long)rows, (long long)cols);
     entries->symmetry = symmetry;
     entries->triplet =

@@ -29,9 +29,9 @@ struct keyword {
 
 static const struct keyword forms[] = {{"coordinate", false}, {"array", true}, {0}};
 /* A field's meaning is the numbers in a value. SciPy writes unsigned-integer. */
-static const struct keyword fields[] = {{"pattern", 0},          {"real", 1},    {"double", 1},
-                                        {"integer", 1},          {"complex", 2},
-                                        {"unsigned-integer", 1}, {0}};
+static const struct keyword fields[] = {
+    {"pattern", 0},          {"real", 1}, {"double", 1}, {"integer", 1}, {"complex", 2},
+    {"unsigned-integer", 1}, {0}};
 static const struct keyword symmetries[] = {{"general", GENERAL},
                                             {"symmetric", SYMMETRIC},
                                             {"skew-symmetric", SKEW_SYMMETRIC},

@@ -99,9 +99,9 @@ static accsplit_status read_copy(char *path, struct entries *entries, accsplit_e
     int64_t rows, cols, kind, symmetry, count, zeros;
     int64_t *starts = NULL, *indices = NULL;
     double *real = NULL, *imaginary = NULL;
-    int64_t result = RBread(path, BOTH_TRIANGLES, KEEP_ZEROS, title, key, type, &rows, &cols, &kind,
-                            &symmetry, &count, &zeros, &starts, &indices, &real, &imaginary, NULL,
-                            NULL);
+    int64_t result =
+        RBread(path, BOTH_TRIANGLES, KEEP_ZEROS, title, key, type, &rows, &cols, &kind, &symmetry,
+               &count, &zeros, &starts, &indices, &real, &imaginary, NULL, NULL);
     if (result != RBIO_OK)
         return FAIL(error, ACCSPLIT_INVALID, "not valid Rutherford-Boeing: %s", cause_of(result));
     int xtype = kind == PATTERN ? CHOLMOD_PATTERN : imaginary ? CHOLMOD_COMPLEX : CHOLMOD_REAL;

@@ -71,7 +71,8 @@ bool find_facts(struct structure *s, struct analysis *analysis)
 
 static struct columns columns_of(const cholmod_sparse *a)
 {
-    return (struct columns){(int64_t)a->ncol, a->p, a->i, a->xtype == CHOLMOD_PATTERN ? NULL : a->x};
+    return (struct columns){(int64_t)a->ncol, a->p, a->i,
+                            a->xtype == CHOLMOD_PATTERN ? NULL : a->x};
 }
 
 /* The pattern of a + b; NULL if either is. */

@@ -122,10 +122,10 @@ accsplit_status unpack(const char *path, const char *name, struct contents *cont
 void describe_contents(const struct contents *contents, char *text, size_t size)
 {
     magic_t magic = magic_open(MAGIC_NO_CHECK_COMPRESS | MAGIC_NO_CHECK_ELF);
-    const char *kind =
-        magic && magic_load(magic, NULL) == 0
-            ? magic_buffer(magic, contents->bytes, contents->count < CHUNK ? contents->count : CHUNK)
-            : NULL;
+    const char *kind = magic && magic_load(magic, NULL) == 0
+                           ? magic_buffer(magic, contents->bytes,
+                                          contents->count < CHUNK ? contents->count : CHUNK)
+                           : NULL;
     if (!kind || strcmp(kind, "data") == 0)
         kind = "data of an unknown kind";
     text_format(text, size, "%.*s", (int)strcspn(kind, ",\n"), kind);

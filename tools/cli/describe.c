@@ -9,14 +9,24 @@
 
 void describe_line(const char *label, const char *format, ...)
 {
+    enum { LABEL_COLUMNS = 13 };
     char text[4096];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    printf("%-13s", label);
-    put_plain(stdout, text);
-    putchar('\n');
+    char plain[4 * sizeof text] = "";
+    FILE *buffer = fmemopen(plain, sizeof plain, "w");
+    if (!buffer)
+        return;
+    put_plain(buffer, text);
+    fclose(buffer);
+    const char *rest = plain;
+    do {
+        printf("%-*s", LABEL_COLUMNS, rest == plain ? label : "");
+        put_words(stdout, &rest, LINE_COLUMNS - LABEL_COLUMNS);
+        putchar('\n');
+    } while (*rest);
 }
 
 static void describe_hardware(const struct profile *p)
@@ -117,12 +127,21 @@ static void describe_rates(struct db *db, const struct profile *p, char type)
 static void describe_link(struct db *db, const struct profile *p)
 {
     char list[MODEL_TEXT] = "";
-    add_peak(db, p, 0, H2D, "to it", list);
-    add_peak(db, p, 0, D2H, "back", list);
-    add_peak(db, p, 0, H2D_PAGEABLE, "pageable to it", list);
-    add_peak(db, p, 0, D2H_PAGEABLE, "pageable back", list);
-    if (*list)
-        describe_line("Link", "%s GB/s", list);
+    static const struct {
+        enum kernel out, back;
+        const char *memory;
+    } ways[] = {{H2D, D2H, "pinned"}, {H2D_PAGEABLE, D2H_PAGEABLE, "pageable"}};
+    for (int i = 0; i < COUNT(ways); i++) {
+        double out = peak_rate(db, p, 0, ways[i].out);
+        double back = peak_rate(db, p, 0, ways[i].back);
+        *list = '\0';
+        if (out > 0)
+            TEXT_ADD(list, "%.1f GB/s to the %s", out, accelerator_noun(p));
+        if (back > 0)
+            TEXT_ADD(list, "%s%.1f GB/s to the host", *list ? " and " : "", back);
+        if (*list)
+            describe_line("Link", "%s, with %s memory", list, ways[i].memory);
+    }
     *list = '\0';
     sqlite3_stmt *row =
         db_query(db,
@@ -133,8 +152,8 @@ static void describe_link(struct db *db, const struct profile *p)
                  "GROUP BY kernel",
                  "t", p->name);
     while (db_row(db, row))
-        TEXT_ADD(list, "%s%s %.3g s", *list ? ", " : "", db_text(row, 0),
-                 sqlite3_column_double(row, 1));
+        TEXT_ADD(list, "%s%s %s", *list ? ", " : "", db_text(row, 0),
+                 seconds_in_words(sqlite3_column_double(row, 1)).text);
     if (*list)
         describe_line("Start-up", "%s", list);
 }

@@ -4,7 +4,7 @@
 
 #include "db/publish.h"
 
-/* One line of "label  text" on standard output. */
+/* A label and its text on standard output, wrapped to the width of a table. */
 void describe_line(const char *label, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

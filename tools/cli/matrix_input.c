@@ -116,8 +116,8 @@ static accsplit_status read_as_trace(const struct reading *r, accsplit_error *er
     accsplit_status status = take_trace(r, error);
     if (status != ACCSPLIT_INVALID || r->input->trace.count > 1)
         return status;
-    bool may_be_trace = !r->input->trace.title_line &&
-                        (strstr(found->description, "ASCII") || strstr(found->description, "UTF-8"));
+    bool may_be_trace = !r->input->trace.title_line && (strstr(found->description, "ASCII") ||
+                                                        strstr(found->description, "UTF-8"));
     return FAIL(error, status, "%s is %s, not " MATRIX_FORMS ", nor a trace%s%s", r->input->name,
                 found->description, may_be_trace ? ". Read as a trace: " : "",
                 may_be_trace ? error->message : "");

@@ -8,7 +8,8 @@
 enum input_use {
     FOR_PLAN,   /* a matrix's supernodes */
     FOR_REPORT, /* those, or a trace */
-    FOR_ADVICE  /* a trace, which a matrix gets from SuperLU_DIST; supernodes if it may be definite */
+    FOR_ADVICE  /* a trace, which a matrix gets from SuperLU_DIST; supernodes if it may be definite
+                 */
 };
 
 struct input {

@@ -3,9 +3,10 @@
 #define TOOLS_CLI_TABLE_WRITER_H
 
 #include "db/sql.h"
+#include "formats/units.h"
+#include "tools/cli/table_layout.h"
 
 enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_TSV };
-enum { MOST_TABLE_COLUMNS = 32 };
 
 struct table_writer {
     FILE *stream;
@@ -14,16 +15,14 @@ struct table_writer {
     const char *column[MOST_TABLE_COLUMNS];
     int columns;
     size_t cells;
-    /* An aligned table is held back until its widths are known. */
-    char *held;
-    size_t held_bytes, held_capacity;
-    int width[MOST_TABLE_COLUMNS];
-    bool has_text[MOST_TABLE_COLUMNS];
-    struct db json; /* in memory, for SQLite's JSON quoting */
+    struct layout layout;                                 /* of an aligned table */
+    struct words (*in_words[MOST_TABLE_COLUMNS])(double); /* NULL for a bare number */
+    struct db json;                                       /* in memory, for SQLite's JSON quoting */
     sqlite3_stmt *quote;
 };
 
-/* `columns` is a list of names between commas. Cells then fill the rows from left to right. */
+/* `columns` is a list of names between commas. Cells then fill the rows from left to right.
+ * An aligned table gives a number the unit that its column's name implies. */
 void table_begin(struct table_writer *table, FILE *stream, enum format format, const char *columns);
 void write_text(struct table_writer *table, const char *text);
 void write_int(struct table_writer *table, int64_t value);

@@ -14,7 +14,7 @@ static const struct flag flag_section = {
 static const struct {
     const char *title, *sql;
 } sections[SECTIONS] = {
-    [ACCURACY] = {"Error on held-out shapes, as fractions",
+    [ACCURACY] = {"Error on held-out shapes",
                   "SELECT type, kernel, samples, held_out, median_error, p95_error FROM accuracy "
                   "WHERE profile = ?"},
     [VARIANTS_CHOSEN] = {"Fastest variants",

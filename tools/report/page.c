@@ -30,11 +30,13 @@ static const char head[] =
 
 void put_html(FILE *page, const char *text)
 {
-    for (; *text; text++) {
-        if (strchr("<>&\"'", *text))
-            fprintf(page, "&#%d;", *text);
-        else
-            put_plain(page, (char[]){*text, '\0'});
+    while (*text) {
+        char run[PATH_MAX];
+        TEXT_SET(run, "%.*s", (int)strcspn(text, "<>&\"'"), text);
+        put_plain(page, run);
+        text += strlen(run);
+        if (!*run)
+            fprintf(page, "&#%d;", *text++);
     }
 }
 
