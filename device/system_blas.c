@@ -29,18 +29,7 @@ static bool is_openblas(struct system_blas *found)
     TEXT_SET(found->name, "OpenBLAS%.*s (%s, %s)", (int)strcspn(version + !!*version, " ") + 1,
              version, found->kernels, threading[(unsigned)parallel() % COUNT(threading)]);
     found->uses_pthreads = parallel() == 1;
-    if (found->uses_pthreads)
-        found->blas.set_threads = (void (*)(int))dlsym(RTLD_DEFAULT, "openblas_set_num_threads");
     return true;
-}
-
-/* BLIS does not follow omp_set_num_threads, and its own count is 64 bits wide. */
-static void set_blis_threads(int threads)
-{
-    typedef void set_function(int64_t);
-    set_function *set = FIND(set_function, "bli_thread_set_num_threads");
-    if (set)
-        set(threads);
 }
 
 static bool is_blis(struct system_blas *found)
@@ -53,7 +42,6 @@ static bool is_blis(struct system_blas *found)
         return false;
     TEXT_SET(found->kernels, "%s", arch_name(arch()));
     TEXT_SET(found->name, "BLIS %s (%s)", version(), found->kernels);
-    found->blas.set_threads = set_blis_threads;
     return true;
 }
 
@@ -68,8 +56,10 @@ static bool is_mkl(struct system_blas *found)
 
 void system_blas_find(struct system_blas *found)
 {
-    *found = (struct system_blas){.blas.gemm = {sgemm_, dgemm_, cgemm_, zgemm_},
-                                  .blas.syrk = {ssyrk_, dsyrk_, cherk_, zherk_}};
+    *found = (struct system_blas){0};
+    if (!blas_find(&found->blas, NULL))
+        found->blas = (struct blas){.gemm = {sgemm_, dgemm_, cgemm_, zgemm_},
+                                    .syrk = {ssyrk_, dsyrk_, cherk_, zherk_}};
     found->is_known = is_openblas(found) || is_blis(found) || is_mkl(found);
     Dl_info library;
     char path[PATH_MAX];

@@ -3,22 +3,46 @@
 
 #include "model/sample.h"
 
+/* Every integer is passed 64 bits wide. A BLAS with 32-bit integers reads its low half. */
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low half must come first");
+union wide {
+    int64_t whole;
+    int low;
+};
+#define WIDE(value) (&(union wide){.whole = (value)}.low)
+
 void blas_gemm(const struct blas *blas, const struct gemm_call *call)
 {
+    int type = type_index(call->type);
     union scalar alpha = scalar_of(call->type, call->alpha);
     union scalar beta = scalar_of(call->type, call->beta);
     struct gemm_call below;
-    if (call->lower) {
-        blas->syrk[type_index(call->type)]("L", "N", &call->n, &call->k, &alpha, call->a,
-                                           &call->lda, &beta, call->c, &call->ldc, 1, 1);
+    if (call->lower && blas->syrk[type]) {
+        blas->syrk[type]("L", "N", WIDE(call->n), WIDE(call->k), &alpha, call->a, WIDE(call->lda),
+                         &beta, call->c, WIDE(call->ldc), 1, 1);
         if (call->m == call->n)
             return;
         below = gemm_rows(call, call->n, call->m);
         call = &below;
     }
-    blas->gemm[type_index(call->type)](&call->trans_a, &call->trans_b, &call->m, &call->n, &call->k,
-                                       &alpha, call->a, &call->lda, call->b, &call->ldb, &beta,
-                                       call->c, &call->ldc, 1, 1);
+    blas->gemm[type](&call->trans_a, &call->trans_b, WIDE(call->m), WIDE(call->n), WIDE(call->k),
+                     &alpha, call->a, WIDE(call->lda), call->b, WIDE(call->ldb), &beta, call->c,
+                     WIDE(call->ldc), 1, 1);
+}
+
+void blas_trsm(const struct blas *blas, char type, int m, int n, const void *l, int ldl, void *b,
+               int ldb)
+{
+    union scalar one = scalar_of(type, (const double[]){1, 0});
+    blas->trsm[type_index(type)]("R", "L", "C", "N", WIDE(m), WIDE(n), &one, l, WIDE(ldl), b,
+                                 WIDE(ldb), 1, 1, 1, 1);
+}
+
+int blas_potrf(const struct blas *blas, char type, int n, void *a, int lda)
+{
+    union wide info = {0};
+    blas->potrf[type_index(type)]("L", WIDE(n), a, WIDE(lda), &info.low, 1);
+    return info.low;
 }
 
 struct gemm_call gemm_product(char type, int m, int n, int k, const void *a, int lda, const void *b,

@@ -16,14 +16,60 @@ typedef void fortran_syrk(const char *triangle, const char *trans, const int *n,
                           const void *alpha, const void *a, const int *lda, const void *beta,
                           void *c, const int *ldc, size_t triangle_length, size_t trans_length);
 
+typedef void fortran_trsm(const char *side, const char *triangle, const char *trans,
+                          const char *diagonal, const int *m, const int *n, const void *alpha,
+                          const void *a, const int *lda, void *b, const int *ldb,
+                          size_t side_length, size_t triangle_length, size_t trans_length,
+                          size_t diagonal_length);
+
+typedef void fortran_potrf(const char *triangle, const int *n, void *a, const int *lda, int *info,
+                           size_t triangle_length);
+
+/* The routines may take 32-bit or 64-bit integers. Any of them may be NULL. */
 struct blas {
     fortran_gemm *gemm[4]; /* in the order of ALL_TYPES */
     fortran_syrk *syrk[4]; /* HERK for the complex types */
-    /* For a BLAS with a pool of its own, which does not follow OpenMP; else NULL. */
-    void (*set_threads)(int threads);
+    fortran_trsm *trsm[4];
+    fortran_potrf *potrf[4];
+    int most_callers; /* threads that may be inside it at once; 0 is no limit */
+    /* The thread count of a BLAS that has one for the whole process. */
+    void (*set_threads)(int64_t threads);
+    int (*get_threads)(void);
+    /* Counts that belong to the calling thread. */
+    void (*set_openmp_threads)(int threads);
+    int (*get_openmp_threads)(void);
+    int (*swap_mkl_threads)(int threads);
 };
 
+/* Finds the BLAS and LAPACK that the module at address `caller` reaches, past any library that only
+ * takes over GEMM. With NULL it looks in the global scope alone. False if there is none. */
+bool blas_find(struct blas *blas, const void *caller);
+
+/* Fills in the limit and the thread counts of the BLAS that `routine` belongs to. */
+void blas_find_controls(struct blas *blas, const void *routine);
+
+/* A count for the whole process is 1 from the first hold until the last release. */
+void blas_hold(const struct blas *blas);
+void blas_release(const struct blas *blas);
+
+/* Between these two, and during a hold, the calling thread's calls run on that thread alone. */
+struct blas_thread {
+    int openmp, mkl;
+    bool was_entered;
+};
+struct blas_thread blas_enter(const struct blas *blas);
+void blas_leave(const struct blas *blas, struct blas_thread saved);
+bool blas_is_entered(void);
+
+/* Without a SYRK, a lower call writes above the diagonal too. */
 void blas_gemm(const struct blas *blas, const struct gemm_call *call);
+
+/* B = B L^-H, where L is n by n and lower triangular, and B is m by n. */
+void blas_trsm(const struct blas *blas, char type, int m, int n, const void *l, int ldl, void *b,
+               int ldb);
+
+/* Factors A = L L^H in its lower triangle. Returns 0, or the bad pivot's column counted from 1. */
+int blas_potrf(const struct blas *blas, char type, int n, void *a, int lda);
 
 /* C = A B, for matrices that are not transposed. */
 struct gemm_call gemm_product(char type, int m, int n, int k, const void *a, int lda, const void *b,
