@@ -37,6 +37,7 @@ void gpu_gemm(struct device *device, int stream, const struct gemm_call *call)
     _Alignas(cuDoubleComplex) union scalar alpha = scalar_of(call->type, call->alpha);
     _Alignas(cuDoubleComplex) union scalar beta = scalar_of(call->type, call->beta);
     struct gemm_call below;
+    ON_GPU(gpu);
     gpu_stream(gpu, stream);
     if (call->lower) {
         rank_k(gpu, stream, call, &alpha, &beta);

@@ -14,6 +14,7 @@ extern const char *const gpu_scatter_variants[];
 struct gpu {
     struct device device;
     accsplit_error error; /* the first failure */
+    bool exists;          /* the driver has a GPU of this number */
     cudaStream_t stream[MOST_STREAMS];
     /* One for each stream, since a handle's workspace must not serve two streams at once. */
     cublasHandle_t blas[MOST_STREAMS];
@@ -34,10 +35,27 @@ bool gpu_note_blas(struct gpu *gpu, cublasStatus_t code, const char *call);
 #define CUDA(gpu, call) (!(gpu)->error.status && gpu_note_runtime(gpu, call, #call))
 #define CUBLAS(gpu, call) (!(gpu)->error.status && gpu_note_blas(gpu, call, #call))
 
+/* Makes the GPU current for the calling thread until the end of the block, and then puts back what
+ * was. Every function of the table starts with it. */
+struct gpu_scope {
+    struct gpu *gpu;
+    int before; /* -1: nothing to put back */
+};
+struct gpu_scope gpu_enter(struct gpu *gpu);
+void gpu_leave(const struct gpu_scope *scope);
+#define ON_GPU(gpu) __attribute__((cleanup(gpu_leave))) struct gpu_scope scope = gpu_enter(gpu)
+
 /* The stream, noted as having work. */
 cudaStream_t gpu_stream(struct gpu *gpu, int stream);
 
 void gpu_gemm(struct device *device, int stream, const struct gemm_call *call);
+struct event *gpu_event_new(struct device *device, bool timed);
+void gpu_event_free(struct device *device, struct event *event);
+void gpu_record(struct device *device, int stream, struct event *event);
+void gpu_follow(struct device *device, int stream, struct event *event);
+bool gpu_reached(struct device *device, struct event *event);
+accsplit_status gpu_await(struct device *device, struct event *event, accsplit_error *error);
+double gpu_between(struct device *device, struct event *first, struct event *second);
 void gpu_close(struct device *device);
 accsplit_status gpu_open_memory(struct device *device, struct memory **memory,
                                 accsplit_error *error);

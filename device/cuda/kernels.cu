@@ -68,13 +68,69 @@ template <typename T> __global__ void scatter_pairs(scatter_call call)
     }
 }
 
-__global__ void empty(scatter_call /*unused*/)
+/* One row's place in the L panel that it was last looked up in. */
+struct RowPlace {
+    const panel_view *panel;
+    int32_t place;
+};
+
+/* Null for an entry that is dropped, or that its panel has no place for. */
+template <typename T>
+__device__ T *entry_of(const destination &to, int64_t i, int64_t j, RowPlace &known)
+{
+    const int32_t row = to.rows[i];
+    const int32_t col = to.cols[j];
+    if (to.lower && row < col)
+        return nullptr;
+    panel_view *panel = to.col_panels[j];
+    if (panel && row >= panel->first) {
+        if (known.panel != panel)
+            known = {panel, view_place(panel, row)};
+        if (known.place >= 0)
+            return static_cast<T *>(panel->values) + known.place +
+                   static_cast<int64_t>(col - panel->first) * panel->ld;
+    } else {
+        panel = to.row_panels[i];
+        const int32_t place = view_place(panel, col);
+        if (view_reaches(panel, place, row))
+            return static_cast<T *>(panel->values) + view_column(panel, place) +
+                   (row - panel->first);
+    }
+    panel->missed = 1;
+    return nullptr;
+}
+
+/* All loads of a round come before its stores, since the compiler cannot know that they do not
+ * overlap. */
+template <typename T> __global__ void scatter(scatter_launch call)
+{
+    const int64_t i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+    const int64_t step = static_cast<int64_t>(gridDim.y) * blockDim.y * COLUMNS_PER_THREAD;
+    if (i >= call.to.m)
+        return;
+    const T *product = static_cast<const T *>(call.product) + i;
+    RowPlace known = {nullptr, -1};
+    for (int64_t j =
+             (static_cast<int64_t>(blockIdx.y) * blockDim.y + threadIdx.y) * COLUMNS_PER_THREAD;
+         j < call.to.n; j += step) {
+        T *entry[COLUMNS_PER_THREAD];
+        T value[COLUMNS_PER_THREAD] = {};
+        for (int c = 0; c < COLUMNS_PER_THREAD; c++)
+            entry[c] = j + c < call.to.n ? entry_of<T>(call.to, i, j + c, known) : nullptr;
+        for (int c = 0; c < COLUMNS_PER_THREAD; c++)
+            if (entry[c])
+                value[c] = *entry[c] - product[(j + c) * call.ld];
+        for (int c = 0; c < COLUMNS_PER_THREAD; c++)
+            if (entry[c])
+                *entry[c] = value[c];
+    }
+}
+
+__global__ void empty(scatter_launch /*unused*/)
 {
 }
 
-using Kernel = void (*)(scatter_call);
-
-const void *for_type(char type, Kernel s, Kernel d, Kernel c, Kernel z)
+template <typename Kernel> const void *for_type(char type, Kernel s, Kernel d, Kernel c, Kernel z)
 {
     return reinterpret_cast<const void *>(type == 's' ? s : type == 'd' ? d : type == 'c' ? c : z);
 }
@@ -91,6 +147,12 @@ const void *kernel_scatter_pairs(char type)
 {
     return for_type(type, scatter_pairs<float>, scatter_pairs<double>,
                     scatter_pairs<Complex<float>>, scatter_pairs<Complex<double>>);
+}
+
+const void *kernel_scatter(char type)
+{
+    return for_type(type, scatter<float>, scatter<double>, scatter<Complex<float>>,
+                    scatter<Complex<double>>);
 }
 
 const void *kernel_empty(void)

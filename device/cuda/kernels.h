@@ -2,6 +2,7 @@
 #ifndef DEVICE_CUDA_KERNELS_H
 #define DEVICE_CUDA_KERNELS_H
 
+#include "device/panel_view.h"
 #include "device/work.h"
 
 #ifdef __cplusplus
@@ -16,7 +17,16 @@ enum { COLUMNS_PER_THREAD = 4 };
 const void *kernel_scatter_grid(char type);
 const void *kernel_scatter_pairs(char type);
 
-/* Takes a struct scatter_call too, so that launching it costs the same, and does nothing. */
+struct scatter_launch {
+    struct destination to;
+    const void *product;
+    int ld;
+};
+
+/* Takes a struct scatter_launch. x runs over the rows, and y over runs of columns. */
+const void *kernel_scatter(char type);
+
+/* Takes a struct scatter_launch too, so that launching it costs the same, and does nothing. */
 const void *kernel_empty(void);
 
 #ifdef __cplusplus

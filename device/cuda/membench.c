@@ -32,6 +32,7 @@ static accsplit_status reserve(struct memory *memory, uint64_t bytes, int spans,
 {
     struct gpu_memory *m = (struct gpu_memory *)memory;
     struct gpu *gpu = m->gpu;
+    ON_GPU(gpu);
     struct device *device = &gpu->device;
     m->slots = calloc((size_t)spans, sizeof *m->slots);
     if (!m->slots)
@@ -144,6 +145,7 @@ static accsplit_status run(struct memory *memory, const struct memory_pass *pass
 {
     struct gpu_memory *m = (struct gpu_memory *)memory;
     unsigned blocks = send_spans(m, pass);
+    ON_GPU(m->gpu);
     gpu_ops.clock_start(&m->gpu->device);
     if (pass->mode == MEMORY_CONCURRENT)
         launch_on_streams(m, pass);
@@ -157,6 +159,7 @@ static void close_memory(struct memory *memory)
 {
     struct gpu_memory *m = (struct gpu_memory *)memory;
     struct gpu *gpu = m->gpu;
+    ON_GPU(gpu);
     /* Freeing waits for the device, so it also ends what a failed pass left on the streams. */
     gpu_ops.release(&gpu->device, MEMORY_DEVICE, m->reservation);
     gpu_ops.release(&gpu->device, MEMORY_DEVICE, m->device_sums);

@@ -6,9 +6,10 @@
 #include "base/util.h"
 #include "device/cuda/gpu.h"
 
-void gpu_close(struct device *device)
+static void destroy(struct device *device)
 {
     struct gpu *gpu = gpu_of(device);
+    ON_GPU(gpu);
     /* What fails here can no longer spoil a result, and no caller is left to tell. */
     gpu_ops.wait(device, NULL);
     cudaEvent_t events[] = {gpu->forked, gpu->started, gpu->stopped};
@@ -21,7 +22,12 @@ void gpu_close(struct device *device)
         if (gpu->stream[i])
             gpu_note_runtime(gpu, cudaStreamDestroy(gpu->stream[i]), "cudaStreamDestroy");
     }
-    free(gpu);
+}
+
+void gpu_close(struct device *device)
+{
+    destroy(device);
+    free(device);
 }
 
 static void find_gpu(struct gpu *gpu)
@@ -70,12 +76,13 @@ static void describe(struct gpu *gpu)
         cudaGetLastError();
 #endif
     /* A MIG slice shows in the name and in the count of multiprocessors. */
-    TEXT_SET(device->model, "%s (%d SMs%s)", facts.name, facts.multiProcessorCount,
-             shared ? ", MPS" : "");
+    TEXT_SET(device->model, "%s (%d SMs, %zu GiB%s)", facts.name, facts.multiProcessorCount,
+             total_bytes >> 30, shared ? ", MPS" : "");
     TEXT_SET(device->uuid, "GPU");
     for (int i = 0; i < COUNT(facts.uuid.bytes); i++)
         TEXT_ADD(device->uuid, "%s%02x", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
                  (unsigned char)facts.uuid.bytes[i]);
+    device->cache_bytes = facts.l2CacheSize;
     device->free_bytes = (double)free_bytes;
 }
 
@@ -83,7 +90,8 @@ static void start(struct gpu *gpu)
 {
     double before = clock_seconds();
     find_gpu(gpu);
-    (void)CUDA(gpu, cudaSetDevice(gpu->device.name.number));
+    gpu->exists = !gpu->error.status;
+    ON_GPU(gpu);
     for (int i = 0; i < MOST_STREAMS; i++)
         (void)CUDA(gpu, cudaStreamCreateWithFlags(&gpu->stream[i], cudaStreamNonBlocking));
     (void)CUDA(gpu, cudaEventCreateWithFlags(&gpu->forked, cudaEventDisableTiming));
@@ -111,6 +119,7 @@ accsplit_status accsplit_cuda_open(int index, struct device **device, accsplit_e
         return FAIL_NO_MEMORY(error);
     gpu->device = (struct device){.ops = &gpu_ops,
                                   .name = {DEVICE_CUDA, index},
+                                  .traits.is_gpu = true,
                                   .streams = MOST_STREAMS,
                                   .scatter_variants = gpu_scatter_variants};
     start(gpu);

@@ -25,16 +25,8 @@ bool gpu_note_blas(struct gpu *gpu, cublasStatus_t code, const char *call)
     return note(gpu, call, code == CUBLAS_STATUS_SUCCESS ? NULL : cublasGetStatusString(code));
 }
 
-/* The current device belongs to a thread, and the caller's thread may be a new one. */
-static bool make_current(struct gpu *gpu)
-{
-    return CUDA(gpu, cudaSetDevice(gpu->device.name.number));
-}
-
 cudaStream_t gpu_stream(struct gpu *gpu, int stream)
 {
-    if (!gpu->busy)
-        make_current(gpu);
     gpu->busy |= 1U << stream;
     return gpu->stream[stream];
 }
@@ -42,8 +34,9 @@ cudaStream_t gpu_stream(struct gpu *gpu, int stream)
 static void *allocate(struct device *device, enum memory_kind kind, size_t bytes)
 {
     struct gpu *gpu = gpu_of(device);
+    ON_GPU(gpu);
     void *memory = NULL;
-    if (!make_current(gpu))
+    if (gpu->error.status)
         return NULL;
     cudaError_t code =
         kind == MEMORY_PINNED ? cudaMallocHost(&memory, bytes) : cudaMalloc(&memory, bytes);
@@ -56,6 +49,7 @@ static void *allocate(struct device *device, enum memory_kind kind, size_t bytes
 
 static void release(struct device *device, enum memory_kind kind, void *memory)
 {
+    ON_GPU(gpu_of(device));
     if (memory && kind == MEMORY_PINNED)
         gpu_note_runtime(gpu_of(device), cudaFreeHost(memory), "cudaFreeHost");
     else if (memory)
@@ -65,6 +59,7 @@ static void release(struct device *device, enum memory_kind kind, void *memory)
 static void copy(struct gpu *gpu, int number, const struct copy_call *call,
                  enum cudaMemcpyKind kind)
 {
+    ON_GPU(gpu);
     cudaStream_t stream = gpu_stream(gpu, number);
     if (call->columns == 1 || (call->to_pitch == call->bytes && call->from_pitch == call->bytes))
         (void)CUDA(
@@ -85,10 +80,11 @@ static void receive(struct device *device, int stream, const struct copy_call *c
 }
 
 static void launch(struct gpu *gpu, int number, const void *kernel, dim3 grid, dim3 block,
-                   struct scatter_call call)
+                   void *argument)
 {
+    ON_GPU(gpu);
     cudaStream_t stream = gpu_stream(gpu, number);
-    void *arguments[] = {&call};
+    void *arguments[] = {argument};
     (void)CUDA(gpu, cudaLaunchKernel(kernel, grid, block, arguments, 0, stream));
 }
 
@@ -104,17 +100,39 @@ static void scatter(struct device *device, int stream, const struct scatter_call
     dim3 block = {(unsigned)rows, (unsigned)(THREADS / rows), 1};
     if (variant == VARIANT_PAIRS) {
         dim3 grid = {(unsigned)call->l_blocks, (unsigned)min_int(blocks, MOST_GRID_Y), 1};
-        launch(gpu_of(device), stream, kernel_scatter_pairs(call->type), grid, block, *call);
+        launch(gpu_of(device), stream, kernel_scatter_pairs(call->type), grid, block, (void *)call);
         return;
     }
     int across = (int)ceil_div(cols, (int64_t)block.y * COLUMNS_PER_THREAD);
     dim3 grid = {(unsigned)ceil_div(call->m, rows), (unsigned)min_int(across, MOST_GRID_Y), 1};
-    launch(gpu_of(device), stream, kernel_scatter_grid(call->type), grid, block, *call);
+    launch(gpu_of(device), stream, kernel_scatter_grid(call->type), grid, block, (void *)call);
+}
+
+static void scatter_into(struct device *device, int stream, const struct destination *to,
+                         const void *product, int ld)
+{
+    enum { THREADS = 256, WARP = 32, MOST_GRID_Y = 65535 };
+    int rows = to->variant == VARIANT_GRID256X1   ? 256
+               : to->variant == VARIANT_GRID128X2 ? 128
+                                                  : WARP;
+    dim3 block = {(unsigned)rows, (unsigned)(THREADS / rows), 1};
+    int across = (int)ceil_div(to->n, (int64_t)block.y * COLUMNS_PER_THREAD);
+    dim3 grid = {(unsigned)ceil_div(to->m, rows), (unsigned)min_int(across, MOST_GRID_Y), 1};
+    launch(gpu_of(device), stream, kernel_scatter(to->type), grid, block,
+           &(struct scatter_launch){*to, product, ld});
+}
+
+static void zero(struct device *device, int stream, void *memory, size_t bytes)
+{
+    struct gpu *gpu = gpu_of(device);
+    ON_GPU(gpu);
+    (void)CUDA(gpu, cudaMemsetAsync(memory, 0, bytes, gpu_stream(gpu, stream)));
 }
 
 static void subtract(struct device *device, double *y, const double *x, int count)
 {
     struct gpu *gpu = gpu_of(device);
+    ON_GPU(gpu);
     const double minus_one = -1;
     gpu_stream(gpu, 0);
     (void)CUBLAS(gpu, cublasDaxpy(gpu->blas[0], count, &minus_one, x, 1, y, 1));
@@ -123,12 +141,13 @@ static void subtract(struct device *device, double *y, const double *x, int coun
 static void launch_empty(struct device *device)
 {
     dim3 one = {1, 1, 1};
-    launch(gpu_of(device), 0, kernel_empty(), one, one, (struct scatter_call){0});
+    launch(gpu_of(device), 0, kernel_empty(), one, one, &(struct scatter_launch){0});
 }
 
 static void fork_streams(struct device *device, int streams)
 {
     struct gpu *gpu = gpu_of(device);
+    ON_GPU(gpu);
     if (streams > 1 && CUDA(gpu, cudaEventRecord(gpu->forked, gpu_stream(gpu, 0))))
         for (int i = 1; i < streams; i++)
             (void)CUDA(gpu, cudaStreamWaitEvent(gpu_stream(gpu, i), gpu->forked, 0));
@@ -138,6 +157,7 @@ static void fork_streams(struct device *device, int streams)
 static accsplit_status wait_for_all(struct device *device, accsplit_error *error)
 {
     struct gpu *gpu = gpu_of(device);
+    ON_GPU(gpu);
     for (int i = 0; i < MOST_STREAMS; i++)
         if (gpu->busy >> i & 1)
             gpu_note_runtime(gpu, cudaStreamSynchronize(gpu->stream[i]), "cudaStreamSynchronize");
@@ -150,12 +170,14 @@ static accsplit_status wait_for_all(struct device *device, accsplit_error *error
 static void clock_start(struct device *device)
 {
     struct gpu *gpu = gpu_of(device);
+    ON_GPU(gpu);
     (void)CUDA(gpu, cudaEventRecord(gpu->started, gpu_stream(gpu, 0)));
 }
 
 static accsplit_status clock_stop(struct device *device, double *seconds, accsplit_error *error)
 {
     struct gpu *gpu = gpu_of(device);
+    ON_GPU(gpu);
     float milliseconds = 0;
     (void)CUDA(gpu, cudaEventRecord(gpu->stopped, gpu_stream(gpu, 0)));
     TRY(wait_for_all(device, error));
@@ -185,6 +207,15 @@ const struct device_ops gpu_ops = {.allocate = allocate,
                                    .receive = receive,
                                    .gemm = gpu_gemm,
                                    .scatter = scatter,
+                                   .zero = zero,
+                                   .scatter_into = scatter_into,
+                                   .event_new = gpu_event_new,
+                                   .event_free = gpu_event_free,
+                                   .record = gpu_record,
+                                   .follow = gpu_follow,
+                                   .reached = gpu_reached,
+                                   .await = gpu_await,
+                                   .between = gpu_between,
                                    .subtract = subtract,
                                    .launch_empty = launch_empty,
                                    .fork = fork_streams,

@@ -4,29 +4,24 @@
 #include "base/util.h"
 #include "model/variant.h"
 
-enum { STRIP = 4096, MOST_TILE = 8, CACHE_LINE = 64 };
+enum { MOST_TILE = 8, CACHE_LINE = 64 };
 
-/* A block, or part of a tall one, with the maps moved to its first row and column. */
-struct strip {
-    int rows, cols;
-    const void *product;
-    size_t ld;
-    void *dest;
-    const int32_t *row_map;
-    const int64_t *col_offset;
-};
-
-/* Notes which row of the product each destination row takes, or -1. Returns how many destination
- * rows that is, or 0 if the strip is too thinly spread for it. */
-static int invert_rows(const struct strip *s, short source[2 * STRIP])
+/* Notes which row of the product each destination row from *least on takes, or -1. Returns how many
+ * destination rows that is, or 0 if the strip is too thinly spread for it. */
+static int invert_rows(const struct strip *s, short source[2 * STRIP], int *least)
 {
-    int span = s->row_map[s->rows - 1] - s->row_map[0] + 1;
+    int most = *least = s->row_map[0];
+    for (int i = 1; i < s->rows; i++) {
+        *least = min_int(*least, s->row_map[i]);
+        most = max_int(most, s->row_map[i]);
+    }
+    int span = most - *least + 1;
     if (span > 2 * STRIP)
         return 0;
     for (int i = 0; i < span; i++)
         source[i] = -1;
     for (int i = 0; i < s->rows; i++)
-        source[s->row_map[i] - s->row_map[0]] = (short)i;
+        source[s->row_map[i] - *least] = (short)i;
     return span;
 }
 
@@ -35,10 +30,9 @@ static int find_runs(const struct strip *s, short start[STRIP + 1])
 {
     int runs = 1;
     start[0] = 0;
-    if (s->row_map[s->rows - 1] - s->row_map[0] >= s->rows)
-        for (int i = 1; i < s->rows; i++)
-            if (s->row_map[i] != s->row_map[i - 1] + 1)
-                start[runs++] = (short)i;
+    for (int i = 1; i < s->rows; i++)
+        if (s->row_map[i] != s->row_map[i - 1] + 1)
+            start[runs++] = (short)i;
     start[runs] = (short)s->rows;
     return runs;
 }
@@ -65,6 +59,11 @@ static void (*const loops[][HOST_VARIANTS])(const struct strip *) = {
     {d_reads, d_writes, d_tile4, d_tile8, d_runs, d_fetch},
     {c_reads, c_writes, c_tile4, c_tile8, c_runs, c_fetch},
     {z_reads, z_writes, z_tile4, z_tile8, z_runs, z_fetch}};
+
+void scatter_strip(char type, int variant, const struct strip *strip)
+{
+    loops[type_index(type)][min_int(variant, HOST_VARIANTS - 1)](strip);
+}
 
 static void scatter_with(int variant, const struct scatter_call *call, const struct block *block)
 {

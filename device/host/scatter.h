@@ -6,7 +6,20 @@
 
 #define HOST_VARIANT_NAMES "reads", "writes", "tile4", "tile8", "runs", "fetch"
 
-enum { HOST_VARIANTS = 6 };
+enum { HOST_VARIANTS = 6, STRIP = 4096 };
+
+/* At most STRIP rows of a product. Entry (i, j) goes to dest[row_map[i] + col_offset[j]]. */
+struct strip {
+    int rows, cols;
+    const void *product;
+    size_t ld;
+    void *dest;
+    const int32_t *row_map; /* in any order */
+    const int64_t *col_offset;
+};
+
+/* Subtracts it. `variant` is a place in HOST_VARIANT_NAMES. */
+void scatter_strip(char type, int variant, const struct strip *strip);
 
 /* Some rows and columns of an update, and the product for just those. */
 struct block {

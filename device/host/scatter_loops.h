@@ -44,13 +44,14 @@ static void NAME(tile8)(const struct strip *s)
 static void NAME(writes)(const struct strip *s)
 {
     short source[2 * STRIP];
-    int span = invert_rows(s, source);
+    int least = 0;
+    int span = invert_rows(s, source, &least);
     if (!span) {
         NAME(reads)(s);
         return;
     }
     for (int j = 0; j < s->cols; j++) {
-        REAL *dest = (REAL *)s->dest + (s->col_offset[j] + s->row_map[0]) * WIDTH;
+        REAL *dest = (REAL *)s->dest + (s->col_offset[j] + least) * WIDTH;
         const REAL *from = (const REAL *)s->product + (size_t)j * s->ld * WIDTH;
         for (ptrdiff_t i = 0; i < span; i++)
             for (int w = 0; w < WIDTH && source[i] >= 0; w++)

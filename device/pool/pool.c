@@ -1,139 +1,87 @@
-/* An accelerator made of host threads, with buffers of its own.
- *
- * Commands go through one ring, in order. Every worker does its slice of each command, and starts
- * on the next only when all have finished. */
-#include <dlfcn.h>
-#include <pthread.h>
-#include <sched.h>
-#include <stdalign.h>
-#include <stdatomic.h>
+/* An accelerator made of host threads, with buffers of its own: its table of functions. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/util.h"
-#include "device/device.h"
 #include "device/host/scatter.h"
+#include "device/host/tiles.h"
+#include "device/pool/queue.h"
 
-enum { RING = 256, FETCH_AHEAD = 4, CACHE_LINE = 64, SPINS_BEFORE_YIELD = 4096 };
-
-/* A GPU needs no waking, so a worker stays awake across the gaps between updates. */
-static const double awake_seconds = 0.05;
-
-enum verb { NOTHING, COPY, GEMM, SCATTER, SUBTRACT, STAMP, QUIT };
-
-struct command {
-    alignas(CACHE_LINE) enum verb verb;
-    union {
-        struct copy_call copy; /* for SUBTRACT too */
-        struct gemm_call gemm;
-        struct scatter_call scatter;
-        double *stamp;
-    };
-};
-
-struct worker {
-    alignas(CACHE_LINE) atomic_llong finished; /* commands */
-    alignas(CACHE_LINE) struct pool *pool;
-    int number, cpu;
-    pthread_t thread;
+struct event {
+    long long commands; /* that have finished when it is reached */
+    bool timed;
+    double seconds;
 };
 
 struct pool {
     struct device device;
-    const struct blas *blas;
-    int count;
-    struct worker *workers;
-    pthread_mutex_t mutex;
-    pthread_cond_t wake;
-    atomic_int sleepers;
-    alignas(CACHE_LINE) double started, stopped;
-    alignas(CACHE_LINE) atomic_llong queued;
-    alignas(CACHE_LINE) long long known_finished; /* by the thread that queues */
-    struct command ring[RING];
+    struct pool_queue *queue;
+    struct event started, stopped;
 };
 
-static struct pool *pool_of(struct device *device)
+struct pool_queue *pool_queue_of(struct device *device)
 {
-    return (struct pool *)device;
+    return ((struct pool *)device)->queue;
 }
 
-static void await_finished(const struct pool *pool, long long commands)
+static void run_copy(const struct pool_worker *worker, void *argument)
 {
-    for (int w = 0; w < pool->count; w++)
-        for (unsigned spins = 1; atomic_load(&pool->workers[w].finished) < commands; spins++)
-            if (spins % SPINS_BEFORE_YIELD == 0)
-                sched_yield();
-}
-
-/* Returns how many commands have been queued, once that is at least `commands`. */
-static long long await_queued(struct pool *pool, long long commands)
-{
-    double since = 0;
-    for (unsigned spins = 1; atomic_load(&pool->queued) < commands; spins++) {
-        if (spins % SPINS_BEFORE_YIELD)
-            continue;
-        sched_yield();
-        since = since > 0 ? since : clock_seconds();
-        if (clock_seconds() - since < awake_seconds)
-            continue;
-        pthread_mutex_lock(&pool->mutex);
-        atomic_fetch_add(&pool->sleepers, 1);
-        while (atomic_load(&pool->queued) < commands)
-            pthread_cond_wait(&pool->wake, &pool->mutex);
-        atomic_fetch_sub(&pool->sleepers, 1);
-        pthread_mutex_unlock(&pool->mutex);
-    }
-    return atomic_load(&pool->queued);
-}
-
-/* Where worker `number` starts on `total` items; with number + 1, where it ends. */
-static size_t slice(const struct pool *pool, int number, size_t total)
-{
-    return total * (size_t)number / (size_t)pool->count;
-}
-
-static void run_copy(const struct pool *pool, int number, const struct copy_call *call)
-{
+    const struct copy_call *call = argument;
     bool dense = call->to_pitch == call->bytes && call->from_pitch == call->bytes;
     size_t bytes = dense ? call->bytes * call->columns : call->bytes;
-    size_t first = slice(pool, number, bytes);
-    size_t end = slice(pool, number + 1, bytes);
+    size_t first = pool_first(worker, bytes);
+    size_t end = pool_end(worker, bytes);
     for (size_t column = 0; column < (dense ? 1 : call->columns); column++)
         memcpy((char *)call->to + column * call->to_pitch + first,
                (const char *)call->from + column * call->from_pitch + first, end - first);
 }
 
-static void run_subtract(const struct pool *pool, int number, const struct copy_call *call)
+static void run_zero(const struct pool_worker *worker, void *argument)
 {
+    const struct copy_call *call = argument;
+    size_t first = pool_first(worker, call->bytes);
+    memset((char *)call->to + first, 0, pool_end(worker, call->bytes) - first);
+}
+
+static void run_subtract(const struct pool_worker *worker, void *argument)
+{
+    const struct copy_call *call = argument;
     double *y = call->to;
     const double *x = call->from;
-    size_t end = slice(pool, number + 1, call->bytes / sizeof *y);
+    size_t end = pool_end(worker, call->bytes / sizeof *y);
 #pragma omp simd
-    for (size_t i = slice(pool, number, call->bytes / sizeof *y); i < end; i++)
+    for (size_t i = pool_first(worker, call->bytes / sizeof *y); i < end; i++)
         y[i] -= x[i];
 }
 
-static void run_gemm(const struct pool *pool, int number, const struct gemm_call *call)
+static void run_gemm(const struct pool_worker *worker, void *argument)
 {
+    const struct gemm_call *call = argument;
     bool by_rows = call->m > call->n && !call->lower;
-    int first = (int)slice(pool, number, (size_t)(by_rows ? call->m : call->n));
-    int end = (int)slice(pool, number + 1, (size_t)(by_rows ? call->m : call->n));
+    int first = (int)pool_first(worker, (size_t)(by_rows ? call->m : call->n));
+    int end = (int)pool_end(worker, (size_t)(by_rows ? call->m : call->n));
     struct gemm_call part = (by_rows ? gemm_rows : gemm_columns)(call, first, end);
     if (first < end)
-        blas_gemm(pool->blas, &part);
+        blas_gemm(worker->blas, &part);
+}
+
+static void run_tiles(const struct pool_worker *worker, void *argument)
+{
+    tiles_run(worker->blas, argument, worker->scratch);
 }
 
 /* The host's variants, and one for a whole product. */
 enum { VARIANT_COLUMNS = HOST_VARIANTS };
 static const char *const scatter_variants[] = {HOST_VARIANT_NAMES, "columns", NULL};
 
-static void run_scatter(const struct pool *pool, int number, const struct scatter_call *call)
+static void run_scatter(const struct pool_worker *worker, void *argument)
 {
+    const struct scatter_call *call = argument;
     size_t cols = (size_t)(call->end_col - call->first_col);
-    int first = call->first_col + (int)slice(pool, number, cols);
-    int end = call->first_col + (int)slice(pool, number + 1, cols);
+    int first = call->first_col + (int)pool_first(worker, cols);
+    int end = call->first_col + (int)pool_end(worker, cols);
     bool by_columns = call->variants[scatter_class(call->m / call->l_blocks)] == VARIANT_COLUMNS;
     if (by_columns && !call->lower) {
         scatter_columns(call, 0, first, end);
@@ -149,64 +97,15 @@ static void run_scatter(const struct pool *pool, int number, const struct scatte
     }
 }
 
-static void *work(void *argument)
+static void run_nothing(const struct pool_worker *worker, void *argument)
 {
-    struct worker *self = argument;
-    struct pool *pool = self->pool;
-    if (self->cpu >= 0) {
-        cpu_set_t own;
-        CPU_ZERO(&own);
-        CPU_SET(self->cpu, &own);
-        sched_setaffinity(0, sizeof own, &own);
-    }
-    /* Or the BLAS starts a team from this thread. It is looked up, so that a pool brings no OpenMP
-     * runtime into a program that has none. */
-    void (*set_threads)(int) = (void (*)(int))dlsym(RTLD_DEFAULT, "omp_set_num_threads");
-    if (set_threads)
-        set_threads(1);
-    /* Each line that another core has written costs a long miss, so `queued` is read only when
-     * the commands known of are done, and those are fetched ahead. */
-    for (long long next = 0, known = 0;; next++) {
-        if (next == known)
-            known = await_queued(pool, next + 1);
-        for (long long ahead = next + 1; ahead < known && ahead <= next + FETCH_AHEAD; ahead++)
-            for (size_t at = 0; at < sizeof(struct command); at += CACHE_LINE)
-                __builtin_prefetch((const char *)&pool->ring[ahead % RING] + at);
-        if (pool->count > 1)
-            await_finished(pool, next);
-        const struct command *command = &pool->ring[next % RING];
-        enum verb verb = command->verb;
-        if (verb == COPY)
-            run_copy(pool, self->number, &command->copy);
-        else if (verb == GEMM)
-            run_gemm(pool, self->number, &command->gemm);
-        else if (verb == SCATTER)
-            run_scatter(pool, self->number, &command->scatter);
-        else if (verb == SUBTRACT)
-            run_subtract(pool, self->number, &command->copy);
-        else if (verb == STAMP && self->number == 0)
-            *command->stamp = clock_seconds();
-        else if (verb == QUIT)
-            return NULL;
-        atomic_store_explicit(&self->finished, next + 1, memory_order_release);
-    }
+    (void)worker, (void)argument;
 }
 
-static void queue(struct device *device, const struct command *command)
+static void run_stamp(const struct pool_worker *worker, void *argument)
 {
-    struct pool *pool = pool_of(device);
-    long long next = atomic_load_explicit(&pool->queued, memory_order_relaxed);
-    if (next - pool->known_finished >= RING) {
-        pool->known_finished = next - RING / 2;
-        await_finished(pool, pool->known_finished);
-    }
-    pool->ring[next % RING] = *command;
-    atomic_store(&pool->queued, next + 1);
-    if (atomic_load(&pool->sleepers)) {
-        pthread_mutex_lock(&pool->mutex);
-        pthread_cond_broadcast(&pool->wake);
-        pthread_mutex_unlock(&pool->mutex);
-    }
+    if (worker->number == 0)
+        **(double **)argument = clock_seconds();
 }
 
 static void *allocate(struct device *device, enum memory_kind kind, size_t bytes)
@@ -221,61 +120,127 @@ static void release(struct device *device, enum memory_kind kind, void *memory)
     free(memory);
 }
 
+/* All streams are one queue, so each already follows the others. */
 static void copy(struct device *device, int stream, const struct copy_call *call)
 {
     (void)stream;
-    queue(device, &(struct command){.verb = COPY, .copy = *call});
+    POOL_QUEUE(device, run_copy, call);
+}
+
+static void zero(struct device *device, int stream, void *memory, size_t bytes)
+{
+    (void)stream;
+    struct copy_call call = copy_of(memory, NULL, bytes);
+    POOL_QUEUE(device, run_zero, &call);
 }
 
 static void gemm(struct device *device, int stream, const struct gemm_call *call)
 {
     (void)stream;
-    queue(device, &(struct command){.verb = GEMM, .gemm = *call});
+    POOL_QUEUE(device, run_gemm, call);
 }
 
 static void scatter(struct device *device, int stream, const struct scatter_call *call)
 {
     (void)stream;
-    queue(device, &(struct command){.verb = SCATTER, .scatter = *call});
+    POOL_QUEUE(device, run_scatter, call);
+}
+
+static void update(struct device *device, int stream, const struct gemm_call *call,
+                   const struct destination *to)
+{
+    (void)stream;
+    struct tiled_update tiled = {.gemm = *call, .to = *to, .threads = device->name.number};
+    POOL_QUEUE(device, run_tiles, &tiled);
+}
+
+static void scatter_into(struct device *device, int stream, const struct destination *to,
+                         const void *product, int ld)
+{
+    update(device, stream, &(struct gemm_call){.c = (void *)product, .ldc = ld}, to);
 }
 
 static void subtract(struct device *device, double *y, const double *x, int count)
 {
-    queue(device,
-          &(struct command){.verb = SUBTRACT, .copy = copy_of(y, x, (size_t)count * sizeof *y)});
+    struct copy_call call = copy_of(y, x, (size_t)count * sizeof *y);
+    POOL_QUEUE(device, run_subtract, &call);
 }
 
 static void launch_empty(struct device *device)
 {
-    queue(device, &(struct command){.verb = NOTHING});
+    POOL_QUEUE(device, run_nothing, &(int){0});
 }
 
-/* All streams are one queue, so each already follows the others. */
 static void fork_streams(struct device *device, int streams)
 {
     (void)device, (void)streams;
 }
 
-static accsplit_status wait_for_all(struct device *device, accsplit_error *error)
+static struct event *event_new(struct device *device, bool timed)
+{
+    (void)device;
+    struct event *event = calloc(1, sizeof *event);
+    if (event)
+        event->timed = timed;
+    return event;
+}
+
+static void event_free(struct device *device, struct event *event)
+{
+    if (event && event->timed)
+        pool_queue_await(pool_queue_of(device), event->commands);
+    free(event);
+}
+
+static void record(struct device *device, int stream, struct event *event)
+{
+    (void)stream;
+    double *stamp = &event->seconds;
+    if (event->timed)
+        POOL_QUEUE(device, run_stamp, &stamp);
+    event->commands = pool_queue_count(pool_queue_of(device));
+}
+
+static void follow(struct device *device, int stream, struct event *event)
+{
+    (void)device, (void)stream, (void)event;
+}
+
+static bool reached(struct device *device, struct event *event)
+{
+    return pool_queue_has_finished(pool_queue_of(device), event->commands);
+}
+
+static accsplit_status await(struct device *device, struct event *event, accsplit_error *error)
 {
     (void)error;
-    struct pool *pool = pool_of(device);
-    pool->known_finished = atomic_load(&pool->queued);
-    await_finished(pool, pool->known_finished);
+    pool_queue_await(pool_queue_of(device), event->commands);
     return ACCSPLIT_OK;
+}
+
+static double between(struct device *device, struct event *first, struct event *second)
+{
+    (void)device;
+    return second->seconds - first->seconds;
+}
+
+static accsplit_status wait_for_all(struct device *device, accsplit_error *error)
+{
+    return await(device, &(struct event){.commands = pool_queue_count(pool_queue_of(device))},
+                 error);
 }
 
 static void clock_start(struct device *device)
 {
-    queue(device, &(struct command){.verb = STAMP, .stamp = &pool_of(device)->started});
+    record(device, STREAM_WORK, &((struct pool *)device)->started);
 }
 
 static accsplit_status clock_stop(struct device *device, double *seconds, accsplit_error *error)
 {
-    struct pool *pool = pool_of(device);
-    queue(device, &(struct command){.verb = STAMP, .stamp = &pool->stopped});
+    struct pool *pool = (struct pool *)device;
+    record(device, STREAM_WORK, &pool->stopped);
     TRY(wait_for_all(device, error));
-    *seconds = pool->stopped - pool->started;
+    *seconds = between(device, &pool->started, &pool->stopped);
     return ACCSPLIT_OK;
 }
 
@@ -287,12 +252,8 @@ static void range(struct device *device, const char *name)
 
 static void close_pool(struct device *device)
 {
-    struct pool *pool = pool_of(device);
-    queue(device, &(struct command){.verb = QUIT});
-    for (int w = 0; w < pool->count; w++)
-        pthread_join(pool->workers[w].thread, NULL);
-    free(pool->workers);
-    free(pool);
+    pool_queue_close(pool_queue_of(device));
+    free(device);
 }
 
 static const struct device_ops ops = {.allocate = allocate,
@@ -301,6 +262,16 @@ static const struct device_ops ops = {.allocate = allocate,
                                       .receive = copy,
                                       .gemm = gemm,
                                       .scatter = scatter,
+                                      .zero = zero,
+                                      .scatter_into = scatter_into,
+                                      .update = update,
+                                      .event_new = event_new,
+                                      .event_free = event_free,
+                                      .record = record,
+                                      .follow = follow,
+                                      .reached = reached,
+                                      .await = await,
+                                      .between = between,
                                       .subtract = subtract,
                                       .launch_empty = launch_empty,
                                       .fork = fork_streams,
@@ -314,32 +285,21 @@ accsplit_status pool_open(int workers, const int *cpus, const struct blas *blas,
                           struct device **device, accsplit_error *error)
 {
     double start = clock_seconds();
-    struct pool *pool = aligned_alloc(CACHE_LINE, sizeof *pool);
-    struct worker *crew = aligned_alloc(CACHE_LINE, (size_t)workers * sizeof *crew);
-    if (!pool || !crew) {
-        free(pool);
-        free(crew);
+    struct pool *pool = malloc(sizeof *pool);
+    if (!pool)
         return FAIL_NO_MEMORY(error);
-    }
+    struct device_name name = {DEVICE_POOL, workers};
     *pool = (struct pool){.device = {.ops = &ops,
-                                     .name = {DEVICE_POOL, workers},
+                                     .name = name,
+                                     .traits = device_traits_of(name),
                                      .streams = 1,
                                      .scatter_variants = scatter_variants},
-                          .blas = blas,
-                          .workers = crew,
-                          .mutex = PTHREAD_MUTEX_INITIALIZER,
-                          .wake = PTHREAD_COND_INITIALIZER};
-    /* No worker reads the count before the first command. */
-    for (; pool->count < workers; pool->count++) {
-        struct worker *worker = &crew[pool->count];
-        *worker = (struct worker){
-            .pool = pool, .number = pool->count, .cpu = cpus ? cpus[pool->count] : -1};
-        int cause = pthread_create(&worker->thread, NULL, work, worker);
-        if (cause) {
-            close_pool(&pool->device);
-            return FAIL(error, ACCSPLIT_DEVICE, "cannot start the pool's threads: %s",
-                        strerror(cause));
-        }
+                          .started.timed = true,
+                          .stopped.timed = true};
+    accsplit_status status = pool_queue_open(workers, cpus, blas, &pool->queue, error);
+    if (status) {
+        free(pool);
+        return status;
     }
     *device = &pool->device;
     launch_empty(*device);

@@ -1,4 +1,5 @@
-/* Loads the CUDA module on first use, so that one installation runs with and without a driver. */
+/* Opening a device by its name. The CUDA module is loaded on first use, so that one installation
+ * runs with and without a driver. */
 #include <dlfcn.h>
 
 #include "base/clock.h"
@@ -26,4 +27,21 @@ accsplit_status cuda_load(int index, struct device **device, accsplit_error *err
     TRY(((cuda_open_function *)entry)(index, device, error));
     (*device)->handle_seconds += loading_seconds; /* nearly all of it is cuBLAS's */
     return ACCSPLIT_OK;
+}
+
+struct device_traits device_traits_of(struct device_name name)
+{
+    bool is_pool = name.kind == DEVICE_POOL;
+    return (struct device_traits){
+        .takes_cpus = is_pool, .shares_memory = is_pool, .is_gpu = name.kind == DEVICE_CUDA};
+}
+
+accsplit_status device_open(struct device_name name, const struct blas *blas, const int *cpus,
+                            struct device **device, accsplit_error *error)
+{
+    if (name.kind == DEVICE_POOL)
+        return pool_open(name.number, cpus, blas, device, error);
+    if (name.kind == DEVICE_NONE)
+        return FAIL(error, ACCSPLIT_DEVICE, "no accelerator was asked for");
+    return cuda_load(name.number, device, error);
 }

@@ -1,0 +1,142 @@
+/* Scattering one tile: derives the maps into each panel that it touches. */
+#include "base/util.h"
+#include "device/host/scatter.h"
+#include "device/host/tiles.h"
+#include "model/sample.h"
+
+struct tile {
+    const struct destination *to;
+    const char *product;
+    size_t ld;
+    int32_t row_map[TILE_ROWS];
+    int64_t col_offset[TILE_COLS];
+};
+
+/* Several threads may say so at once. */
+static void note_miss(struct panel_view *view)
+{
+    __atomic_store_n(&view->missed, 1, __ATOMIC_RELAXED);
+}
+
+static inline void subtract(const struct tile *tile, struct panel_view *view, int row, int end_row,
+                            int col, int end_col)
+{
+    size_t corner = (size_t)row + (size_t)col * tile->ld;
+    scatter_strip(tile->to->type, tile->to->variant,
+                  &(struct strip){.rows = end_row - row,
+                                  .cols = end_col - col,
+                                  .product = tile->product + corner * type_bytes(tile->to->type),
+                                  .ld = tile->ld,
+                                  .dest = view->values,
+                                  .row_map = tile->row_map + row,
+                                  .col_offset = tile->col_offset + col});
+}
+
+/* Neighbouring indices mostly share a chunk, or lie in the next. */
+static inline int32_t place_near(const struct panel_view *view, const struct index_chunk **chunk,
+                                 int32_t index)
+{
+    int32_t key = index >> CHUNK_SHIFT;
+    if ((*chunk)->key != key) {
+        bool is_next = *chunk + 1 < view->chunks + view->chunk_count && (*chunk)[1].key == key;
+        *chunk = is_next ? *chunk + 1 : view_chunk(view, key);
+    }
+    return view_place_in(view, *chunk, index);
+}
+
+/* Rows that the diagonal crosses, column by column. */
+static void subtract_triangle(const struct tile *tile, struct panel_view *view, int row,
+                              int end_row, int col, int end_col)
+{
+    const int32_t *rows = tile->to->rows;
+    for (int j = col; j < end_col; j++)
+        for (int i = row; i < end_row; i++) {
+            int first = i;
+            while (i < end_row && rows[i] >= tile->to->cols[j])
+                i++;
+            if (i > first)
+                subtract(tile, view, first, i, j, j + 1);
+        }
+}
+
+static void into_l_panel(struct tile *tile, struct panel_view *panel, int col, int end_col)
+{
+    const struct destination *to = tile->to;
+    int32_t least = INT32_MAX;
+    int32_t most = 0;
+    for (int j = col; j < end_col; j++) {
+        tile->col_offset[j] = (int64_t)(to->cols[j] - panel->first) * panel->ld;
+        least = min_int(least, to->cols[j]);
+        most = max_int(most, to->cols[j]);
+    }
+    /* Rows from `top` on have an entry here, and those from `full` on have one in each column. */
+    int32_t top = to->lower ? least : panel->first;
+    int32_t full = to->lower ? most : panel->first;
+    const struct index_chunk *chunk = panel->chunks;
+    for (int i = 0; i < to->m;) {
+        if (to->rows[i] < top) {
+            i++;
+            continue;
+        }
+        int first = i;
+        bool is_full = to->rows[i] >= full;
+        int32_t low = is_full ? full : top;
+        int32_t high = is_full ? INT32_MAX : full;
+        int32_t signs = 0;
+        for (; i < to->m && to->rows[i] >= low && to->rows[i] < high; i++) {
+            tile->row_map[i] = place_near(panel, &chunk, to->rows[i]);
+            signs |= tile->row_map[i];
+        }
+        if (signs < 0)
+            note_miss(panel);
+        else if (is_full)
+            subtract(tile, panel, first, i, col, end_col);
+        else
+            subtract_triangle(tile, panel, first, i, col, end_col);
+    }
+}
+
+static void into_u_panel(struct tile *tile, struct panel_view *panel, int row, int end_row)
+{
+    const struct destination *to = tile->to;
+    int32_t least = INT32_MAX;
+    for (int i = row; i < end_row; i++) {
+        tile->row_map[i] = to->rows[i] - panel->first;
+        least = min_int(least, to->rows[i]);
+    }
+    int32_t left = panel->first + panel->width;
+    const struct index_chunk *chunk = panel->chunks;
+    for (int j = 0; j < to->n; j++) {
+        int first = j;
+        for (; j < to->n && to->cols[j] >= left; j++) {
+            int32_t place = place_near(panel, &chunk, to->cols[j]);
+            if (!view_reaches(panel, place, least)) {
+                note_miss(panel);
+                return;
+            }
+            tile->col_offset[j] = view_column(panel, place);
+        }
+        if (j > first)
+            subtract(tile, panel, row, end_row, first, j);
+    }
+}
+
+void tile_scatter(const struct destination *to, const void *product, size_t ld)
+{
+    struct tile tile; /* its maps are filled as they are needed */
+    tile.to = to;
+    tile.product = product;
+    tile.ld = ld;
+    for (int j = 0, end = 0; j < to->n; j = end) {
+        while (end < to->n && to->col_panels[end] == to->col_panels[j])
+            end++;
+        if (to->col_panels[j])
+            into_l_panel(&tile, to->col_panels[j], j, end);
+    }
+    for (int i = 0, end = 0; i < to->m && !to->lower; i = end) {
+        while (end < to->m && to->row_panels[end] == to->row_panels[i])
+            end++;
+        if (to->row_panels[i])
+            into_u_panel(&tile, to->row_panels[i], i, end);
+    }
+}
