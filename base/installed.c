@@ -11,7 +11,7 @@
 
 bool installed_file(const char *name, char path[PATH_MAX])
 {
-    /* The caller is either a module in that folder, or a program in bin/. */
+    /* The caller is a program in bin/, a module in that folder, or a library just above it. */
     static const char anchor;
     Dl_info symbol;
     struct link_map *object = NULL;
@@ -21,7 +21,11 @@ bool installed_file(const char *name, char path[PATH_MAX])
     if (!realpath(is_program ? "/proc/self/exe" : object->l_name, path))
         return false;
     *strrchr(path, '/') = '\0';
-    return text_append(path, PATH_MAX, "/%s%s", is_program ? ACCSPLIT_PRIVATE_FROM_BIN "/" : "",
-                       name) &&
-           access(path, R_OK) == 0;
+    size_t folder = strlen(path);
+    const char *places[] = {is_program ? ACCSPLIT_PRIVATE_FROM_BIN "/" : "", "accsplit/"};
+    for (int i = 0; i < (is_program ? 1 : 2); i++)
+        if (text_format(path + folder, PATH_MAX - folder, "/%s%s", places[i], name) &&
+            access(path, R_OK) == 0)
+            return true;
+    return false;
 }

@@ -2,6 +2,10 @@ file(GLOB sources CONFIGURE_DEPENDS *.c host/*.c pool/*.c)
 add_library(accsplit_device STATIC ${sources})
 target_link_libraries(accsplit_device PUBLIC accsplit_core OpenMP::OpenMP_C Threads::Threads
                       ${CMAKE_DL_LIBS})
+# Maps are derived by counting bits, which every x86-64 CPU since 2008 does in one instruction.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_compile_options(accsplit_device PRIVATE -mpopcnt)
+endif()
 
 if(ACCSPLIT_HAS_CUDA)
   add_subdirectory(cuda)

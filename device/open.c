@@ -9,6 +9,10 @@
 
 accsplit_status cuda_load(int index, struct device **device, accsplit_error *error)
 {
+    /* A program may have the back end linked in. */
+    void *entry = dlsym(RTLD_DEFAULT, "accsplit_cuda_open");
+    if (entry)
+        return ((cuda_open_function *)entry)(index, device, error);
     char path[PATH_MAX];
     if (!installed_file("libaccsplit_cuda.so", path))
         return FAIL(
@@ -18,7 +22,7 @@ accsplit_status cuda_load(int index, struct device **device, accsplit_error *err
     double before = clock_seconds();
     /* It stays loaded: the CUDA runtime does not survive being unloaded and loaded again. */
     void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    void *entry = module ? dlsym(module, "accsplit_cuda_open") : NULL;
+    entry = module ? dlsym(module, "accsplit_cuda_open") : NULL;
     if (!entry)
         return FAIL(error, ACCSPLIT_DEVICE,
                     "the CUDA module does not load (%s); put the CUDA libraries in LD_LIBRARY_PATH",
