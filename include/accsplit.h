@@ -73,8 +73,8 @@ ACCSPLIT_API void accsplit_close(accsplit_model *model);
  * them only if `capacity` is at least that. */
 ACCSPLIT_API size_t accsplit_pack(const accsplit_model *model, void *bytes, size_t capacity);
 
-/* Makes a model, to be freed with accsplit_close. Bytes that fail their checksum, or are of a later
- * version, give ACCSPLIT_DAMAGED. */
+/* Makes a model, to be freed with accsplit_close. Bytes that fail their checksum, or were packed by
+ * any other version, give ACCSPLIT_DAMAGED. */
 ACCSPLIT_API accsplit_status accsplit_unpack(const void *bytes, size_t count,
                                              accsplit_model **model, accsplit_error *error);
 
@@ -190,7 +190,7 @@ typedef struct accsplit_split {
     accsplit_reason reason;
     double cpu_seconds; /* the host's work: its blocks, launches, and scattering what comes back */
     double acc_seconds; /* the accelerator's work, with transfers */
-    double seconds;     /* until both are done, with the busy and queued work */
+    double seconds; /* until both are done: busy work included, and queued work if it offloads */
 } accsplit_split;
 
 /* A static sentence for a reason. */
@@ -235,7 +235,9 @@ typedef struct accsplit_tracker {
     double reserved[4];
 } accsplit_tracker;
 
-/* Sets the two scales in `options`. Call it before each split. A NULL tracker corrects nothing. */
+/* Sets the two scales in `options`. Call it before each split. Now and then they favour a slow
+ * side, to find out whether it has recovered, which costs about 2% of the time;
+ * accsplit_tracker_drift gives the scales that were learned. A NULL tracker corrects nothing. */
 ACCSPLIT_API void accsplit_tracker_apply(const accsplit_tracker *tracker,
                                          accsplit_options *options);
 
@@ -244,6 +246,13 @@ ACCSPLIT_API void accsplit_tracker_apply(const accsplit_tracker *tracker,
 ACCSPLIT_API accsplit_status accsplit_tracker_report(accsplit_tracker *tracker,
                                                      const accsplit_split *split,
                                                      double cpu_seconds, double acc_seconds);
+
+/* The same for any earlier split, given the options that it was made with. Each side may be
+ * reported on its own, when its time is known. */
+ACCSPLIT_API accsplit_status accsplit_tracker_report_with(accsplit_tracker *tracker,
+                                                          const accsplit_options *options,
+                                                          const accsplit_split *split,
+                                                          double cpu_seconds, double acc_seconds);
 
 /* Returns 1 if a side runs more than a quarter slower or faster than calibrated, and gives each
  * side's factor where the pointer is not NULL. */

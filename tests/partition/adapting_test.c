@@ -168,7 +168,7 @@ TEST(a_tracker_follows_an_accelerator_that_slows_down_and_recovers)
     accsplit_tracker tracker = {0};
     uint64_t random = 4;
     double acc_scale;
-    assert_between(run_tracked(&tracker, &costs, &random, 30, true), 0, 0.03);
+    assert_between(run_tracked(&tracker, &costs, &random, 30, true), 0, 0.05);
     assert_false(accsplit_tracker_drift(&tracker, NULL, NULL));
 
     costs.acc_slowdown = 2;

@@ -42,8 +42,11 @@ extern accsplit_error error;
             "%s is %.6g, not %.6g", #value, (double)(value), (double)(expected))
 
 #define assert_between(value, least, most)                                                         \
-    require((value) >= (least) && (value) <= (most), "%s is %.6g, not from %g to %g", #value,      \
-            (double)(value), (double)(least), (double)(most))
+    do {                                                                                           \
+        const double once = (double)(value);                                                       \
+        require(once >= (least) && once <= (most), "%s is %.6g, not from %g to %g", #value, once,  \
+                (double)(least), (double)(most));                                                  \
+    } while (0)
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
