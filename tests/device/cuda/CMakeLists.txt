@@ -4,7 +4,7 @@ function(accsplit_double_kernels target file)
   target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(${target} PRIVATE KERNEL_FILE="${file}")
   target_compile_options(${target} PRIVATE -O1 -fno-sanitize=all -fsanitize=thread
-                         -Wno-unknown-pragmas -Wno-unused-const-variable)
+                         -Wno-unknown-pragmas)
 endfunction()
 
 # A program that links this has the CUDA back end within it, on the double.
@@ -22,3 +22,10 @@ foreach(file IN LISTS kernels)
 endforeach()
 
 accsplit_test(failure_test.c accsplit_cuda_double)
+
+accsplit_double_kernels(accsplit_planted_kernels "${CMAKE_CURRENT_SOURCE_DIR}/planted_kernels.cu")
+accsplit_test(planted_test.c accsplit_planted_kernels accsplit_cuda_double)
+
+accsplit_test(module_test.sh)
+set_property(TEST device.cuda.module APPEND PROPERTY ENVIRONMENT MODULE=$<TARGET_FILE:accsplit_cuda>
+             NVCC=${CUDAToolkit_NVCC_EXECUTABLE} TOOLKIT_VERSION=${CUDAToolkit_VERSION})

@@ -34,10 +34,10 @@ SEND(memset, fill)
 namespace
 {
 
-const uint3 &threadIdx = fake::running.thread;
-const uint3 &blockIdx = fake::running.block;
-const uint3 &blockDim = fake::running.block_size;
-const uint3 &gridDim = fake::running.grid_size;
+[[maybe_unused]] const uint3 &threadIdx = fake::running.thread;
+[[maybe_unused]] const uint3 &blockIdx = fake::running.block;
+[[maybe_unused]] const uint3 &blockDim = fake::running.block_size;
+[[maybe_unused]] const uint3 &gridDim = fake::running.grid_size;
 
 template <typename T> T min(T a, T b)
 {
