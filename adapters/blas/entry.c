@@ -1,58 +1,97 @@
-/* The BLAS and CBLAS entry points that the shim takes over. */
-#include <ctype.h>
-#include <stdatomic.h>
+/* The BLAS and CBLAS entry points that the shim takes over.
+ *
+ * A call that stays on the host is passed on with the caller's own arguments. Integers may be 32 or
+ * 64 bits wide, so they travel as whole words, and are read only once the width is known. */
+#include <limits.h>
 #include <string.h>
 
 #include "adapters/blas/shim.h"
+#include "device/host/blas.h"
 #include "model/sample.h"
 
 enum { ROW_MAJOR = 101, COLUMN_MAJOR = 102, NO_TRANS = 111, CONJ_TRANS = 113 };
+enum { M, N, K, LDA, LDB, LDC, INTEGERS };
 
-static void *next_once(_Atomic(void *) *kept, const char *name)
+/* A column-major call, with every number by its address. */
+struct arguments {
+    char trans_a, trans_b;
+    const void *integers[INTEGERS];
+    const void *alpha, *beta, *a, *b;
+    void *c;
+};
+
+/* One that is too large for the executor reads as negative, and so is left alone. */
+static int read_integer(const void *address, int bytes)
 {
-    void *next = atomic_load_explicit(kept, memory_order_acquire);
-    if (!next)
-        atomic_store(kept, next = shim_next(name));
-    return next;
+    int32_t narrow;
+    int64_t wide;
+    if (bytes == sizeof narrow)
+        return memcpy(&narrow, address, sizeof narrow), narrow;
+    memcpy(&wide, address, sizeof wide);
+    return wide >= 0 && wide <= INT_MAX ? (int)wide : -1;
 }
 
-static struct gemm_call with_scalars(struct gemm_call call, const void *alpha, const void *beta,
-                                     size_t bytes)
+static inline void read_scalar(char type, const void *address, double value[2])
 {
-    union scalar given[2] = {{.full = {0, 0}}, {.full = {0, 0}}};
-    memcpy(&given[0], alpha, bytes);
-    memcpy(&given[1], beta, bytes);
-    for (int i = 0; i < 2; i++) {
-        call.alpha[i] = type_is_single(call.type) ? given[0].single[i] : given[0].full[i];
-        call.beta[i] = type_is_single(call.type) ? given[1].single[i] : given[1].full[i];
-    }
-    return call;
+    union scalar given = {.full = {0, 0}};
+    memcpy(&given, address, type_bytes(type));
+    for (int i = 0; i < 2; i++)
+        value[i] = type_is_single(type) ? given.single[i] : given.full[i];
 }
 
-static bool try_call(struct gemm_call call, char trans_a, char trans_b)
+static char capital(char letter)
 {
-    call.trans_a = (char)toupper((unsigned char)trans_a);
-    call.trans_b = (char)toupper((unsigned char)trans_b);
-    bool taken = shim_takes(&call);
-    if (taken)
-        shim_run(&call);
-    return taken;
+    return (char)(letter & ~('a' ^ 'A'));
 }
 
-/* A C caller may leave out the strings' lengths, so they are never read. */
-#define FORTRAN_ENTRY(name, letter)                                                                \
-    ACCSPLIT_API fortran_gemm name;                                                                \
-    void name(const char *trans_a, const char *trans_b, const int *m, const int *n, const int *k,  \
-              const void *alpha, const void *a, const int *lda, const void *b, const int *ldb,     \
-              const void *beta, void *c, const int *ldc, size_t trans_a_length,                    \
-              size_t trans_b_length)                                                               \
+static inline enum outcome offer(struct entry *entry, void *definition, char type,
+                                 const struct arguments *given, struct shim_call *call)
+{
+    void (*host_gemm)(void) = NULL;
+    int bytes = shim_integer_bytes(entry, definition, &host_gemm);
+    if (!bytes)
+        return LEFT_ALONE;
+    call->gemm = (accsplit_gemm){.type = type,
+                                 .trans_a = capital(given->trans_a),
+                                 .trans_b = capital(given->trans_b),
+                                 .m = read_integer(given->integers[M], bytes),
+                                 .n = read_integer(given->integers[N], bytes),
+                                 .k = read_integer(given->integers[K], bytes),
+                                 .a = given->a,
+                                 .b = given->b,
+                                 .c = given->c,
+                                 .lda = read_integer(given->integers[LDA], bytes),
+                                 .ldb = read_integer(given->integers[LDB], bytes),
+                                 .ldc = read_integer(given->integers[LDC], bytes),
+                                 .host_gemm = host_gemm};
+    read_scalar(type, given->alpha, call->gemm.alpha);
+    read_scalar(type, given->beta, call->gemm.beta);
+    return shim_start(call);
+}
+
+/* The last two are the strings' lengths, which a C caller may leave out. */
+typedef void fortran_entry(const char *trans_a, const char *trans_b, const void *m, const void *n,
+                           const void *k, const void *alpha, const void *a, const void *lda,
+                           const void *b, const void *ldb, const void *beta, void *c,
+                           const void *ldc, size_t trans_a_length, size_t trans_b_length);
+
+#define FORTRAN_ENTRY(function, letter)                                                            \
+    ACCSPLIT_API fortran_entry function;                                                           \
+    void function(const char *trans_a, const char *trans_b, const void *m, const void *n,          \
+                  const void *k, const void *alpha, const void *a, const void *lda, const void *b, \
+                  const void *ldb, const void *beta, void *c, const void *ldc,                     \
+                  size_t trans_a_length, size_t trans_b_length)                                    \
     {                                                                                              \
-        static _Atomic(void *) next;                                                               \
-        (void)trans_a_length, (void)trans_b_length;                                                \
-        struct gemm_call call = gemm_product(letter, *m, *n, *k, a, *lda, b, *ldb, c, *ldc);       \
-        if (!try_call(with_scalars(call, alpha, beta, type_bytes(letter)), *trans_a, *trans_b))    \
-            ((fortran_gemm *)next_once(&next, #name))(trans_a, trans_b, m, n, k, alpha, a, lda, b, \
-                                                      ldb, beta, c, ldc, 1, 1);                    \
+        static struct entry entry = {.hidden.name = #function, .type = (letter)};                  \
+        void *next = run_next(&entry.hidden, RUN_CALLER);                                          \
+        struct arguments given = {*trans_a, *trans_b, {m, n, k, lda, ldb, ldc}, alpha, beta, a, b, c}; \
+        struct shim_call call;                                                                     \
+        enum outcome outcome = offer(&entry, next, letter, &given, &call);                         \
+        if (outcome != DONE)                                                                       \
+            ((fortran_entry *)next)(trans_a, trans_b, m, n, k, alpha, a, lda, b, ldb, beta, c,     \
+                                    ldc, trans_a_length, trans_b_length);                          \
+        if (outcome == KEPT_ON_HOST)                                                               \
+            shim_finish(&call);                                                                    \
     }
 
 FORTRAN_ENTRY(sgemm_, 's')
@@ -60,41 +99,50 @@ FORTRAN_ENTRY(dgemm_, 'd')
 FORTRAN_ENTRY(cgemm_, 'c')
 FORTRAN_ENTRY(zgemm_, 'z')
 
-static char trans_letter(int trans)
+static char trans_letter(intptr_t word)
 {
+    int trans = (int)word;
     return trans >= NO_TRANS && trans <= CONJ_TRANS ? "NTC"[trans - NO_TRANS] : '?';
 }
 
 /* A row-major product is the column-major one of the operands in the other order. */
-static bool try_cblas(int order, int trans_a, int trans_b, struct gemm_call call)
+static inline struct arguments in_column_major(intptr_t order, struct arguments given)
 {
-    if (order == COLUMN_MAJOR)
-        return try_call(call, trans_letter(trans_a), trans_letter(trans_b));
-    struct gemm_call swapped = gemm_product(call.type, call.n, call.m, call.k, call.b, call.ldb,
-                                            call.a, call.lda, call.c, call.ldc);
-    for (int i = 0; i < 2; i++) {
-        swapped.alpha[i] = call.alpha[i];
-        swapped.beta[i] = call.beta[i];
-    }
-    return order == ROW_MAJOR && try_call(swapped, trans_letter(trans_b), trans_letter(trans_a));
+    const void *const *at = given.integers;
+    if ((int)order == COLUMN_MAJOR)
+        return given;
+    return (struct arguments){(int)order == ROW_MAJOR ? given.trans_b : '?',
+                              given.trans_a,
+                              {at[N], at[M], at[K], at[LDB], at[LDA], at[LDC]},
+                              given.alpha,
+                              given.beta,
+                              given.b,
+                              given.a,
+                              given.c};
 }
 
 /* Real scalars come by value, and complex ones by address. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): Scalar is a type, and ADDRESS an operator */
-#define CBLAS_ENTRY(name, letter, Scalar, ADDRESS)                                                 \
-    typedef void name##_function(int order, int trans_a, int trans_b, int m, int n, int k,         \
-                                 Scalar alpha, const void *a, int lda, const void *b, int ldb,     \
-                                 Scalar beta, void *c, int ldc);                                   \
-    ACCSPLIT_API name##_function name;                                                             \
-    void name(int order, int trans_a, int trans_b, int m, int n, int k, Scalar alpha,              \
-              const void *a, int lda, const void *b, int ldb, Scalar beta, void *c, int ldc)       \
+#define CBLAS_ENTRY(function, letter, Scalar, ADDRESS)                                             \
+    typedef void function##_entry(intptr_t order, intptr_t trans_a, intptr_t trans_b, intptr_t m,  \
+                                  intptr_t n, intptr_t k, Scalar alpha, const void *a,             \
+                                  intptr_t lda, const void *b, intptr_t ldb, Scalar beta, void *c, \
+                                  intptr_t ldc);                                                   \
+    ACCSPLIT_API function##_entry function;                                                        \
+    void function(intptr_t order, intptr_t trans_a, intptr_t trans_b, intptr_t m, intptr_t n,      \
+                  intptr_t k, Scalar alpha, const void *a, intptr_t lda, const void *b,            \
+                  intptr_t ldb, Scalar beta, void *c, intptr_t ldc)                                \
     {                                                                                              \
-        static _Atomic(void *) next;                                                               \
-        struct gemm_call call = gemm_product(letter, m, n, k, a, lda, b, ldb, c, ldc);             \
-        if (!try_cblas(order, trans_a, trans_b,                                                    \
-                       with_scalars(call, ADDRESS alpha, ADDRESS beta, type_bytes(letter))))       \
-            ((name##_function *)next_once(&next, #name))(order, trans_a, trans_b, m, n, k, alpha,  \
-                                                         a, lda, b, ldb, beta, c, ldc);            \
+        static struct entry entry = {.hidden.name = #function, .type = letter, .is_cblas = true};  \
+        void *next = run_next(&entry.hidden, RUN_CALLER);                                          \
+        struct arguments given = in_column_major(order, (struct arguments){trans_letter(trans_a), trans_letter(trans_b), {&m, &n, &k, &lda, &ldb, &ldc}, ADDRESS alpha, ADDRESS beta, a, b, c}); \
+        struct shim_call call;                                                                     \
+        enum outcome outcome = offer(&entry, next, letter, &given, &call);                         \
+        if (outcome != DONE)                                                                       \
+            ((function##_entry *)next)(order, trans_a, trans_b, m, n, k, alpha, a, lda, b, ldb,    \
+                                       beta, c, ldc);                                              \
+        if (outcome == KEPT_ON_HOST)                                                               \
+            shim_finish(&call);                                                                    \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 

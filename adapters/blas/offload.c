@@ -8,81 +8,13 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "model/model.h"
 
 enum { REMOTE_A, REMOTE_B, REMOTE_C, STAGING };
 
 static bool keeps_c(const struct gemm_call *call)
 {
     return call->beta[0] != 0 || call->beta[1] != 0;
-}
-
-static double seconds_of(const accsplit_model *model, enum kernel kernel, enum kernel otherwise,
-                         struct point point)
-{
-    kernel = model_has(model, kernel) ? kernel : otherwise;
-    return model_has(model, kernel) ? kernel_smooth_seconds(&model->kernel[kernel], kernel, point)
-                                    : 0;
-}
-
-static double host_seconds_for(const accsplit_model *model, const struct gemm_call *call, bool busy,
-                               int cols)
-{
-    struct point point = {{call->k, call->m, cols}};
-    if (!busy && cols &&
-        table_covers(call->m, cols, call->k)) /* the quick way, as every call asks */
-        return table_at(model->kernel[CPU_GEMM].table,
-                        table_spot((floats4){(float)call->k, (float)call->m, (float)cols, 1}));
-    return cols ? seconds_of(model, busy ? CPU_BLOCK_GEMM : CPU_GEMM, CPU_GEMM, point) : 0;
-}
-
-static double finish_seconds(const accsplit_model *model, const struct gemm_call *call, bool is_gpu,
-                             bool busy, int cols)
-{
-    double element = (double)model->element_bytes;
-    double there =
-        seconds_of(model, H2D_PAGEABLE, H2D, (struct point){{1, 1, element * call->m * call->k}}) +
-        seconds_of(model, H2D_PAGEABLE, H2D, (struct point){{1, 1, element * call->k * cols}});
-    double back =
-        seconds_of(model, D2H_PAGEABLE, D2H, (struct point){{1, 1, element * call->m * cols}});
-    double acc = accsplit_acc_gemm_seconds(model, call->m, cols, call->k);
-    double host = host_seconds_for(model, call, busy, call->n - cols);
-    double adding = keeps_c(call) ? seconds_of(model, CPU_SCATTER, CPU_SCATTER,
-                                               (struct point){{1, call->m, cols}})
-                                  : 0;
-    /* CUDA copies pageable memory with the calling thread, so only the GEMMs overlap. */
-    return model->async_seconds + adding +
-           (is_gpu ? there + larger(acc, host) + back : larger(there + acc + back, host));
-}
-
-struct offload_plan offload_plan(const accsplit_model *model, const struct gemm_call *call,
-                                 bool is_gpu, bool busy)
-{
-    enum { STEPS = 8, FINEST = 64 };
-    /* Less than this is within the model's error, and not worth the risk. */
-    const double least_gain = 0.1;
-    double alone = host_seconds_for(model, call, busy, call->n);
-    struct offload_plan plan = {0};
-    /* The search takes microseconds, so it is left out for a short call, and where the accelerator
-     * could not even do a small share in the time. */
-    const double shortest_seconds = 1e-4;
-    if (alone < shortest_seconds ||
-        accsplit_acc_gemm_seconds(model, call->m, (int)ceil(least_gain * call->n), call->k) > alone)
-        return plan;
-    double best = INFINITY;
-    int middle = FINEST / 2;
-    for (int step = FINEST / STEPS; step >= 1; step /= STEPS) {
-        for (int share = middle - STEPS / 2 * step, last = share + STEPS * step; share <= last;
-             share += step) {
-            int cols = (int)((int64_t)call->n * min_int(share, FINEST) / FINEST);
-            double seconds = cols > 0 ? finish_seconds(model, call, is_gpu, busy, cols) : INFINITY;
-            if (seconds < best) {
-                best = seconds;
-                middle = share;
-                plan = (struct offload_plan){cols, alone - seconds};
-            }
-        }
-    }
-    return plan.saved_seconds > least_gain * alone ? plan : (struct offload_plan){0};
 }
 
 static void release_one(struct offloader *o, int buffer)

@@ -3,7 +3,6 @@
 #define ADAPTERS_BLAS_OFFLOAD_H
 
 #include "device/device.h"
-#include "model/model.h"
 
 enum { OFFLOAD_BUFFERS = 4 };
 
@@ -13,16 +12,6 @@ struct offloader {
     void *buffer[OFFLOAD_BUFFERS];
     size_t bytes[OFFLOAD_BUFFERS];
 };
-
-struct offload_plan {
-    int acc_cols;
-    double saved_seconds;
-};
-
-/* The number of leading columns that finishes the call first. `busy` says that the caller is one of
- * a team's threads, so that its BLAS has only that one. */
-struct offload_plan offload_plan(const accsplit_model *model, const struct gemm_call *call,
-                                 bool is_gpu, bool busy);
 
 /* Always completes the call. After ACCSPLIT_NO_MEMORY or ACCSPLIT_DEVICE the host has done it all.
  * `host_seconds` is the time that the host spent on its own columns. */

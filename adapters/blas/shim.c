@@ -1,112 +1,63 @@
-/* The preloaded shim: asks the model about each call, runs it, and keeps the accounts. */
+/* The preloaded shim: asks the model about each call, and keeps the accounts. */
 #include "adapters/blas/shim.h"
 
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <pthread.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <errno.h>
+#include <string.h>
 
-#include "adapters/blas/ledger.h"
-#include "adapters/blas/offload.h"
+#include "adapters/blas/accelerator.h"
+#include "adapters/run/ledger.h"
 #include "base/clock.h"
-#include "base/error.h"
+#include "partition/gemm.h"
 
 enum { TYPES = sizeof ALL_TYPES - 1 };
 
-/* The BLAS interface has no handle, so this is the shim's one global. */
+/* The BLAS interface has no handle to keep this in. */
 static struct {
-    pthread_once_t started;
-    struct ledger *ledger; /* NULL outside `accsplit run`, and on other nodes */
-    FILE *record;
-    int (*team_size)(void); /* omp_get_num_threads, if the program has it */
+    atomic_bool has_tried[TYPES];
+    _Atomic(const accsplit_model *) models[TYPES]; /* NULL where none can split */
+    _Atomic(int (*)(void)) team_size;              /* omp_get_num_threads, if the program has it */
+    _Atomic long long observed_savings_nanoseconds;
+} shim;
 
-    pthread_mutex_t loading;
-    atomic_bool loaded[TYPES];
-    accsplit_model *models[TYPES];
-    struct blas blas;
-
-    pthread_mutex_t device_lock; /* guards the rest */
-    struct offloader offloader;
-    bool device_is_lost;
-    double forgone_seconds; /* predicted savings so far, while the device is not started */
-} shim = {.started = PTHREAD_ONCE_INIT,
-          .loading = PTHREAD_MUTEX_INITIALIZER,
-          .device_lock = PTHREAD_MUTEX_INITIALIZER};
-
-static _Thread_local struct ledger_row *own_row;
 static _Thread_local bool is_inside;
-static _Thread_local unsigned small_calls;
 
-static void note_obstacle(enum obstacle obstacle, const char *message)
+int shim_integer_bytes(struct entry *entry, void *definition, void (**gemm)(void))
 {
-    if (!atomic_load(&shim.ledger->met[obstacle]) &&
-        !atomic_exchange(&shim.ledger->met[obstacle], 1))
-        TEXT_SET(shim.ledger->messages[obstacle], "%s", message);
-}
-
-/* A child has none of the parent's threads. It can start a pool of its own, but not CUDA. */
-static void after_fork(void)
-{
-    pthread_mutex_init(&shim.loading, NULL);
-    pthread_mutex_init(&shim.device_lock, NULL);
-    shim.device_is_lost |= shim.offloader.device && shim.ledger->device.kind == DEVICE_CUDA;
-    shim.offloader = (struct offloader){0};
-}
-
-static void start(void)
-{
-    const char *path = environment(LEDGER_VARIABLE);
-    int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    if (file < 0)
-        return;
-    struct stat facts;
-    void *mapped =
-        fstat(file, &facts) == 0 && facts.st_size == sizeof *shim.ledger
-            ? mmap(NULL, sizeof *shim.ledger, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
-            : MAP_FAILED;
-    close(file);
-    if (mapped == MAP_FAILED)
-        return;
-    shim.ledger = mapped;
-    shim.team_size = (int (*)(void))dlsym(RTLD_DEFAULT, "omp_get_num_threads");
-    /* A line at a time, so that processes do not mix theirs, and a crash loses none. */
-    shim.record = *shim.ledger->record ? fopen(shim.ledger->record, "ae") : NULL;
-    if (shim.record)
-        setvbuf(shim.record, NULL, _IOLBF, 0);
-    pthread_atfork(NULL, NULL, after_fork);
-}
-
-static void load_type(char type)
-{
-    static const enum kernel needed[] = {CPU_GEMM, ACC_GEMM, H2D, D2H};
-    const struct ledger *ledger = shim.ledger;
-    accsplit_model **model = &shim.models[type_index(type)];
-    accsplit_error error;
-    shim.blas.gemm[type_index(type)] =
-        (fortran_gemm *)shim_next((char[]){type, 'g', 'e', 'm', 'm', '_', '\0'});
-    if (!*ledger->profile || shim.record)
-        return;
-    if (accsplit_open(
-            &(accsplit_selection){.db = ledger->db, .profile = ledger->profile, .type = type},
-            model, &error) ||
-        model_require(*model, needed, COUNT(needed), &error)) {
-        note_obstacle(NO_MODEL, error.message);
-        accsplit_close(*model);
-        *model = NULL;
+    const struct run_settings *settings = run_settings(ADAPTER_GEMM);
+    if (!settings || !settings->under_run || is_inside)
+        return 0;
+    struct blas_library library = blas_library_of(entry, definition);
+    if (!library.integer_bytes) {
+        run_count_passed(ADAPTER_GEMM);
+        run_explain(ADAPTER_GEMM, OBSTACLE_UNSUPPORTED,
+                    "the library that defines %s does not show the width of its integers",
+                    entry->hidden.name);
     }
+    *gemm = library.integer_bytes == 4 ? library.gemm : NULL;
+    return library.integer_bytes;
 }
 
-static const accsplit_model *model_for(char type)
+static const accsplit_model *model_that_splits(char type)
 {
-    int index = type_index(type);
-    if (!atomic_load_explicit(&shim.loaded[index], memory_order_acquire)) {
-        pthread_mutex_lock(&shim.loading);
-        if (!atomic_load(&shim.loaded[index]))
-            load_type(type);
-        atomic_store(&shim.loaded[index], true);
-        pthread_mutex_unlock(&shim.loading);
+    const struct run_settings *settings = run_settings(ADAPTER_GEMM);
+    accsplit_error error;
+    if (strcmp(settings->device, "none") == 0)
+        return NULL;
+    const accsplit_model *model = run_model(ADAPTER_GEMM, type);
+    if (!model || !gemm_can_split(model, &error))
+        return model;
+    if (settings->force == 0)
+        run_explain(ADAPTER_GEMM, OBSTACLE_NO_MODEL, "%s", error.message);
+    return NULL;
+}
+
+static const accsplit_model *model_for(const accsplit_gemm *gemm)
+{
+    int index = type_index(gemm->type);
+    if (!atomic_load_explicit(&shim.has_tried[index], memory_order_acquire)) {
+        shim.models[index] = model_that_splits(gemm->type);
+        shim.team_size = (int (*)(void))run_symbol("omp_get_num_threads", NULL);
+        shim.has_tried[index] = true;
     }
     return shim.models[index];
 }
@@ -116,105 +67,117 @@ static bool is_trans(char trans)
     return trans == 'N' || trans == 'T' || trans == 'C';
 }
 
-bool shim_takes(const struct gemm_call *call)
+static bool has_valid_work(const accsplit_gemm *gemm)
 {
-    pthread_once(&shim.started, start);
-    return shim.ledger && !is_inside && call->m > 0 && call->n > 0 && call->k > 0 &&
-           (call->alpha[0] != 0 || call->alpha[1] != 0) && is_trans(call->trans_a) &&
-           is_trans(call->trans_b) && call->lda >= (call->trans_a == 'N' ? call->m : call->k) &&
-           call->ldb >= (call->trans_b == 'N' ? call->k : call->n) && call->ldc >= call->m;
+    return gemm->m > 0 && gemm->n > 0 && gemm->k > 0 &&
+           (gemm->alpha[0] != 0 || gemm->alpha[1] != 0) && is_trans(gemm->trans_a) &&
+           is_trans(gemm->trans_b) && gemm->lda >= (gemm->trans_a == 'N' ? gemm->m : gemm->k) &&
+           gemm->ldb >= (gemm->trans_b == 'N' ? gemm->k : gemm->n) && gemm->ldc >= gemm->m;
 }
 
-/* The device is started once the savings that were passed up would have paid for that. */
-static bool device_is_ready(const accsplit_model *model, double saved_seconds)
+static struct gemm_split predict(const accsplit_gemm *gemm)
 {
-    const struct ledger *ledger = shim.ledger;
-    if (shim.offloader.device || shim.device_is_lost)
-        return !shim.device_is_lost;
-    shim.forgone_seconds += saved_seconds;
-    if (ledger->forced_share == 0 && shim.forgone_seconds < model_start_up_seconds(model, 0)) {
-        note_obstacle(START_UP_NOT_REPAID, "");
+    struct gemm_problem problem = {.m = gemm->m,
+                                   .n = gemm->n,
+                                   .k = gemm->k,
+                                   .keeps_c = gemm->beta[0] != 0 || gemm->beta[1] != 0,
+                                   .in_team = gemm->in_team,
+                                   .copies_hold_host = !run_ledger()->has_pool};
+    return gemm->model ? gemm_split_tuned(gemm->model, &problem) : (struct gemm_split){0};
+}
+
+/* As in a real run, nothing is saved until the savings that were passed up cover starting the
+ * accelerator, and that is then paid for. */
+static double would_save(const accsplit_model *model, double seconds)
+{
+    double start_up = model_start_up_seconds(model, 0);
+    double before =
+        1e-9 * (double)atomic_fetch_add(&shim.observed_savings_nanoseconds, (long long)(1e9 * seconds));
+    if (before + seconds < start_up)
+        return 0;
+    return before < start_up ? seconds - start_up : seconds;
+}
+
+/* Reading the clock stalls the processor, which a solver's many small calls would feel. So one in
+ * several is timed, and stands for the rest. */
+static void start_clock(struct shim_call *call, bool is_always_timed)
+{
+    enum { SMALL_CALLS_PER_TIMING = 17, SMALL_WORK = 100000 };
+    static _Thread_local unsigned small_calls;
+    const accsplit_gemm *gemm = &call->gemm;
+    bool is_small = !is_always_timed && (double)gemm->m * gemm->n * gemm->k < SMALL_WORK;
+    call->stands_for = is_small ? SMALL_CALLS_PER_TIMING : 1;
+    call->started =
+        !is_small || ++small_calls % SMALL_CALLS_PER_TIMING == 0 ? clock_seconds() : 0;
+}
+
+static bool offload(struct shim_call *call, double host_only_seconds)
+{
+    const accsplit_gemm *gemm = &call->gemm;
+    int acc_cols = 0;
+    if (!gemm->host_gemm) {
+        run_explain(ADAPTER_GEMM, OBSTACLE_UNSUPPORTED,
+                    "the program's CBLAS has no Fortran interface, which a split call needs");
         return false;
     }
-    accsplit_error error;
-    shim.device_is_lost = ledger->device.kind == DEVICE_POOL
-                              ? pool_open(ledger->device.number, ledger->worker_cpus, &shim.blas,
-                                          &shim.offloader.device, &error)
-                              : cuda_load(ledger->device.number, &shim.offloader.device, &error);
-    if (shim.device_is_lost)
-        note_obstacle(DEVICE_FAILED, error.message);
-    return !shim.device_is_lost;
+    if (!accelerator_run(gemm, &acc_cols))
+        return false;
+    call->work.acc_flops = gemm_flops(gemm->type, gemm->m, acc_cols, gemm->k);
+    call->work.host_flops = gemm_flops(gemm->type, gemm->m, gemm->n - acc_cols, gemm->k);
+    if (acc_cols && gemm->model)
+        call->work.saved_seconds = host_only_seconds - (clock_seconds() - call->started);
+    shim_finish(call);
+    return true;
 }
 
-/* Runs the call, and returns the columns that the accelerator did. A thread that finds the device
- * taken does not wait for it, unless offloading is forced. */
-static int run_planned(const accsplit_model *model, const struct gemm_call *call,
-                       struct offload_plan plan, double *host_seconds)
+enum outcome shim_start(struct shim_call *call)
 {
-    bool locked = plan.acc_cols > 0 &&
-                  (shim.ledger->forced_share > 0 ? pthread_mutex_lock
-                                                 : pthread_mutex_trylock)(&shim.device_lock) == 0;
-    bool ready = locked && device_is_ready(model, plan.saved_seconds);
-    accsplit_error error;
-    accsplit_status status =
-        ready ? offload_run(&shim.offloader, &shim.blas, call, plan.acc_cols, host_seconds, &error)
-              : ACCSPLIT_OK;
-    if (status)
-        note_obstacle(status == ACCSPLIT_DEVICE ? DEVICE_FAILED : DEVICE_FULL, error.message);
-    if (status == ACCSPLIT_NO_MEMORY) /* the program or another rank may need what is held */
-        offload_release(&shim.offloader);
-    if (status == ACCSPLIT_DEVICE)
-        shim.device_is_lost = true;
-    if (locked)
-        pthread_mutex_unlock(&shim.device_lock);
-    if (!ready)
-        blas_gemm(&shim.blas, call);
-    return ready && !status ? plan.acc_cols : 0;
-}
+    const struct run_settings *settings = run_settings(ADAPTER_GEMM);
+    accsplit_gemm *gemm = &call->gemm;
+    if (!has_valid_work(gemm))
+        return LEFT_ALONE;
+    gemm->model = model_for(gemm);
+    int (*team_size)(void) = shim.team_size;
+    call->team = team_size ? team_size() : 1;
+    gemm->in_team = call->team > 1;
+    gemm->acc_share = settings->force;
+    call->work = (struct run_work){.host_flops = gemm_flops(gemm->type, gemm->m, gemm->n, gemm->k)};
 
-static void add(atomic_ullong *counter, double amount)
-{
-    atomic_fetch_add_explicit(counter, (unsigned long long)amount, memory_order_relaxed);
-}
-
-static void account(const struct gemm_call *call, int acc_cols, double host_seconds, double seconds)
-{
-    if (!own_row)
-        own_row = &shim.ledger->rows[atomic_fetch_add(&shim.ledger->next_row, 1) % LEDGER_ROWS];
-    add(&own_row->calls[!acc_cols ? ON_HOST : acc_cols == call->n ? ON_ACC : SPLIT], 1);
-    add(&own_row->flops[ON_HOST], gemm_flops(call->type, call->m, call->n - acc_cols, call->k));
-    add(&own_row->nanoseconds[ON_HOST], 1e9 * (acc_cols ? host_seconds : seconds));
-    if (acc_cols) {
-        add(&own_row->flops[ON_ACC], gemm_flops(call->type, call->m, acc_cols, call->k));
-        add(&own_row->nanoseconds[ON_ACC], 1e9 * seconds);
-    }
-}
-
-void shim_run(const struct gemm_call *call)
-{
-    const struct ledger *ledger = shim.ledger;
-    const accsplit_model *model = model_for(call->type);
-    int team = shim.team_size ? shim.team_size() : 1;
-    struct offload_plan plan = {(int)ceil(ledger->forced_share * call->n), 0};
-    if (model && !plan.acc_cols)
-        plan = offload_plan(model, call, ledger->device.kind == DEVICE_CUDA, team > 1);
-
-    /* Reading the clock stalls the processor, which a solver's many small calls would feel. So one
-     * in several is timed, and stands for the rest. */
-    enum { SMALL_CALLS_PER_TIMING = 17, SMALL_WORK = 100000 };
-    bool is_small =
-        !plan.acc_cols && !shim.record && (double)call->m * call->n * call->k < SMALL_WORK;
-    bool is_timed = !is_small || ++small_calls % SMALL_CALLS_PER_TIMING == 0;
-    double host_seconds = 0;
-    double start_time = is_timed ? clock_seconds() : 0;
+    struct gemm_split split = predict(gemm);
+    bool pays = (split.acc_cols > 0 || settings->force > 0) && !run_is_entered();
+    if (pays && settings->observe)
+        call->work.saved_seconds = would_save(gemm->model, split.saved_seconds);
+    start_clock(call, pays || settings->observe);
     is_inside = true;
-    int acc_cols = run_planned(model, call, plan, &host_seconds);
+    return pays && !settings->observe && offload(call, split.host_only_seconds) ? DONE
+                                                                                : KEPT_ON_HOST;
+}
+
+/* The stream is made for each line, so that the program finds no descriptor of ours to trip over. */
+static void record(const struct shim_call *call)
+{
+    const accsplit_gemm *gemm = &call->gemm;
+    const char *path = run_ledger()->record;
+    accsplit_error error;
+    int cause = errno;
+    FILE *stream = fopen(path, "ae");
+    if (stream)
+        accsplit_record_kernel(stream, kernel_name(gemm->in_team ? CPU_BLOCK_GEMM : CPU_GEMM),
+                               gemm->type, gemm->in_team ? call->team : 0,
+                               &(accsplit_shape){.m = gemm->m, .n = gemm->n, .k = gemm->k},
+                               call->work.seconds, &error);
+    if (!stream || fclose(stream) != 0)
+        run_explain(ADAPTER_GEMM, OBSTACLE_UNSUPPORTED, "some calls are missing from %s: %s", path,
+                    strerror(errno));
+    errno = cause;
+}
+
+void shim_finish(struct shim_call *call)
+{
     is_inside = false;
-    double seconds = is_timed ? larger(clock_seconds() - start_time, 1e-9) : 0;
-    account(call, acc_cols, host_seconds, seconds * (is_small ? SMALL_CALLS_PER_TIMING : 1));
-    if (shim.record)
-        accsplit_record_kernel(shim.record, kernel_name(team > 1 ? CPU_BLOCK_GEMM : CPU_GEMM),
-                               call->type, team > 1 ? team : 0,
-                               &(accsplit_shape){.m = call->m, .n = call->n, .k = call->k}, seconds,
-                               NULL);
+    if (call->started != 0)
+        call->work.seconds = call->stands_for * larger(clock_seconds() - call->started, 1e-9);
+    run_account(ADAPTER_GEMM, &call->work);
+    if (run_settings(ADAPTER_GEMM)->observe)
+        record(call);
 }

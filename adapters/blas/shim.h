@@ -2,15 +2,28 @@
 #ifndef ADAPTERS_BLAS_SHIM_H
 #define ADAPTERS_BLAS_SHIM_H
 
-#include "device/host/blas.h"
+#include "adapters/blas/library.h"
+#include "adapters/run/client.h"
 
-/* The definition of a symbol that the shim hides. It ends the process if there is none. */
-void *shim_next(const char *name);
+/* A call on its way through the shim. */
+struct shim_call {
+    accsplit_gemm gemm;
+    struct run_work work;
+    double started; /* 0 if it is not timed */
+    int stands_for; /* this many calls' time */
+    int team;
+};
 
-/* Whether the shim wants this call: it has work, it is valid, and it is not the BLAS's own. Any
- * other goes to the BLAS as it came, which also reports what is wrong with it. */
-bool shim_takes(const struct gemm_call *call);
+/* The integer width of the call's BLAS, or 0 if the shim leaves the call alone, unread. */
+int shim_integer_bytes(struct entry *entry, void *definition, void (**gemm)(void));
 
-void shim_run(const struct gemm_call *call);
+enum outcome {
+    LEFT_ALONE, /* it is wrong or has no work: pass it on, and the BLAS reports what is wrong */
+    KEPT_ON_HOST, /* pass it on, and then call shim_finish */
+    DONE
+};
+
+enum outcome shim_start(struct shim_call *call);
+void shim_finish(struct shim_call *call);
 
 #endif

@@ -19,12 +19,13 @@ struct run_settings {
     bool observe;
     double force; /* the accelerator's share of all work; 0 lets the model decide */
     int threads;  /* 0: the model's */
+    size_t device_bytes; /* the most to hold on the accelerator; 0: the executor's default */
     /* "cuda:N", "pool:N" or "none"; empty for the model's kind and this rank's GPU. */
     char device[32];
 };
 
 /* NULL when the adapter must pass every call on: --only left it out, or the process is out of the
- * command's reach, as on another node. A linked adapter reads ACCSPLIT_DEVICE and ACCSPLIT_FORCE.
+ * command's reach, as on another node. A linked adapter reads ACCSPLIT_DEVICE, ACCSPLIT_FORCE and ACCSPLIT_DEVICE_MEMORY.
  */
 const struct run_settings *run_settings(enum adapter adapter);
 
@@ -52,7 +53,7 @@ void run_account(enum adapter adapter, const struct run_work *work);
 void run_count_passed(enum adapter adapter);
 
 /* Between these, this process's GEMM calls belong to work that the adapter accounts for, so the
- * shim does not count their time again. They nest. */
+ * shim offloads none and does not count their time again. They nest. */
 void run_enter(void);
 void run_leave(void);
 

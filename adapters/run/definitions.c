@@ -131,9 +131,9 @@ static bool is_in_adapter(const void *address)
            strncmp(file_name(found.dli_fname), prefix, sizeof prefix - 1) == 0;
 }
 
-static void *in_scope_of(const struct module *module, const char *name)
+static void *in_scope_of(const char *path, const char *name)
 {
-    void *handle = dlopen(module->path, RTLD_LAZY | RTLD_NOLOAD);
+    void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     void *symbol = handle ? dlsym(handle, name) : NULL;
     if (handle)
         dlclose(handle);
@@ -142,8 +142,8 @@ static void *in_scope_of(const struct module *module, const char *name)
 
 static void *in_local_scope(const struct modules *list, int index)
 {
-    void *symbol = in_scope_of(&list->items[list->items[index].root], list->symbol);
-    return symbol ? symbol : in_scope_of(&list->items[index], list->symbol);
+    void *symbol = in_scope_of(list->items[list->items[index].root].path, list->symbol);
+    return symbol ? symbol : in_scope_of(list->items[index].path, list->symbol);
 }
 
 /* After a tail call, the return address is not in the module that asked for the symbol. A module
@@ -195,12 +195,27 @@ static struct found find(const char *name, void *global, const void *caller, boo
     return found;
 }
 
+/* A second copy of an adapter, further on, is passed over. */
+static void *next_in_global_scope(const char *name)
+{
+    void *symbol = dlsym(RTLD_NEXT, name);
+    return symbol && !is_in_adapter(symbol) ? symbol : NULL;
+}
+
 void *run_symbol(const char *name, const void *caller)
 {
     void *global = dlsym(RTLD_DEFAULT, name);
     if (global && is_in_adapter(global))
-        global = dlsym(RTLD_NEXT, name);
+        global = next_in_global_scope(name);
     return find(name, global, caller, false).symbol;
+}
+
+void *run_symbol_beside(const char *name, const void *definition)
+{
+    Dl_info module;
+    void *symbol = dladdr(definition, &module) ? in_scope_of(module.dli_fname, name) : NULL;
+    dlerror();
+    return symbol;
 }
 
 static int read_unloads(struct dl_phdr_info *info, size_t size, void *unloads)
@@ -232,7 +247,7 @@ void *run_next_slowly(struct hidden *hidden, const void *caller)
         if (k->hidden == hidden && k->unloads == unloads && (uintptr_t)caller >= k->found.first &&
             (uintptr_t)caller < k->found.end)
             return k->found.symbol;
-    struct found found = find(hidden->name, dlsym(RTLD_NEXT, hidden->name), caller, true);
+    struct found found = find(hidden->name, next_in_global_scope(hidden->name), caller, true);
     if (!found.symbol) {
         say("the program calls %s, but none of its shared libraries defines it; "
             "'accsplit run --only' can leave this adapter out",

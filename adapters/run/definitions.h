@@ -28,6 +28,9 @@ static inline void *run_next(struct hidden *hidden, const void *caller)
  * microseconds. */
 void *run_symbol(const char *name, const void *caller);
 
+/* A symbol of the module that holds `definition`, or of those that it links; or NULL. */
+void *run_symbol_beside(const char *name, const void *definition);
+
 /* How many modules have been unloaded. An address that was found is good while this stays. */
 unsigned long long run_unloads(void);
 

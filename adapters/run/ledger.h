@@ -38,8 +38,10 @@ struct ledger {
     char db[PATH_MAX], profile[256];
     char no_profile[LEDGER_TEXT]; /* why `profile` is empty */
     char record[PATH_MAX];        /* where observed GEMM calls go */
-    int pool_workers, pool_cpus[LEDGER_MOST_WORKERS];
+    bool has_pool;
+    int pool_workers, pool_cpus[LEDGER_MOST_WORKERS]; /* none if the pool has no cores of its own */
 
+    atomic_bool was_loaded; /* by any process */
     atomic_int entered[LEDGER_PROCESSES]; /* by process id; see run_enter */
     struct ledger_section sections[ADAPTERS];
 };

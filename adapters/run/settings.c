@@ -45,26 +45,34 @@ static struct ledger *map_ledger(const char *reference)
     return NULL;
 }
 
+static bool read_number(const char *variable, double most, double *value)
+{
+    const char *text = environment(variable);
+    if (!text || (text_to_double(text, value) && *value >= 0 && *value <= most))
+        return true;
+    say("standing aside, because %s takes a number from 0 to %g, not '%s'", variable, most, text);
+    return false;
+}
+
 static struct ledger *private_ledger(void)
 {
     const char *device = environment("ACCSPLIT_DEVICE");
-    const char *force = environment("ACCSPLIT_FORCE");
     struct device_name name = {DEVICE_AUTO, 0};
     double share = 0;
+    double gigabytes = 0;
     accsplit_error error;
     if (device && device_name_parse(device, &name, &error)) {
         say("standing aside, because of ACCSPLIT_DEVICE: %s", error.message);
         return NULL;
     }
-    if (force && !(text_to_double(force, &share) && share >= 0 && share <= 1)) {
-        say("standing aside, because ACCSPLIT_FORCE takes a share from 0 to 1, not '%s'", force);
+    if (!read_number("ACCSPLIT_FORCE", 1, &share) || !read_number("ACCSPLIT_DEVICE_MEMORY", 1e6, &gigabytes))
         return NULL;
-    }
     struct ledger *ledger =
         mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (ledger == MAP_FAILED)
         return NULL;
     ledger->settings.force = share;
+    ledger->settings.device_bytes = (size_t)(1e9 * gigabytes);
     TEXT_SET(ledger->settings.device, "%s", name.kind == DEVICE_AUTO ? "" : device);
     for (int adapter = 0; adapter < ADAPTERS; adapter++)
         ledger->enabled[adapter] = true;
@@ -83,6 +91,13 @@ struct ledger *run_ledger(void)
 {
     pthread_once(&client.started, start);
     return client.ledger;
+}
+
+/* At once, since the program may clear its environment, or outlive the command. */
+__attribute__((constructor)) static void join_run(void)
+{
+    if (environment(LEDGER_VARIABLE) && run_ledger())
+        client.ledger->was_loaded = true;
 }
 
 const struct run_settings *run_settings(enum adapter adapter)
@@ -131,8 +146,8 @@ accsplit_exec_settings run_exec_settings(enum adapter adapter, char type, const 
     return (accsplit_exec_settings){.model = run_model(adapter, type),
                                     .device =
                                         *ledger->settings.device ? ledger->settings.device : NULL,
-                                    .type = type,
-                                    .threads = ledger->settings.threads,
+                                    .type = type, .device_bytes = ledger->settings.device_bytes,
+.threads = ledger->settings.threads,
                                     .pool_cpus = ledger->pool_workers ? ledger->pool_cpus : NULL,
                                     .caller = caller};
 }

@@ -1,44 +1,139 @@
-/* accsplit run: runs an unmodified program, with its GEMM calls going where the model says. */
+/* accsplit run: runs an unmodified program, with accsplit's adapters in front of its libraries. */
 #include <errno.h>
-#include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
-#include "adapters/blas/ledger.h"
+#include "adapters/run/owner.h"
+#include "base/clock.h"
 #include "base/installed.h"
+#include "base/local_device.h"
 #include "calibrate/node/cores.h"
 #include "tools/cli/child.h"
-#include "tools/cli/files.h"
+#include "tools/cli/run_summary.h"
 #include "tools/commands/commands.h"
 
+#define ADAPTER_NAMES "gemm|cholmod|superlu"
+
+static const struct flag flag_only = {
+    "only", "ADAPTER,...", "Use only these of gemm, cholmod and superlu (default: all)", 0};
 static const struct flag flag_observe = {
-    "observe", NULL, "Offload nothing, and record each call's shape and time", 0};
+    "observe", NULL,
+    "Offload nothing, record each GEMM's shape and time, and say what the profile's node would "
+    "have saved",
+    0};
 static const struct flag flag_record = {
     "record", "FILE", "The CSV that --observe adds to (default: accsplit-observed.csv)", 0};
 static const struct flag flag_force = {
-    "force", "SHARE", "Offload this share of every call's columns, whatever the model says", 0};
+    "force", "SHARE", "Offload this share of all work, whatever the model says", 0};
+static const struct flag flag_memory = {
+    "device-memory", "GB",
+    "The most that a process holds on the accelerator (default: its share of what is free)", 0};
+
+/* From the private folder. The shim is first, so that the others' look-ups pass over it. */
+static const char *const libraries[ADAPTERS] = {
+    [ADAPTER_GEMM] = "libaccsplit_blas.so",
+    [ADAPTER_CHOLMOD] = "../libaccsplit_cholmod.so.0",
+    [ADAPTER_SUPERLU] = "../libaccsplit_superlu3d.so.0",
+};
 
 struct task {
     const struct request *request;
     struct ledger *ledger;
-    char ledger_path[PATH_MAX];
-    accsplit_error why_not; /* nothing can be offloaded */
+    struct device_name device;
+    char why_not[LEDGER_TEXT]; /* nothing can be offloaded */
 };
 
-static accsplit_status open_ledger(struct task *t, accsplit_error *error)
+static void read_flags(struct task *t)
 {
-    int file;
-    TRY(temporary_file("run", "", t->ledger_path, &file, error));
-    int cause = posix_fallocate(file, 0, sizeof *t->ledger);
-    void *mapped = cause
-                       ? MAP_FAILED
-                       : mmap(NULL, sizeof *t->ledger, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    cause = cause ? cause : errno;
-    close(file);
-    if (mapped == MAP_FAILED)
-        return FAIL(error, ACCSPLIT_IO, "cannot map %s: %s", t->ledger_path, strerror(cause));
-    t->ledger = mapped;
+    const struct request *request = t->request;
+    struct run_settings *settings = &t->ledger->settings;
+    t->device = request_device(request);
+    settings->observe = flag_text(request, &flag_observe);
+    settings->force = flag_number(request, &flag_force, 1e-6, 1, 0);
+    settings->threads = request_selection(request).threads;
+    settings->device_bytes = (size_t)(1e9 * flag_number(request, &flag_memory, 1e-9, 1e6, 0));
+    if (t->device.kind != DEVICE_AUTO)
+        TEXT_SET(settings->device, "%s", flag_text(request, &flag_device));
+    if ((flag_text(request, &flag_record) && !settings->observe) ||
+        (settings->force > 0 && (settings->observe || t->device.kind < DEVICE_CUDA)))
+        usage_error(request,
+                    "--record goes with --observe, and --force with a --device and no --observe");
+
+    const char *only = flag_text(request, &flag_only);
+    for (int adapter = 0; adapter < ADAPTERS; adapter++)
+        t->ledger->enabled[adapter] = !only;
+    for (const char *word = only; word;) {
+        size_t length = strcspn(word, ",");
+        int adapter = choice_index(ADAPTER_NAMES, word, length);
+        if (adapter < 0)
+            usage_error(request, "--only takes gemm, cholmod or superlu, not '%.*s'", (int)length,
+                        word);
+        t->ledger->enabled[adapter] = true;
+        word = word[length] ? word + length + 1 : NULL;
+    }
+}
+
+static accsplit_status join_variable(const char *name, const char *first, const char *second,
+                                     accsplit_error *error)
+{
+    char *joined;
+    if (asprintf(&joined, "%s%s%s", first ? first : "", first && second ? ":" : "",
+                 second ? second : "") < 0)
+        return FAIL_NO_MEMORY(error);
+    int failed = setenv(name, joined, 1);
+    free(joined);
+    return failed ? FAIL_NO_MEMORY(error) : ACCSPLIT_OK;
+}
+
+static accsplit_status preload_adapters(struct task *t, accsplit_error *error)
+{
+    int loaded = 0;
+    for (int adapter = 0; adapter < ADAPTERS; adapter++) {
+        char found[PATH_MAX];
+        char path[PATH_MAX];
+        if (!t->ledger->enabled[adapter])
+            continue;
+        t->ledger->enabled[adapter] =
+            installed_file(libraries[adapter], found) && realpath(found, path);
+        if (!t->ledger->enabled[adapter] && flag_text(t->request, &flag_only))
+            return FAIL(error, ACCSPLIT_IO, "this accsplit was built without %s; CMake says why",
+                        basename(libraries[adapter]));
+        if (!t->ledger->enabled[adapter])
+            continue;
+        if (strpbrk(path, " :"))
+            return FAIL(
+                error, ACCSPLIT_IO,
+                "LD_PRELOAD cannot hold %s; install accsplit under a path without spaces or colons",
+                path);
+        TRY(join_variable("LD_PRELOAD", environment("LD_PRELOAD"), path, error));
+        loaded++;
+    }
+    if (!loaded)
+        return FAIL(error, ACCSPLIT_IO,
+                    "this accsplit was built without its BLAS shim; build with -DACCSPLIT_SHIM=ON");
+    /* AddressSanitizer will not start behind another library, lest that define malloc. */
+    return join_variable("ASAN_OPTIONS", "verify_asan_link_order=0", environment("ASAN_OPTIONS"),
+                         error);
+}
+
+static accsplit_status check_record(FILE *file, const char *path, accsplit_error *error)
+{
+    char header[256] = "";
+    char first[sizeof header] = "";
+    FILE *text = fmemopen(header, sizeof header, "w");
+    if (!text)
+        return FAIL_NO_MEMORY(error);
+    accsplit_record_header(text, NULL);
+    fclose(text);
+    rewind(file);
+    if (!fgets(first, sizeof first, file) || strcmp(first, header) != 0)
+        return FAIL(error, ACCSPLIT_INVALID,
+                    "%s has other columns than --observe writes; give --record a new file", path);
+    if (fseek(file, -1, SEEK_END) != 0 || fgetc(file) != '\n')
+        return FAIL(error, ACCSPLIT_INVALID,
+                    "%s ends in the middle of a line; mend that, or give --record a new file",
+                    path);
     return ACCSPLIT_OK;
 }
 
@@ -46,137 +141,100 @@ static accsplit_status start_record(struct task *t, accsplit_error *error)
 {
     const char *asked = flag_text(t->request, &flag_record);
     const char *path = asked ? asked : "accsplit-observed.csv";
-    FILE *file = fopen(path, "ae");
-    bool written = file && (ftell(file) > 0 || !accsplit_record_header(file, NULL));
-    if (!file || fclose(file) != 0 || !written || !realpath(path, t->ledger->record))
+    struct stat facts;
+    FILE *file = fopen(path, "a+e");
+    if (!file)
         return FAIL(error, ACCSPLIT_IO, "cannot write %s: %s", path, strerror(errno));
-    error_set(&t->why_not, ACCSPLIT_MISUSE, "--observe was given; the calls are in %s", path);
-    return ACCSPLIT_OK;
+    bool has_lines = fstat(fileno(file), &facts) == 0 && facts.st_size > 0;
+    accsplit_status status =
+        has_lines ? check_record(file, path, error) : accsplit_record_header(file, error);
+    if ((fclose(file) != 0 || !realpath(path, t->ledger->record)) && !status)
+        return FAIL(error, ACCSPLIT_IO, "cannot write %s: %s", path, strerror(errno));
+    TEXT_ADD(t->why_not, "; the GEMM calls are in %s", path);
+    return status;
 }
 
-/* Without a profile that offloads, the command still runs, and the summary says why. */
+/* A pool is known by its workers, but a GPU's number is the rank's and not the profile's. */
+static void follow_profile(struct task *t, const struct profile *profile)
+{
+    struct device_name measured = {DEVICE_CUDA, 0};
+    device_name_parse(profile->device, &measured, NULL);
+    if (measured.kind == DEVICE_NONE && !*t->why_not && t->ledger->settings.force == 0)
+        TEXT_SET(t->why_not, "profile '%s' has no accelerator: %s", profile->name,
+                 profile->no_device);
+    if (t->device.kind != DEVICE_AUTO)
+        return;
+    t->device = measured;
+    if (measured.kind != DEVICE_CUDA)
+        TEXT_SET(t->ledger->settings.device, "%s", profile->device);
+}
+
+/* Without a profile the command still runs, and the summary says why nothing was offloaded. */
 static accsplit_status choose_profile(struct task *t, accsplit_error *error)
 {
     accsplit_selection selection = request_selection(t->request);
     struct ledger *ledger = t->ledger;
+    bool decides = !*t->why_not && ledger->settings.force == 0;
     struct node node;
     struct chosen chosen;
-    struct device_name measured = {DEVICE_CUDA, 0};
+    accsplit_error absent;
     node_identify(node_root(), &node);
-    accsplit_status status = profile_choose(&selection, &node, &chosen, &t->why_not);
-    if (status)
-        return status == ACCSPLIT_NO_PROFILE ? ACCSPLIT_OK
-                                             : FAIL(error, status, "%s", t->why_not.message);
-    device_name_parse(chosen.profile.device, &measured, NULL);
-    if (*chosen.mismatch)
+    accsplit_status status = profile_choose(&selection, &node, &chosen, &absent);
+    if (status) {
+        TEXT_SET(ledger->no_profile, "%s", absent.message);
+        return status != ACCSPLIT_NO_PROFILE && decides ? FAIL(error, status, "%s", absent.message)
+                                                        : ACCSPLIT_OK;
+    }
+    if (*chosen.mismatch && decides)
         say("using profile '%s', but %s", chosen.profile.name, chosen.mismatch);
-    if (measured.kind == DEVICE_NONE)
-        error_set(&t->why_not, ACCSPLIT_DEVICE, "profile '%s' has no accelerator: %s",
-                  chosen.profile.name, chosen.profile.no_device);
-    else if (realpath(chosen.db.path, ledger->db))
+    if (realpath(chosen.db.path, ledger->db))
         TEXT_SET(ledger->profile, "%s", chosen.profile.name);
-    if (ledger->device.kind == DEVICE_AUTO)
-        ledger->device = measured;
+    follow_profile(t, &chosen.profile);
     return db_close(&chosen.db, error);
 }
 
 /* The command keeps off the pool's cores, and its OpenMP runtime sizes its team to what is left. */
-static accsplit_status place_pool(struct ledger *ledger, accsplit_error *error)
+static accsplit_status place_pool(struct ledger *ledger, int workers, accsplit_error *error)
 {
     struct cores cores;
-    int workers = ledger->device.number;
+    cpu_set_t left;
+    CPU_ZERO(&left);
     accsplit_status status = cores_open(&cores, error);
-    for (int i = 0; i < workers; i++)
-        ledger->worker_cpus[i] = -1;
-    if (!status && cores_count(&cores) > workers) {
-        cores_take_for_pool(&cores, workers, 1, ledger->worker_cpus);
-        cores_bind(&cores);
+    if (!status && cores_count(&cores) > workers && workers <= LEDGER_MOST_WORKERS) {
+        cores_take_for_pool(&cores, workers, 1, ledger->pool_cpus);
+        ledger->pool_workers = workers;
+        for (unsigned cpu = 0; cpu < CPU_SETSIZE; cpu++)
+            if (hwloc_bitmap_isset(cores.allowed, cpu))
+                CPU_SET(cpu, &left);
     } else if (!status) {
         say("pool:%d has no cores of its own here, so it will not be faster", workers);
     }
     cores_close(&cores);
+    if (ledger->pool_workers && sched_setaffinity(0, sizeof left, &left) != 0)
+        return FAIL(error, ACCSPLIT_IO, "cannot keep the command off the pool's cores: %s",
+                    strerror(errno));
     return status;
 }
 
 static accsplit_status prepare(struct task *t, accsplit_error *error)
 {
-    const struct request *request = t->request;
-    char shim[PATH_MAX];
-    char preload[2 * PATH_MAX];
-    bool observes = flag_text(request, &flag_observe);
-    double share = flag_number(request, &flag_force, 1e-6, 1, 0);
-    struct device_name device = request_device(request);
-    if ((flag_text(request, &flag_record) && !observes) ||
-        (share > 0 && (observes || device.kind < DEVICE_CUDA)))
-        usage_error(request,
-                    "--record goes with --observe, and --force with a --device and no --observe");
-    if (!installed_file("libaccsplit_blas.so", shim))
-        return FAIL(error, ACCSPLIT_IO,
-                    "this accsplit was built without its BLAS shim; build with -DACCSPLIT_SHIM=ON");
-    if (strpbrk(shim, " :"))
-        return FAIL(
-            error, ACCSPLIT_IO,
-            "LD_PRELOAD cannot hold %s; install accsplit under a path without spaces or colons",
-            shim);
-    TRY(open_ledger(t, error));
-    t->ledger->device = device;
-    t->ledger->forced_share = share;
-    if (observes)
-        TRY(start_record(t, error));
-    else if (device.kind == DEVICE_NONE)
-        error_set(&t->why_not, ACCSPLIT_DEVICE, "--device none was given");
-    else if (share == 0)
-        TRY(choose_profile(t, error));
-    if (t->ledger->device.kind == DEVICE_POOL && !t->why_not.status)
-        TRY(place_pool(t->ledger, error));
-    const char *others = environment("LD_PRELOAD");
-    TEXT_SET(preload, "%s%s%s", others ? others : "", others ? ":" : "", shim);
-    return setenv("LD_PRELOAD", preload, 1) || setenv(LEDGER_VARIABLE, t->ledger_path, 1)
-               ? FAIL_NO_MEMORY(error)
-               : ACCSPLIT_OK;
-}
-
-static void say_obstacles(const struct task *t, double calls, double offloaded)
-{
+    TRY(ledger_create(&t->ledger, error));
     struct ledger *ledger = t->ledger;
-    for (enum obstacle obstacle = NO_MODEL; obstacle < OBSTACLES; obstacle++)
-        if (ledger->met[obstacle])
-            say("%s: %.1000s",
-                offloaded > 0 ? "some calls stayed on the host" : "nothing was offloaded",
-                ledger->messages[obstacle]);
-    if (offloaded > 0 || ledger->met[NO_MODEL] || ledger->met[DEVICE_FULL] ||
-        ledger->met[DEVICE_FAILED])
-        return;
-    const char *why = "no call was predicted to be faster with the accelerator";
-    if (calls == 0)
-        why = "no GEMM call was seen; the program must use a shared BLAS with 32-bit integers, on "
-              "this node";
-    else if (t->why_not.status)
-        why = t->why_not.message;
-    else if (ledger->met[START_UP_NOT_REPAID])
-        why = "the predicted savings never covered the cost of starting the accelerator";
-    say("nothing was offloaded: %s", why);
-}
-
-static void summarise(const struct task *t)
-{
-    double calls[PLACES] = {0};
-    double flops[2] = {0};
-    double seconds[2] = {0};
-    for (const struct ledger_row *row = t->ledger->rows; row < t->ledger->rows + LEDGER_ROWS;
-         row++) {
-        for (int place = 0; place < PLACES; place++)
-            calls[place] += (double)row->calls[place];
-        for (int side = ON_HOST; side <= ON_ACC; side++) {
-            flops[side] += (double)row->flops[side];
-            seconds[side] += 1e-9 * (double)row->nanoseconds[side];
-        }
-    }
-    const char *names[] = {"host", t->ledger->device.kind == DEVICE_POOL ? "pool" : "accelerator"};
-    for (int side = ON_HOST; side <= ON_ACC; side++)
-        say("%s: %.0f GEMM calls and %.0f split ones, %.4g Gflop, %.4g s", names[side], calls[side],
-            calls[SPLIT], 1e-9 * flops[side], seconds[side]);
-    say_obstacles(t, calls[ON_HOST] + calls[ON_ACC] + calls[SPLIT], calls[ON_ACC] + calls[SPLIT]);
+    read_flags(t);
+    TRY(preload_adapters(t, error));
+    if (ledger->settings.observe)
+        TEXT_SET(t->why_not, "--observe was given");
+    else if (t->device.kind == DEVICE_NONE)
+        TEXT_SET(t->why_not, "--device none was given");
+    if (ledger->settings.observe && ledger->enabled[ADAPTER_GEMM])
+        TRY(start_record(t, error));
+    TRY(choose_profile(t, error));
+    ledger->has_pool = t->device.kind == DEVICE_POOL;
+    if (*t->why_not || (*ledger->no_profile && ledger->settings.force == 0))
+        return ACCSPLIT_OK;
+    if (t->device.kind == DEVICE_CUDA)
+        local_device_claim_instance();
+    return ledger->has_pool ? place_pool(ledger, t->device.number, error) : ACCSPLIT_OK;
 }
 
 static accsplit_status run(const struct request *request, accsplit_error *error)
@@ -184,26 +242,25 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
     struct task task = {.request = request};
     int exit_status = EXIT_FAILED;
     accsplit_status status = prepare(&task, error);
+    double start = clock_seconds();
     if (!status)
         status = child_run(request->arguments, false, &exit_status, error);
-    if (*task.ledger_path)
-        unlink(task.ledger_path);
     if (status)
         say("%s", error->message);
     else
-        summarise(&task);
+        run_summary_print(task.ledger, clock_seconds() - start, task.why_not);
     exit(exit_status);
 }
 
 const struct command command_run = {
     .name = "run",
     .arguments = "[--] COMMAND...",
-    .summary = "Run an unmodified program, offloading the GEMM calls that pay",
-    .details =
-        "It preloads a shim in front of the program's BLAS, and ends with a summary on standard "
-        "error. The exit status is the command's. On several nodes, put it after mpirun or srun.",
-    .flags = {&flag_db, &flag_profile, &flag_device, &flag_threads, &flag_observe, &flag_record,
-              &flag_force},
+    .summary = "Run an unmodified program, taking over the factorizations and GEMM calls that pay",
+    .details = "It preloads adapters in front of the program's CHOLMOD, SuperLU_DIST and BLAS, and "
+               "ends with a summary on standard error. The exit status is the command's. On "
+               "several nodes, put it after mpirun or srun.",
+    .flags = {&flag_db, &flag_profile, &flag_device, &flag_threads, &flag_memory, &flag_only,
+              &flag_observe, &flag_record, &flag_force},
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
     .options_come_first = true,

@@ -72,27 +72,11 @@ TEST(a_full_device_leaves_the_call_to_the_host)
     ops.close(offloader.device);
 }
 
-TEST(only_calls_that_repay_their_pageable_transfers_are_offloaded)
-{
-    struct simulation costs = fast_gpu_on_slow_link;
-    accsplit_model *model = calibrated_model(&costs, 2, NULL);
-    /* Pageable transfers run at 1 GB/s here, and the host at 200 Gflop/s. */
-    struct gemm_call small = {.type = 'd', .m = 30, .n = 30, .k = 30};
-    struct gemm_call thin = {.type = 'd', .m = 4000, .n = 4000, .k = 400};
-    struct gemm_call deep = {.type = 'd', .m = 12000, .n = 12000, .k = 12000};
-    assert_int_equal(offload_plan(model, &small, true, false).acc_cols, 0);
-    assert_int_equal(offload_plan(model, &thin, true, false).acc_cols, 0);
-    assert_between(offload_plan(model, &thin, true, true).acc_cols, 3000, 4000);
-    assert_between(offload_plan(model, &deep, true, false).acc_cols, 10000, 12000);
-    accsplit_close(model);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_result_is_right_whichever_call_fails),
         cmocka_unit_test(a_full_device_leaves_the_call_to_the_host),
-        cmocka_unit_test(only_calls_that_repay_their_pageable_transfers_are_offloaded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
