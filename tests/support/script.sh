@@ -68,3 +68,8 @@ needs_device() {
         echo "skipped: no GPU" && exit 77
     fi
 }
+
+# needs_library NAME: one that a test links its own programs with.
+needs_library() {
+    [[ $(cc -print-file-name="lib$1.so") == /* ]] || { echo "skipped: needs lib$1" && exit 77; }
+}

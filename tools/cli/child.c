@@ -15,6 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 
 struct family {
@@ -43,20 +44,24 @@ static void end_with_parent(const struct family *f)
         _exit(EXIT_FAILURE);
 }
 
+/* A batch system signals a job's processes one after another, so the witness waits a little. Two
+ * signals of a kind that come together may reach it as one, so it also looks back as far. */
 static _Noreturn void be_witness(int line)
 {
-    /* A batch system signals a job's processes one after another. */
     const struct timespec patience = {.tv_nsec = 100000000};
-    int asked;
-    while (read(line, &asked, sizeof asked) == sizeof asked) {
-        sigset_t one;
-        sigemptyset(&one);
-        sigaddset(&one, asked);
-        int got;
-        do
-            got = sigtimedwait(&one, NULL, &patience);
-        while (got < 0 && errno == EINTR);
-        if (write(line, &got, sizeof got) != sizeof got)
+    double seen[NSIG] = {0};
+    sigset_t signals;
+    sigfillset(&signals);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    for (int asked; read(line, &asked, sizeof asked) == sizeof asked;) {
+        bool is_recent = clock_seconds() - seen[asked] < 1e-9 * (double)patience.tv_nsec;
+        sigemptyset(&signals);
+        sigaddset(&signals, asked);
+        if (sigtimedwait(&signals, NULL, is_recent ? &(struct timespec){0} : &patience) == asked) {
+            seen[asked] = clock_seconds();
+            is_recent = true;
+        }
+        if (write(line, &is_recent, sizeof is_recent) != sizeof is_recent)
             break;
     }
     _exit(EXIT_SUCCESS);
@@ -84,9 +89,9 @@ static int start_witness(struct family *f)
 
 static bool has_reached_child(const struct family *f, int signal)
 {
-    int got = 0;
+    bool got = false;
     return send(f->line, &signal, sizeof signal, MSG_NOSIGNAL) == sizeof signal &&
-           read(f->line, &got, sizeof got) == sizeof got && got == signal &&
+           read(f->line, &got, sizeof got) == sizeof got && got &&
            getpgid(f->child) == getpgrp();
 }
 

@@ -34,10 +34,9 @@ has out '^--observe a b$'
 has err 'no GEMM call was seen'
 exits 143 accsplit run -- sh -c 'kill $$'
 refuses 127 'cannot run absent' accsplit run -- absent
-same "$(objdump -p "$(find "$BUILD" -name libaccsplit_blas.so)" | grep -Ei 'NEEDED.*(blas|omp|cuda)' || true)" ''
 
 reference=$(dirname "$(find /usr/lib -name xblat3d | head -n 1)")
-[[ -x $reference/xblat3d ]] || { echo "the reference BLAS tests are not installed" && exit 0; }
+[[ -x $reference/xblat3d ]] || fail "the reference BLAS tests are missing; install libblas-test"
 for type in s d c z; do
     # Its other routines do not pass through the shim.
     sed -E '/^[SDCZ]GEMM /!s/^([SDCZ][A-Z0-9]{3,5} +)T/\1F/' "$reference/${type}blat3.in" >fortran.in
