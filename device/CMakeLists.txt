@@ -7,6 +7,11 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   target_compile_options(accsplit_device PRIVATE -mpopcnt)
 endif()
 
+add_library(accsplit_system_blas MODULE system_blas/routines.c)
+target_link_libraries(accsplit_system_blas PRIVATE BLAS::BLAS)
+accsplit_private(accsplit_system_blas)
+add_dependencies(accsplit_device accsplit_system_blas)
+
 if(ACCSPLIT_HAS_CUDA)
   add_subdirectory(cuda)
 endif()

@@ -1,15 +1,17 @@
-/* The BLAS that the command is linked with. Which one that is shows only at run time. */
+/* The BLAS that the command was built with. Which one that is shows only at run time. */
 #include "device/system_blas.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "base/error.h"
+#include "base/installed.h"
 #include "base/util.h"
-
-extern fortran_gemm sgemm_, dgemm_, cgemm_, zgemm_;
-extern fortran_syrk ssyrk_, dsyrk_, cherk_, zherk_;
 
 typedef const char *text_function(void);
 typedef int number_function(void);
@@ -54,19 +56,55 @@ static bool is_mkl(struct system_blas *found)
     return version;
 }
 
+accsplit_status system_blas_load(accsplit_error *error)
+{
+    char path[PATH_MAX];
+    if (!installed_file("libaccsplit_system_blas.so", path))
+        return FAIL(error, ACCSPLIT_IO, "%s is missing; install accsplit again", path);
+    if (!dlopen(path, RTLD_NOW | RTLD_GLOBAL))
+        return FAIL(error, ACCSPLIT_IO, "cannot load the BLAS that accsplit was built with: %s",
+                    dlerror());
+    return ACCSPLIT_OK;
+}
+
 void system_blas_find(struct system_blas *found)
 {
     *found = (struct system_blas){0};
-    if (!blas_find(&found->blas, NULL))
-        found->blas = (struct blas){.gemm = {sgemm_, dgemm_, cgemm_, zgemm_},
-                                    .syrk = {ssyrk_, dsyrk_, cherk_, zherk_}};
+    if (system_blas_load(NULL) || !blas_find(&found->blas, NULL))
+        return;
     found->is_known = is_openblas(found) || is_blis(found) || is_mkl(found);
     Dl_info library;
     char path[PATH_MAX];
-    if (!found->is_known)
-        TEXT_SET(found->name, "%s",
-                 dladdr(dlsym(RTLD_DEFAULT, "dgemm_"), &library) &&
-                         realpath(library.dli_fname, path)
-                     ? path
-                     : "a static BLAS");
+    if (found->is_known || !dladdr(dlsym(RTLD_DEFAULT, "dtrsm_"), &library) ||
+        !realpath(library.dli_fname, path))
+        return;
+    bool is_static = strstr(path, "libaccsplit_system_blas");
+    TEXT_SET(found->name, "%s", is_static ? "a static BLAS" : path);
+}
+
+/* OpenBLAS takes memory for each thread as it is loaded, and tries for ever if there is none. */
+static _Noreturn void send_name(int file)
+{
+    struct system_blas found;
+    setenv("OMP_NUM_THREADS", "1", 1);
+    setenv("OPENBLAS_NUM_THREADS", "1", 1);
+    setrlimit(RLIMIT_CPU, &(struct rlimit){1, 1});
+    system_blas_find(&found);
+    _exit(write(file, found.name, sizeof found.name) < 0);
+}
+
+bool system_blas_name(char name[NODE_TEXT])
+{
+    int ends[2];
+    if (pipe(ends) != 0)
+        return false;
+    pid_t child = fork();
+    if (child == 0)
+        send_name(ends[1]);
+    close(ends[1]);
+    bool arrived = read(ends[0], name, NODE_TEXT) == NODE_TEXT;
+    close(ends[0]);
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    return arrived && *name;
 }

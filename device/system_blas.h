@@ -1,4 +1,5 @@
-/* The BLAS that the command is linked with. */
+/* The BLAS that the command was built with. It is loaded only where something is computed, since
+ * it takes much memory, and its OpenMP runtime may narrow the CPUs of the process. */
 #ifndef DEVICE_SYSTEM_BLAS_H
 #define DEVICE_SYSTEM_BLAS_H
 
@@ -13,6 +14,12 @@ struct system_blas {
     bool uses_pthreads;
 };
 
+accsplit_status system_blas_load(accsplit_error *error);
+
+/* Loads it too. If that fails, all of *found is zero. */
 void system_blas_find(struct system_blas *found);
+
+/* The name alone, from a child process, so that this one loads nothing. False if that failed. */
+bool system_blas_name(char name[NODE_TEXT]);
 
 #endif

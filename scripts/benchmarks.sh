@@ -256,7 +256,7 @@ section_solvers() {
         row "$name: against the host alone" "faster" "%.2f × as fast" "$ratio" "x > 1"
         nvblas=$(find -L "${CUDA_HOME:-/usr/local/cuda}/lib64" -name 'libnvblas.so*' | head -n 1)
         printf 'NVBLAS_CPU_BLAS_LIB %s\nNVBLAS_GPU_LIST %s\nNVBLAS_LOGFILE /dev/null\n' \
-            "$(ldd "$accsplit" | awk '/blas/ { print $3; exit }')" "${device#cuda:}" >"$scratch/nvblas.conf"
+            "$(ldd "$(dirname "$accsplit")"/../lib*/accsplit/libaccsplit_system_blas.so | awk '/blas/ { print $3; exit }')" "${device#cuda:}" >"$scratch/nvblas.conf"
         solver=(env LD_PRELOAD="${nvblas:?NVBLAS was not found}" NVBLAS_CONFIG_FILE="$scratch/nvblas.conf" "${solver[@]}")
         ratio=$(ratio_of in_turn solver shimmed)
         row "$name: against NVBLAS" "faster" "%.2f × as fast" "$ratio" "x > 1"

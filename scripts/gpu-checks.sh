@@ -20,7 +20,7 @@ if [[ ${1:-} == bundle ]]; then
     cp -a "$BUILD"/lib/{accsplit,*.so*} "$2/lib"
     [[ ! -x $BUILD/bin/test.mumps_poisson ]] || cp "$BUILD/bin/test.mumps_poisson" "$2/bin"
     cp "$(command -v sqlite3)" "$2/bin"
-    ldd "$2"/bin/* |
+    ldd "$2"/bin/* "$2"/lib/accsplit/libaccsplit_system_blas.so |
         awk '$1 ~ /^lib((open)?blas|lapack|csv|cmocka|sqlite3|gfortran|quadmath|hwloc|readline|.*mumps|.*scotch|pord|mpiseq)/ && !seen[$1]++ { print $3 }' |
         xargs cp -L -t "$2/system"
     [[ -z ${DATA:-} ]] || cp "$DATA"/traces/*.trace "$2/traces"

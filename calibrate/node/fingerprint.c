@@ -42,13 +42,12 @@ void fingerprint_take(struct profile *profile, const struct node *node, const st
 bool fingerprint_is_stale(const struct profile *profile, const struct node *node,
                           char change[MODEL_TEXT])
 {
-    struct system_blas blas;
-    system_blas_find(&blas);
+    char blas[NODE_TEXT];
     *change = '\0';
     if (strcmp(profile->hardware_key, node->key) != 0)
         return false;
-    if (strcmp(profile->blas, blas.name) != 0)
-        text_append(change, MODEL_TEXT, "blas was '%s' and is now '%s'", profile->blas, blas.name);
+    if (system_blas_name(blas) && strcmp(profile->blas, blas) != 0)
+        text_append(change, MODEL_TEXT, "blas was '%s' and is now '%s'", profile->blas, blas);
     /* A container may hide the kernel driver's version, on either occasion. */
     if (isdigit((unsigned char)*profile->driver) && *node->driver &&
         strcmp(profile->driver, node->driver) != 0)

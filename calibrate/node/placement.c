@@ -26,6 +26,7 @@ accsplit_status placement_open(struct placement *place, accsplit_error *error)
     node_identify(node_root(), &place->node);
     TRY(cores_open(&place->cores, error));
     clear_openmp_settings();
+    TRY(system_blas_load(error));
     system_blas_find(&place->blas);
     return ACCSPLIT_OK;
 }
