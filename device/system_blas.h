@@ -3,6 +3,7 @@
 #ifndef DEVICE_SYSTEM_BLAS_H
 #define DEVICE_SYSTEM_BLAS_H
 
+#include "accsplit.h"
 #include "base/node.h"
 #include "device/host/blas.h"
 
