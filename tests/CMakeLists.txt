@@ -2,10 +2,17 @@
 add_library(accsplit_test_support STATIC support/simulated.c support/support.c)
 target_link_libraries(accsplit_test_support PUBLIC accsplit_tools accsplit_dependency::cmocka)
 
+set(built_features)
+foreach(name IN LISTS accsplit_features)
+  if(ACCSPLIT_HAS_${name})
+    string(APPEND built_features "${name},")
+  endif()
+endforeach()
+
 function(accsplit_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT
-    "SOURCE=${PROJECT_SOURCE_DIR};BUILD=${PROJECT_BINARY_DIR};ASAN_OPTIONS=allocator_may_return_null=1")
+    "SOURCE=${PROJECT_SOURCE_DIR};BUILD=${PROJECT_BINARY_DIR};FEATURES=${built_features};ASAN_OPTIONS=allocator_may_return_null=1")
 endfunction()
 
 function(accsplit_test_program target source)

@@ -31,9 +31,13 @@ done
 export ACCSPLIT_KTIMER_DB=$ACCSPLIT_DB
 for rank in {0..7}; do
     PMI_RANK=$rank test.kokkos_program >/dev/null &
+    programs+=($!)
     test.kokkos_program >/dev/null &
+    programs+=($!)
 done
-wait
+for program in "${programs[@]}"; do
+    wait "$program"
+done
 same "$(sql "SELECT count(DISTINCT run), sum(count), max(rank) FROM kokkos WHERE kind = 'for' AND label = 'work'")" '8|56|0'
 for rank in {0..7}; do
     sql "ATTACH 'a.db.d/$(uname -n).rank$rank.db' AS own; INSERT OR IGNORE INTO kokkos_result SELECT * FROM own.kokkos_result"

@@ -8,7 +8,7 @@ mv first prefix
 lib=$(dirname "$(find "$PWD/prefix" -name libaccsplit.so)")
 export PKG_CONFIG_PATH=$lib/pkgconfig
 ok prefix/bin/accsplit import "$data/h200.csv"
-if [[ -e $lib/accsplit/libaccsplit_cuda.so ]]; then
+if built CUDA; then
     refuses 1 'cannot use cuda:99' prefix/bin/accsplit calibrate --device cuda:99
     lacks err 'built without CUDA|does not load'
 fi
@@ -18,8 +18,11 @@ ok cmake --build example
 ok example/split
 has out '^offload 4 of 4 blocks'
 same "$(example/split_static)" "$(cat out)"
-same "$(objdump -p example/split_static | grep accsplit || true)" ''
-same "$(nm -g --defined-only "$lib/libaccsplit.a" | grep ' [A-Z] ' | grep -v ' accsplit_' || true)" ''
+ok objdump -p example/split_static
+has out 'NEEDED +libsqlite3'
+lacks out 'NEEDED.*accsplit'
+ok nm -A -g --defined-only "$lib/libaccsplit.a"
+only out ' accsplit_[a-z_]+$'
 same "$(objdump -p "$lib/libaccsplit.so" | awk '$1 == "SONAME" { print $2 }')" libaccsplit.so.0
 
 # compile PROGRAM PACKAGE SOURCE
@@ -48,20 +51,26 @@ compile wide accsplit_superlu64 drop_in.c
 same "$(./narrow) $(./wide)" '4 2 8 2'
 
 # The library needs SQLite and libm alone, exports only its own names, and never prints or exits.
-same "$(objdump -p "$lib/libaccsplit.so" | awk '$1 == "NEEDED" && $2 !~ /^(lib(c|m|sqlite3)\.|ld-)/')" ''
-same "$(nm -D --defined-only "$lib/libaccsplit.so" | grep -v ' accsplit_' || true)" ''
-same "$(nm -D --undefined-only "$lib/libaccsplit.so" | grep -Ew 'exit|abort|stderr|stdout|printf|puts' || true)" ''
+objdump -p "$lib/libaccsplit.so" | grep NEEDED >needed
+only needed ' (lib(c|m|sqlite3)\.|ld-)'
+ok nm -D --defined-only "$lib/libaccsplit.so"
+only out ' accsplit_'
+ok nm -D --undefined-only "$lib/libaccsplit.so"
+has out ' sqlite3_open'
+lacks out ' (_?exit|abort|stderr|stdout|printf|puts)(@|$)'
 
 # The main job from each package, with nothing that points into the build or the sources.
 ok cpack --config "$BUILD/CPackConfig.cmake" -B packages -G "TGZ$(command -v dpkg-deb >/dev/null && echo ';DEB')"
-for package in packages/*.tar.gz packages/*.deb; do
-    [[ -f $package ]] || continue
+packages=(packages/*.tar.gz)
+if command -v dpkg-deb >/dev/null; then packages+=(packages/*.deb); fi
+for package in "${packages[@]}"; do
     rm -rf unpacked node.db && mkdir unpacked
     if [[ $package == *.deb ]]; then dpkg-deb -x "$package" unpacked; else tar -xf "$package" -C unpacked; fi
     command=$(find unpacked -path '*/bin/accsplit')
     ok "$command" calibrate --db node.db --device none --budget 0.3
     ok "$command" partition --db node.db "$(find unpacked -name bcsstk33.trace)"
     has out '^tuned +[0-9]'
-    find unpacked -type f \( -name '*.so*' -o -perm -100 \) -exec objdump -p {} + >out 2>err || true
+    ok find unpacked -type f \( -name '*.so*' -o -perm -100 \) ! -path '*/share/*' -exec objdump -p {} +
+    has out 'PATH.*ORIGIN'
     lacks out "PATH.*($BUILD|$SOURCE)"
 done

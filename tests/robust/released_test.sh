@@ -4,10 +4,13 @@
 source "$SOURCE/tests/support/script.sh"
 kept=$SOURCE/tests/robust/released
 
+declare -A feature_of=([libaccsplit_mpi.so]=MPI)
+
 # A new symbol is added to the list; none is ever taken out.
 for library in $(cut -d ' ' -f 1 "$kept/symbols.txt" | uniq); do
-    path=$(find "$BUILD" -name "$library" | head -n 1)
-    [[ -n $path ]] || continue # an optional one
+    [[ -z ${feature_of[$library]:-} ]] || built "${feature_of[$library]}" || continue
+    path=$(find "$BUILD" -name "$library" -print -quit)
+    [[ -n $path ]] || fail "$library was not built"
     nm -D --defined-only "$path" | awk -v library="$library" '{ print library, $3 }' | LC_ALL=C sort >out
     grep "^$library " "$kept/symbols.txt" | diff - out || fail "$library exports other symbols"
 done

@@ -33,8 +33,23 @@ has() {
     grep -Eq -- "$2" "$1" || fail "$1 lacks /$2/"
 }
 
+# A missing file or a wrong pattern fails too.
 lacks() {
-    ! grep -Eq -- "$2" "$1" || fail "$1 has /$2/"
+    local status=0
+    grep -Eq -- "$2" "$1" || status=$?
+    ((status == 1)) || fail "$1 has /$2/, or cannot be searched"
+}
+
+# only FILE PATTERN: there are lines, and each one matches.
+only() {
+    has "$1" "$2"
+    same "$(grep -Evc -- "$2" "$1")" 0
+}
+
+# silent COMMAND...: it succeeds, and prints nothing.
+silent() {
+    ok "$@"
+    [[ ! -s out ]] || fail "'$*' printed something"
 }
 
 # refuses STATUS PATTERN COMMAND...: the message matches, and nothing is printed as data.
@@ -55,6 +70,11 @@ holds() {
 
 sql() {
     sqlite3 "$ACCSPLIT_DB" "$@"
+}
+
+# built FEATURE: whether CMake turned ACCSPLIT_FEATURE on.
+built() {
+    [[ ,${FEATURES:?CTest sets it}, == *,$1,* ]]
 }
 
 needs_cores() {

@@ -83,6 +83,8 @@ put n1/sys/module/nvidia/version 470.82.01
 finds driver '470.82.01 is too old'
 rm n1/sys/module/nvidia/version
 finds driver 'no driver is loaded'
-if OPENBLAS_CORETYPE=Prescott accsplit doctor --device none | grep 'OpenBLAS.*Prescott' >/dev/null; then
+ok accsplit doctor --device none --format csv
+has out '^blas,'
+if [[ $(uname -m) == x86_64 ]] && grep -q '^blas,.*OpenBLAS' out; then
     OPENBLAS_CORETYPE=Prescott finds blas "generic kernels.*avx2"
 fi

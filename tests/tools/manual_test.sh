@@ -8,7 +8,7 @@ source "$BUILD/accsplit.bash"
 # offers WORD...: the completions of the last word.
 offers() {
     COMP_WORDS=(accsplit "$@") COMP_CWORD=$#
-    _accsplit || true
+    _accsplit 2>&1
     echo "${COMPREPLY[*]}"
 }
 
@@ -18,6 +18,7 @@ same "$(offers '')" "--help --version ${commands[*]}"
 for command in "${commands[@]}"; do
     ok accsplit "$command" --help
     expected=$(sed -En 's/^  (-., |    )(--[a-z0-9-]+).*/\2/p' out | grep -Evx -- '--usage|--help' | sort | xargs)
+    [[ $expected == --* ]] || fail "no options were found in the help of $command"
     same "$(offers "$command" -- | tr ' ' '\n' | grep -vx -- --help | sort | xargs)" "$expected"
     same "$(sed 's/\\-/-/g' "$BUILD/accsplit.1" | awk -v name="$command" '/^\.S[SH]/ { inside = $2 == name } inside' |
         sed -En 's/^(.fB-..fR, )?.fB(--[a-z0-9-]+).*/\2/p' | sort | xargs)" "$expected"

@@ -23,14 +23,17 @@ has out 'n3 +site@n3 +cuda:0 +h2d +2.0× +yes'
 lacks out 'n[124] +site'
 sha256sum --quiet -c sums
 same "$(sql 'SELECT count(*), sum("odd name") FROM test_result')" '3|4.0'
-same "$(sql 'PRAGMA foreign_key_check')" ''
+silent sql 'PRAGMA foreign_key_check'
 
 # Each node keeps its own samples and fit.
 for pair in n1:site n3:site@n3; do
     for command in export 'estimate h2d 100000' 'show --section crossovers'; do
         read -ra words <<<"$command"
-        same "$(accsplit "${words[@]}" --profile "${pair#*:}" 2>/dev/null | cksum)" \
-            "$(accsplit "${words[@]}" --db "a.db.d/${pair%:*}.db" --profile site 2>/dev/null | cksum)"
+        ok accsplit "${words[@]}" --profile "${pair#*:}"
+        has out '[0-9]'
+        mv out merged
+        ok accsplit "${words[@]}" --db "a.db.d/${pair%:*}.db" --profile site
+        cmp merged out
     done
 done
 

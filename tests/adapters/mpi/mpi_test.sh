@@ -26,7 +26,8 @@ job() {
     ok "${mpirun[@]}" "${ranks[@]:1}"
 }
 answer() {
-    echo "$1 $(accsplit estimate cpu 300 500 70 --profile "$1" --format csv 2>/dev/null | awk -F, 'NR == 2 { print $4 }')"
+    echo "$1 $(accsplit estimate cpu 300 500 70 --profile "$1" --format csv 2>/dev/null |
+        awk -F, 'NR == 2 { print $4 } END { if (NR != 2) print "no estimate" }')"
 }
 job n1:2 g1:2 n2:16 n2:2
 same "$(sort out | xargs)" "0 $(answer narrow) 1 $(answer arm) 2 $(answer wide) 3 $(answer narrow)"

@@ -52,7 +52,7 @@ for place in folder absent; do
     TMPDIR=$place ok accsplit run sh -c 'cd folder && ../product'
     has err 'host: 1 GEMM calls'
 done
-same "$(ls -A folder)" ''
+silent ls -A folder
 
 # It has the descriptors, the ignored signals and the signal mask that it would have had.
 facts='ls /proc/$$/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status'

@@ -66,4 +66,4 @@ kill -s KILL $command
 for child in "${children[@]}"; do
     eventually has_ended "$child"
 done
-same "$(ls -A folder)" ''
+silent ls -A folder
