@@ -31,7 +31,7 @@ static const char closing[] = "    mapfile -t COMPREPLY < <(compgen -W \"$words\
 #define PROFILES "$(_accsplit_profiles)"
 
 /* The words that a value or an argument of this name can be. */
-static void put_words(FILE *out, const char *name)
+static void put_choices(FILE *out, const char *name)
 {
     if (strchr(name, '|') && islower((unsigned char)*name)) {
         for (; *name; name++)
@@ -52,7 +52,7 @@ static void put_arguments(FILE *out, const char *forms)
 {
     if (!islower((unsigned char)*forms)) {
         fputs("            *) words=\"", out);
-        put_words(out, forms);
+        put_choices(out, forms);
         fputs("\" ;;\n", out);
         return;
     }
@@ -76,7 +76,7 @@ static void put_command(FILE *out, const struct command *command)
         if ((*flag)->letter)
             fprintf(out, " | -%c,*", (*flag)->letter);
         fputs(") words=\"", out);
-        put_words(out, (*flag)->value);
+        put_choices(out, (*flag)->value);
         fputs("\" ;;\n", out);
     }
     fputs("            *,-*) words=\"--help", out);
