@@ -84,7 +84,8 @@ typedef void fortran_entry(const char *trans_a, const char *trans_b, const void 
     {                                                                                              \
         static struct entry entry = {.hidden.name = #function, .type = (letter)};                  \
         void *next = run_next(&entry.hidden, RUN_CALLER);                                          \
-        struct arguments given = {*trans_a, *trans_b, {m, n, k, lda, ldb, ldc}, alpha, beta, a, b, c}; \
+        struct arguments given = {*trans_a, *trans_b, {m, n, k, lda, ldb, ldc}, alpha, beta, a,    \
+                                  b,        c};                                                    \
         struct shim_call call;                                                                     \
         enum outcome outcome = offer(&entry, next, letter, &given, &call);                         \
         if (outcome != DONE)                                                                       \
@@ -135,7 +136,15 @@ static inline struct arguments in_column_major(intptr_t order, struct arguments 
     {                                                                                              \
         static struct entry entry = {.hidden.name = #function, .type = letter, .is_cblas = true};  \
         void *next = run_next(&entry.hidden, RUN_CALLER);                                          \
-        struct arguments given = in_column_major(order, (struct arguments){trans_letter(trans_a), trans_letter(trans_b), {&m, &n, &k, &lda, &ldb, &ldc}, ADDRESS alpha, ADDRESS beta, a, b, c}); \
+        struct arguments given =                                                                   \
+            in_column_major(order, (struct arguments){trans_letter(trans_a),                       \
+                                                      trans_letter(trans_b),                       \
+                                                      {&m, &n, &k, &lda, &ldb, &ldc},              \
+                                                      ADDRESS alpha,                               \
+                                                      ADDRESS beta,                                \
+                                                      a,                                           \
+                                                      b,                                           \
+                                                      c});                                         \
         struct shim_call call;                                                                     \
         enum outcome outcome = offer(&entry, next, letter, &given, &call);                         \
         if (outcome != DONE)                                                                       \

@@ -91,8 +91,8 @@ static struct gemm_split predict(const accsplit_gemm *gemm)
 static double would_save(const accsplit_model *model, double seconds)
 {
     double start_up = model_start_up_seconds(model, 0);
-    double before =
-        1e-9 * (double)atomic_fetch_add(&shim.observed_savings_nanoseconds, (long long)(1e9 * seconds));
+    double before = 1e-9 * (double)atomic_fetch_add(&shim.observed_savings_nanoseconds,
+                                                    (long long)(1e9 * seconds));
     if (before + seconds < start_up)
         return 0;
     return before < start_up ? seconds - start_up : seconds;
@@ -107,8 +107,7 @@ static void start_clock(struct shim_call *call, bool is_always_timed)
     const accsplit_gemm *gemm = &call->gemm;
     bool is_small = !is_always_timed && (double)gemm->m * gemm->n * gemm->k < SMALL_WORK;
     call->stands_for = is_small ? SMALL_CALLS_PER_TIMING : 1;
-    call->started =
-        !is_small || ++small_calls % SMALL_CALLS_PER_TIMING == 0 ? clock_seconds() : 0;
+    call->started = !is_small || ++small_calls % SMALL_CALLS_PER_TIMING == 0 ? clock_seconds() : 0;
 }
 
 static bool offload(struct shim_call *call, double host_only_seconds)
@@ -153,7 +152,8 @@ enum outcome shim_start(struct shim_call *call)
                                                                                 : KEPT_ON_HOST;
 }
 
-/* The stream is made for each line, so that the program finds no descriptor of ours to trip over. */
+/* The stream is made for each line, so that the program finds no descriptor of ours to trip over.
+ */
 static void record(const struct shim_call *call)
 {
     const accsplit_gemm *gemm = &call->gemm;

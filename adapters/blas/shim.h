@@ -18,7 +18,7 @@ struct shim_call {
 int shim_integer_bytes(struct entry *entry, void *definition, void (**gemm)(void));
 
 enum outcome {
-    LEFT_ALONE, /* it is wrong or has no work: pass it on, and the BLAS reports what is wrong */
+    LEFT_ALONE,   /* it is wrong or has no work: pass it on, and the BLAS reports what is wrong */
     KEPT_ON_HOST, /* pass it on, and then call shim_finish */
     DONE
 };

@@ -17,15 +17,16 @@ struct run_settings {
     bool under_run; /* else the adapter was linked, and no summary follows */
     /* Pass every call on and time it, and account for what the model says would have been saved. */
     bool observe;
-    double force; /* the accelerator's share of all work; 0 lets the model decide */
-    int threads;  /* 0: the model's */
+    double force;        /* the accelerator's share of all work; 0 lets the model decide */
+    int threads;         /* 0: the model's */
     size_t device_bytes; /* the most to hold on the accelerator; 0: the executor's default */
     /* "cuda:N", "pool:N" or "none"; empty for the model's kind and this rank's GPU. */
     char device[32];
 };
 
 /* NULL when the adapter must pass every call on: --only left it out, or the process is out of the
- * command's reach, as on another node. A linked adapter reads ACCSPLIT_DEVICE, ACCSPLIT_FORCE and ACCSPLIT_DEVICE_MEMORY.
+ * command's reach, as on another node. A linked adapter reads ACCSPLIT_DEVICE, ACCSPLIT_FORCE and
+ * ACCSPLIT_DEVICE_MEMORY.
  */
 const struct run_settings *run_settings(enum adapter adapter);
 

@@ -41,7 +41,7 @@ struct ledger {
     bool has_pool;
     int pool_workers, pool_cpus[LEDGER_MOST_WORKERS]; /* none if the pool has no cores of its own */
 
-    atomic_bool was_loaded; /* by any process */
+    atomic_bool was_loaded;               /* by any process */
     atomic_int entered[LEDGER_PROCESSES]; /* by process id; see run_enter */
     struct ledger_section sections[ADAPTERS];
 };

@@ -65,7 +65,8 @@ static struct ledger *private_ledger(void)
         say("standing aside, because of ACCSPLIT_DEVICE: %s", error.message);
         return NULL;
     }
-    if (!read_number("ACCSPLIT_FORCE", 1, &share) || !read_number("ACCSPLIT_DEVICE_MEMORY", 1e6, &gigabytes))
+    if (!read_number("ACCSPLIT_FORCE", 1, &share) ||
+        !read_number("ACCSPLIT_DEVICE_MEMORY", 1e6, &gigabytes))
         return NULL;
     struct ledger *ledger =
         mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -146,8 +147,9 @@ accsplit_exec_settings run_exec_settings(enum adapter adapter, char type, const 
     return (accsplit_exec_settings){.model = run_model(adapter, type),
                                     .device =
                                         *ledger->settings.device ? ledger->settings.device : NULL,
-                                    .type = type, .device_bytes = ledger->settings.device_bytes,
-.threads = ledger->settings.threads,
+                                    .type = type,
+                                    .device_bytes = ledger->settings.device_bytes,
+                                    .threads = ledger->settings.threads,
                                     .pool_cpus = ledger->pool_workers ? ledger->pool_cpus : NULL,
                                     .caller = caller};
 }

@@ -1,4 +1,5 @@
-/* A module that does nothing but link the BLAS, so that the command can load that when it needs it. */
+/* A module that does nothing but link the BLAS, so that the command can load that when it needs it.
+ */
 #include "accsplit.h"
 
 typedef void routine(void);

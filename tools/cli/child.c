@@ -91,8 +91,7 @@ static bool has_reached_child(const struct family *f, int signal)
 {
     bool got = false;
     return send(f->line, &signal, sizeof signal, MSG_NOSIGNAL) == sizeof signal &&
-           read(f->line, &got, sizeof got) == sizeof got && got &&
-           getpgid(f->child) == getpgrp();
+           read(f->line, &got, sizeof got) == sizeof got && got && getpgid(f->child) == getpgrp();
 }
 
 /* Unlike posix_spawnp, execvp gives a script with no first line to the shell. */

@@ -63,7 +63,7 @@ static void say_obstacles(const struct ledger *ledger, enum adapter adapter,
     const struct ledger_section *section = &ledger->sections[adapter];
     const char *name = adapters[adapter].name;
     bool offloaded = totals->calls[ON_ACC] + totals->calls[SPLIT] > 0;
-    const char *outcome = offloaded                ? "some work stayed on the host"
+    const char *outcome = offloaded               ? "some work stayed on the host"
                           : totals->all_calls > 0 ? "nothing was offloaded"
                                                   : "left alone";
     bool is_explained = offloaded;

@@ -62,6 +62,7 @@ ok env --ignore-signal=CHLD,HUP --block-signal=USR1 accsplit run bash -c "$facts
 same "$(cat out)" "$(cat alone)"
 
 # Where the ledger is out of reach, as on another node, every call is passed on.
+# shellcheck disable=SC2016 # for the inner shell
 ok accsplit run --device pool:1 --force 1 sh -c 'ACCSPLIT_RUN_LEDGER=1$ACCSPLIT_RUN_LEDGER ./product'
 has out '^114 115'
 lacks err 'GEMM calls'
