@@ -4,6 +4,7 @@
 
 #include "base/device_name.h"
 #include "device/host/blas.h"
+#include "device/panel_ops.h"
 #include "device/panel_view.h"
 #include "model/variant.h"
 
@@ -75,6 +76,7 @@ struct device_traits device_traits_of(struct device_name name);
 
 struct device {
     const struct device_ops *ops;
+    const struct panel_ops *panels;
     struct device_name name;
     struct device_traits traits;
     double cache_bytes; /* its last level; 0 when it shares the host's */

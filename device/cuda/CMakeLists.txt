@@ -16,7 +16,7 @@ accsplit_private(accsplit_cuda)
 
 # CMake leaves the toolkit's folders out of a run path, because the CUDA compiler searches them. The
 # loader does not, when the toolkit comes from an environment module or Spack.
-foreach(library IN ITEMS "${CUDA_cudart_LIBRARY}" "${CUDA_cublas_LIBRARY}")
+foreach(library IN ITEMS "${CUDA_cudart_LIBRARY}" "${CUDA_cublas_LIBRARY}" "${CUDA_cusolver_LIBRARY}")
   cmake_path(GET library PARENT_PATH folder)
   set_property(TARGET accsplit_cuda APPEND PROPERTY INSTALL_RPATH "${folder}")
 endforeach()

@@ -3,6 +3,7 @@
 #define DEVICE_CUDA_GPU_H
 
 #include <cublas_v2.h>
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 #include "device/device.h"
@@ -14,10 +15,13 @@ extern const char *const gpu_scatter_variants[];
 struct gpu {
     struct device device;
     accsplit_error error; /* the first failure */
-    bool exists;          /* the driver has a GPU of this number */
+    CUcontext context;    /* NULL if the GPU did not start */
+    __typeof__(cuCtxGetCurrent) *get_context;
+    __typeof__(cuCtxSetCurrent) *set_context;
     cudaStream_t stream[MOST_STREAMS];
     /* One for each stream, since a handle's workspace must not serve two streams at once. */
     cublasHandle_t blas[MOST_STREAMS];
+    struct gpu_solver *solver; /* NULL until panels are prepared for */
     cudaEvent_t forked, started, stopped;
     unsigned busy; /* a bit for each stream that has had work since the last wait */
     void *ranges;  /* the NVTX domain */
@@ -35,11 +39,13 @@ bool gpu_note_blas(struct gpu *gpu, cublasStatus_t code, const char *call);
 #define CUDA(gpu, call) (!(gpu)->error.status && gpu_note_runtime(gpu, call, #call))
 #define CUBLAS(gpu, call) (!(gpu)->error.status && gpu_note_blas(gpu, call, #call))
 
+void gpu_start_context(struct gpu *gpu);
+
 /* Makes the GPU current for the calling thread until the end of the block, and then puts back what
  * was. Every function of the table starts with it. */
 struct gpu_scope {
     struct gpu *gpu;
-    int before; /* -1: nothing to put back */
+    CUcontext before;
 };
 struct gpu_scope gpu_enter(struct gpu *gpu);
 void gpu_leave(const struct gpu_scope *scope);
@@ -47,6 +53,14 @@ void gpu_leave(const struct gpu_scope *scope);
 
 /* The stream, noted as having work. */
 cudaStream_t gpu_stream(struct gpu *gpu, int stream);
+
+/* For a kernel that takes one struct. */
+void gpu_launch(struct gpu *gpu, int stream, const void *kernel, dim3 grid, dim3 block,
+                void *argument);
+
+bool gpu_prepare(struct device *device, int columns);
+void gpu_potrf(struct device *device, int stream, char type, const struct factor_panel *panel);
+void gpu_close_solver(struct gpu *gpu);
 
 void gpu_gemm(struct device *device, int stream, const struct gemm_call *call);
 struct event *gpu_event_new(struct device *device, bool timed);
@@ -61,5 +75,6 @@ accsplit_status gpu_open_memory(struct device *device, struct memory **memory,
                                 accsplit_error *error);
 
 extern const struct device_ops gpu_ops;
+extern const struct panel_ops gpu_panel_ops;
 
 #endif

@@ -2,18 +2,10 @@
  * the product coalesce, and so do writes to each run of destination rows. */
 #include "device/cuda/kernels.h"
 
+#include "device/cuda/complex_number.h"
+
 namespace
 {
-
-/* Aligned as a whole, so that it moves in one load or store. */
-template <typename Real> struct alignas(2 * sizeof(Real)) Complex {
-    Real re, im;
-};
-
-template <typename Real> __device__ Complex<Real> operator-(Complex<Real> a, Complex<Real> b)
-{
-    return {a.re - b.re, a.im - b.im};
-}
 
 /* One row, in columns first, first + step and so on. All loads of a round come before its stores,
  * since the compiler cannot know that they do not overlap. */
@@ -96,7 +88,7 @@ __device__ T *entry_of(const destination &to, int64_t i, int64_t j, RowPlace &kn
             return static_cast<T *>(panel->values) + view_column(panel, place) +
                    (row - panel->first);
     }
-    panel->missed = 1;
+    atomicOr(&panel->missed, 1);
     return nullptr;
 }
 

@@ -12,6 +12,7 @@ static void destroy(struct device *device)
     ON_GPU(gpu);
     /* What fails here can no longer spoil a result, and no caller is left to tell. */
     gpu_ops.wait(device, NULL);
+    gpu_close_solver(gpu);
     cudaEvent_t events[] = {gpu->forked, gpu->started, gpu->stopped};
     for (int i = 0; i < COUNT(events); i++)
         if (events[i])
@@ -90,7 +91,7 @@ static void start(struct gpu *gpu)
 {
     double before = clock_seconds();
     find_gpu(gpu);
-    gpu->exists = !gpu->error.status;
+    gpu_start_context(gpu);
     ON_GPU(gpu);
     for (int i = 0; i < MOST_STREAMS; i++)
         (void)CUDA(gpu, cudaStreamCreateWithFlags(&gpu->stream[i], cudaStreamNonBlocking));
@@ -118,6 +119,7 @@ accsplit_status accsplit_cuda_open(int index, struct device **device, accsplit_e
     if (!gpu)
         return FAIL_NO_MEMORY(error);
     gpu->device = (struct device){.ops = &gpu_ops,
+                                  .panels = &gpu_panel_ops,
                                   .name = {DEVICE_CUDA, index},
                                   .traits.is_gpu = true,
                                   .streams = MOST_STREAMS,

@@ -79,13 +79,14 @@ static void receive(struct device *device, int stream, const struct copy_call *c
     copy(gpu_of(device), stream, call, cudaMemcpyDeviceToHost);
 }
 
-static void launch(struct gpu *gpu, int number, const void *kernel, dim3 grid, dim3 block,
-                   void *argument)
+void gpu_launch(struct gpu *gpu, int stream, const void *kernel, dim3 grid, dim3 block,
+                void *argument)
 {
     ON_GPU(gpu);
-    cudaStream_t stream = gpu_stream(gpu, number);
     void *arguments[] = {argument};
-    (void)CUDA(gpu, cudaLaunchKernel(kernel, grid, block, arguments, 0, stream));
+    if (grid.x && grid.y) /* CUDA refuses an empty grid */
+        (void)CUDA(gpu,
+                   cudaLaunchKernel(kernel, grid, block, arguments, 0, gpu_stream(gpu, stream)));
 }
 
 const char *const gpu_scatter_variants[] = {"grid32x8", "grid128x2", "grid256x1", "pairs", NULL};
@@ -100,12 +101,13 @@ static void scatter(struct device *device, int stream, const struct scatter_call
     dim3 block = {(unsigned)rows, (unsigned)(THREADS / rows), 1};
     if (variant == VARIANT_PAIRS) {
         dim3 grid = {(unsigned)call->l_blocks, (unsigned)min_int(blocks, MOST_GRID_Y), 1};
-        launch(gpu_of(device), stream, kernel_scatter_pairs(call->type), grid, block, (void *)call);
+        gpu_launch(gpu_of(device), stream, kernel_scatter_pairs(call->type), grid, block,
+                   (void *)call);
         return;
     }
     int across = (int)ceil_div(cols, (int64_t)block.y * COLUMNS_PER_THREAD);
     dim3 grid = {(unsigned)ceil_div(call->m, rows), (unsigned)min_int(across, MOST_GRID_Y), 1};
-    launch(gpu_of(device), stream, kernel_scatter_grid(call->type), grid, block, (void *)call);
+    gpu_launch(gpu_of(device), stream, kernel_scatter_grid(call->type), grid, block, (void *)call);
 }
 
 static void scatter_into(struct device *device, int stream, const struct destination *to,
@@ -118,8 +120,8 @@ static void scatter_into(struct device *device, int stream, const struct destina
     dim3 block = {(unsigned)rows, (unsigned)(THREADS / rows), 1};
     int across = (int)ceil_div(to->n, (int64_t)block.y * COLUMNS_PER_THREAD);
     dim3 grid = {(unsigned)ceil_div(to->m, rows), (unsigned)min_int(across, MOST_GRID_Y), 1};
-    launch(gpu_of(device), stream, kernel_scatter(to->type), grid, block,
-           &(struct scatter_launch){*to, product, ld});
+    gpu_launch(gpu_of(device), stream, kernel_scatter(to->type), grid, block,
+               &(struct scatter_launch){*to, product, ld});
 }
 
 static void zero(struct device *device, int stream, void *memory, size_t bytes)
@@ -141,7 +143,7 @@ static void subtract(struct device *device, double *y, const double *x, int coun
 static void launch_empty(struct device *device)
 {
     dim3 one = {1, 1, 1};
-    launch(gpu_of(device), 0, kernel_empty(), one, one, &(struct scatter_launch){0});
+    gpu_launch(gpu_of(device), 0, kernel_empty(), one, one, &(struct scatter_launch){0});
 }
 
 static void fork_streams(struct device *device, int streams)

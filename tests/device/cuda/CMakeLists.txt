@@ -13,7 +13,7 @@ list(FILTER sources EXCLUDE REGEX "double_kernel.cpp$")
 add_library(accsplit_cuda_double STATIC ${sources})
 target_link_libraries(accsplit_cuda_double PUBLIC accsplit_cuda_host accsplit_device BLAS::BLAS)
 target_link_options(accsplit_cuda_double INTERFACE LINKER:--undefined=accsplit_cuda_open
-                    LINKER:--export-dynamic-symbol=accsplit_cuda_open)
+                    LINKER:--export-dynamic-symbol=accsplit_cuda_open LINKER:--export-dynamic-symbol=cusolverDn*)
 file(GLOB kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/device/cuda/*.cu")
 foreach(file IN LISTS kernels)
   cmake_path(GET file STEM name)
@@ -29,3 +29,12 @@ accsplit_test(planted_test.c accsplit_planted_kernels accsplit_cuda_double)
 accsplit_test(module_test.sh)
 set_property(TEST device.cuda.module APPEND PROPERTY ENVIRONMENT MODULE=$<TARGET_FILE:accsplit_cuda>
              NVCC=${CUDAToolkit_NVCC_EXECUTABLE} TOOLKIT_VERSION=${CUDAToolkit_VERSION})
+
+accsplit_test(scope_test.c accsplit_cuda_double)
+
+accsplit_test(solver_test.c)
+target_sources(test.device.cuda.solver PRIVATE "${PROJECT_SOURCE_DIR}/device/cuda/solver.c")
+target_include_directories(test.device.cuda.solver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+cmake_path(GET CUDA_cusolver_LIBRARY PARENT_PATH folder)
+set_property(TEST device.cuda.solver APPEND PROPERTY ENVIRONMENT_MODIFICATION
+             LD_LIBRARY_PATH=path_list_prepend:${folder})

@@ -1,6 +1,8 @@
-/* The double's cuBLAS, which defers to the host's BLAS. */
+/* The double's cuBLAS and cuSOLVER, which defer to the host's BLAS and LAPACK. */
 #include <algorithm>
+#include <cstring>
 #include <cublas_v2.h>
+#include <cusolverDn.h>
 
 #include "tests/device/cuda/double_parts.h"
 
@@ -9,6 +11,9 @@ using namespace fake;
 struct cublasContext {
     int device;
     cudaStream_t stream;
+};
+
+struct cusolverDnContext : cublasContext {
 };
 
 namespace
@@ -25,6 +30,9 @@ template <typename T>
 using Trsm = void(const char *, const char *, const char *, const char *, const int *, const int *,
                   const T *, const T *, const int *, T *, const int *, size_t, size_t, size_t,
                   size_t);
+
+template <typename T>
+using Potrf = void(const char *, const int *, T *, const int *, int *, size_t);
 
 const char *letter(cublasOperation_t operation)
 {
@@ -85,7 +93,58 @@ cublasStatus_t submit(const char *name, cublasHandle_t handle, bool valid, Footp
     return CUBLAS_STATUS_SUCCESS;
 }
 
+cusolverStatus_t solver_status(bool good)
+{
+    return good ? CUSOLVER_STATUS_SUCCESS : CUSOLVER_STATUS_EXECUTION_FAILED;
+}
+
+int potrf_entries(int n)
+{
+    return 4 * n + 1;
+}
+
+/* A bad pivot is left looking good, since cuSOLVER promises only to report it. */
+template <typename T>
+cusolverStatus_t potrf(const char *name, Potrf<T> *host, cusolverDnHandle_t handle,
+                       cublasFillMode_t uplo, int n, T *a, int lda, T *workspace, int entries,
+                       int *info)
+{
+    Footprint used;
+    const bool valid = add_triangle(used.writes, a, n, lda, uplo) && entries >= potrf_entries(n);
+    used.writes.push_back(range_of(workspace, entries * sizeof(T)));
+    used.writes.push_back(range_of(info, sizeof *info));
+    return solver_status(!submit<T>(name, handle, valid, used, [=](Footprint &) {
+        host(letter(uplo), &n, a, &lda, info, 1);
+        if (*info > 0)
+            memset(a + (*info - 1) * (int64_t{lda} + 1), 0x3f, sizeof(T));
+    }));
+}
+
 } // namespace
+
+cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t *handle)
+{
+    const Call call(__func__);
+    if (call.fails)
+        return CUSOLVER_STATUS_NOT_INITIALIZED;
+    *handle = new cusolverDnContext{{current_device(), nullptr}};
+    cuda_double.live_objects++;
+    return CUSOLVER_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnDestroy(cusolverDnHandle_t handle)
+{
+    const Call call(__func__);
+    call.needs(handle->device, "a handle");
+    delete handle;
+    cuda_double.live_objects--;
+    return solver_status(!call.fails);
+}
+
+cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t streamId)
+{
+    return solver_status(!cublasSetStream(handle, streamId));
+}
 
 cublasStatus_t cublasCreate(cublasHandle_t *handle)
 {
@@ -166,6 +225,20 @@ const char *cublasGetStatusString(cublasStatus_t status)
                  diag == CUBLAS_DIAG_UNIT ? "U" : "N", &m, &n, &a, A, &lda, B, &ldb, 1, 1, 1, 1);  \
         });                                                                                        \
     }
+
+#define POTRF(name, host, T)                                                                       \
+    extern "C" Potrf<T> host;                                                                      \
+    cusolverStatus_t name##_bufferSize(cusolverDnHandle_t, cublasFillMode_t, int n, T *, int,      \
+                                       int *Lwork)                                                 \
+    {                                                                                              \
+        *Lwork = potrf_entries(n);                                                                 \
+        return solver_status(!Call(__func__).fails);                                               \
+    }                                                                                              \
+    cusolverStatus_t name(cusolverDnHandle_t handle, cublasFillMode_t uplo, int n, T *A, int lda,  \
+                          T *Workspace, int Lwork, int *devInfo)                                   \
+    {                                                                                              \
+        return potrf<T>(#name, host, handle, uplo, n, A, lda, Workspace, Lwork, devInfo);          \
+    }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 GEMM(cublasSgemm, sgemm_, float)
@@ -182,6 +255,11 @@ TRSM(cublasStrsm, strsm_, float)
 TRSM(cublasDtrsm, dtrsm_, double)
 TRSM(cublasCtrsm, ctrsm_, cuComplex)
 TRSM(cublasZtrsm, ztrsm_, cuDoubleComplex)
+
+POTRF(cusolverDnSpotrf, spotrf_, float)
+POTRF(cusolverDnDpotrf, dpotrf_, double)
+POTRF(cusolverDnCpotrf, cpotrf_, cuComplex)
+POTRF(cusolverDnZpotrf, zpotrf_, cuDoubleComplex)
 
 cublasStatus_t cublasDaxpy(cublasHandle_t handle, int n, const double *alpha, const double *x,
                            int incx, double *y, int incy)

@@ -85,6 +85,22 @@ static CUresult get_context(CUcontext *context)
     return CUDA_SUCCESS;
 }
 
+static CUresult find_device(CUdevice *device, int number)
+{
+    *device = number;
+    return static_cast<CUresult>(Call("cuDeviceGet").result(check_number(number)));
+}
+
+static CUresult retain_context(CUcontext *context, CUdevice device)
+{
+    const Call call("cuDevicePrimaryCtxRetain");
+    if (call.fails)
+        return CUDA_ERROR_UNKNOWN;
+    cuda_double.contexts |= 1U << device;
+    *context = reinterpret_cast<CUcontext>(&contexts[device]);
+    return CUDA_SUCCESS;
+}
+
 static CUresult set_context(CUcontext context)
 {
     has_context = context;
@@ -139,6 +155,10 @@ cudaError_t cudaGetDriverEntryPoint(const char *symbol, void **funcPtr,
         *funcPtr = reinterpret_cast<void *>(get_context);
     else if (strcmp(symbol, "cuCtxSetCurrent") == 0)
         *funcPtr = reinterpret_cast<void *>(set_context);
+    else if (strcmp(symbol, "cuDeviceGet") == 0)
+        *funcPtr = reinterpret_cast<void *>(find_device);
+    else if (strcmp(symbol, "cuDevicePrimaryCtxRetain") == 0)
+        *funcPtr = reinterpret_cast<void *>(retain_context);
     else
         stop("the driver's %s is missing", symbol);
     return Call(__func__).result(check_number(0));
