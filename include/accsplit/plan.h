@@ -119,10 +119,11 @@ ACCSPLIT_API accsplit_status accsplit_plan_placement(const accsplit_plan *plan, 
  *
  * A step starts once all the steps in its `after` have ended; those come earlier in the list. Each
  * of an accelerator's workers takes its own steps in the order of the list. A host thread that is
- * free takes the earliest host step that can start, so `thread` is a prediction. */
+ * free takes the earliest urgent host step that can start, or else the earliest other one, so
+ * `thread` is a prediction. */
 
 typedef enum accsplit_step_kind {
-    ACCSPLIT_STEP_SUBTREES = 0, /* factors whole subtrees; on the host it fills them too */
+    ACCSPLIT_STEP_SUBTREES = 0, /* factors many small supernodes; the host fills them too */
     ACCSPLIT_STEP_FILL = 1,     /* zeroes, and adds the matrix's entries */
     ACCSPLIT_STEP_UPDATE = 2,   /* applies some of a panel's updates */
     ACCSPLIT_STEP_FACTOR = 3,   /* POTRF, and TRSM on the rows that no SOLVE takes */
@@ -147,6 +148,7 @@ typedef struct accsplit_step {
     accsplit_step_kind kind;
     accsplit_worker worker;
     int thread, device;
+    int urgent;                /* a host step that feeds the accelerator, or empties its buffers */
     int supernode;             /* of whole subtrees, the last root */
     int supernodes;            /* 1 for a panel */
     int first_column, columns; /* of the matrix; for subtrees the lowest, and how many in all */
@@ -181,7 +183,7 @@ typedef struct accsplit_call {
     int batch;
 } accsplit_call;
 
-/* Calls `visit` with the arithmetic of a step, in order. */
+/* Calls `visit` with the arithmetic of a step. Each supernode's calls come together, in order. */
 ACCSPLIT_API void accsplit_plan_calls(const accsplit_plan *plan, int64_t step,
                                       void (*visit)(void *context, const accsplit_call *call),
                                       void *context);

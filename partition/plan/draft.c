@@ -1,0 +1,91 @@
+/* Drafts a schedule from a recipe: cuts the tree, places each unit, and times the result. */
+#include "partition/plan/draft.h"
+
+#include <stdlib.h>
+
+bool draft_open(struct draft *draft, const struct problem *problem)
+{
+    size_t count = (size_t)problem->tree->count + 1;
+    size_t slots = (size_t)slots_each_way(problem);
+    *draft = (struct draft){.problem = problem,
+                            .units = malloc(count * sizeof *draft->units),
+                            .first_panel = malloc(count * sizeof *draft->first_panel),
+                            .blocks = calloc(1, sizeof *draft->blocks),
+                            .block_room = 1,
+                            .has_rows = malloc(count * sizeof *draft->has_rows),
+                            .slots = {{.last_reader = calloc(slots, sizeof(int32_t))},
+                                      {.last_reader = calloc(slots, sizeof(int32_t))}},
+                            .level_seconds = calloc(2 * count, sizeof *draft->level_seconds)};
+    return draft->units && draft->first_panel && draft->blocks && draft->has_rows &&
+           draft->slots[0].last_reader && draft->slots[1].last_reader && draft->level_seconds;
+}
+
+void schedule_free(struct schedule *schedule)
+{
+    free(schedule->steps);
+    free(schedule->pieces);
+    free(schedule->after);
+    free(schedule->sequence);
+    free(schedule->follower_start);
+}
+
+void draft_close(struct draft *draft)
+{
+    schedule_free(&draft->schedule);
+    free(draft->units);
+    free(draft->first_panel);
+    free(draft->panels);
+    free(draft->pending);
+    free(draft->waited_by);
+    free(draft->blocks);
+    free(draft->queue);
+    free(draft->has_rows);
+    free(draft->slots[0].last_reader);
+    free(draft->slots[1].last_reader);
+    free(draft->level_seconds);
+}
+
+static bool number_panels(struct draft *draft)
+{
+    const struct tree *tree = draft->problem->tree;
+    int32_t count = 0;
+    for (int s = 0; s < tree->count; s++) {
+        int columns = tree_width(tree, s);
+        draft->first_panel[s] = count;
+        count += columns <= draft->recipe.width ? 1 : panels_of(columns, draft->recipe.width);
+    }
+    draft->first_panel[tree->count] = count;
+    if (!draft_reserve(draft, &draft->panels, &draft->panel_room, (size_t)count,
+                       sizeof *draft->panels))
+        return false;
+    for (int32_t i = 0; i < count; i++)
+        draft->panels[i] = (struct whereabouts){.home = -1, .block = -1};
+    return true;
+}
+
+bool draft_make(struct draft *draft, const struct recipe *recipe)
+{
+    size_t count = (size_t)draft->problem->tree->count;
+    struct schedule *schedule = &draft->schedule;
+    schedule->step_count = schedule->piece_count = schedule->after_count = 0;
+    schedule->ring_bytes = schedule->workspace_bytes = schedule->index_bytes = 0;
+    schedule->slot_bytes = 0;
+    schedule->slots = 0;
+    schedule->width = recipe->width;
+    schedule->linked = draft->problem->prices.linked;
+    if (!schedule->sequence)
+        schedule->sequence = malloc((count + 1) * sizeof *schedule->sequence);
+    draft->recipe = *recipe;
+    draft->previous = -1;
+    draft->host_clock = draft->device_clock = draft->link_clock = 0;
+    draft->work += count / SUPERNODES_PER_WORK;
+    memset(draft->has_rows, 0, count * sizeof *draft->has_rows);
+    ring_reset(draft);
+    slots_reset(draft);
+    if (!schedule->sequence || !number_panels(draft) || !cut_tree(draft))
+        return false;
+    for (size_t i = 0; i < draft->unit_count && !draft->out_of_memory; i++)
+        place_unit(draft, &draft->units[i]);
+    schedule->index_bytes = plan_aligned(schedule->index_bytes);
+    return !draft->out_of_memory && schedule_time(schedule, draft->problem);
+}

@@ -1,0 +1,183 @@
+/* The steps by which host threads factor a run or a panel. */
+#include "partition/plan/draft.h"
+
+/* A thread's part of a panel is worth at least so many wake-ups, and has at least so many rows. */
+enum { LEAST_WAKES = 8, LEAST_ROWS = 48 };
+
+static double least_part_seconds(const struct draft *draft)
+{
+    const struct plan_prices *prices = &draft->problem->prices;
+    return larger(LEAST_WAKES * prices->wake_seconds,
+                  price_update(prices, ON_HOST, 2 * LEAST_ROWS, LEAST_ROWS, LEAST_ROWS, true));
+}
+
+int host_parts(const struct draft *draft, const struct panel *panel, double seconds)
+{
+    if (draft->problem->threads == 1)
+        return 1;
+    /* The diagonal block is half as much work as its rows say, and stays in one part. */
+    int by_rows = (panel->height - panel->width / 2) / max_int(panel->width / 2, LEAST_ROWS);
+    return (int)clamp(seconds / least_part_seconds(draft), 1,
+                      max_int(1, min_int(by_rows, draft->problem->threads)));
+}
+
+/* Where a part starts, if the rows above `from` are no work. */
+static int part_start(const struct panel *panel, int from, int parts, int part)
+{
+    if (part == parts)
+        return panel->height;
+    int64_t row = from + (int64_t)(panel->height - from) * part / parts;
+    return max_int((int)(row - row % 8), panel->width);
+}
+
+static void after_sources(struct draft *draft, const struct piece *piece)
+{
+    struct panel_range range = piece_panels(draft, piece);
+    for (int index = range.first; index < range.end; index++)
+        step_after(draft, whereabouts_of(draft, piece->source, index)->home);
+}
+
+static void charge(struct draft *draft, struct step *step, double seconds)
+{
+    step->seconds = seconds;
+    draft->host_clock += seconds / draft->problem->threads;
+}
+
+int32_t host_run(struct draft *draft, const struct unit *unit)
+{
+    const struct tree *tree = draft->problem->tree;
+    charge(draft,
+           step_on_run(draft, ACCSPLIT_STEP_SUBTREES, ACCSPLIT_WORKER_HOST, unit->first, unit->end),
+           unit->seconds);
+    step_after(draft, draft->previous);
+    int32_t run = last_step(draft);
+    for (int at = unit->first; unit->kind == UNIT_CHAIN && at < unit->end; at++) {
+        int s = draft->schedule.sequence[at];
+        for (int64_t u = tree->update_start[s]; u < tree->update_start[s + 1]; u++) {
+            int source = tree->updates[u].source;
+            for (int index = 0; index < panel_count(draft, source); index++) {
+                int32_t home = whereabouts_of(draft, source, index)->home;
+                step_after(draft, home == run ? -1 : home);
+            }
+        }
+        whereabouts_of(draft, s, 0)->home = run;
+    }
+    return run;
+}
+
+static int32_t fill(struct draft *draft, const struct panel *panel, bool urgent)
+{
+    const struct plan_prices *prices = &draft->problem->prices;
+    double column = prices->entry_bytes * (panel->column + panel->height);
+    double seconds = price_fill(prices, column * panel->width);
+    int parts = min_int(host_parts(draft, panel, seconds / LEAST_WAKES), panel->width);
+    int32_t first = last_step(draft) + 1;
+    for (int part = 0; part < parts; part++) {
+        struct step *step = step_on_panel(draft, ACCSPLIT_STEP_FILL, ACCSPLIT_WORKER_HOST, panel);
+        step->first_part = panel->width * part / parts;
+        step->end_part = panel->width * (part + 1) / parts;
+        step->shown.bytes = column * (step->end_part - step->first_part);
+        step->shown.urgent = urgent;
+        charge(draft, step, seconds / parts);
+        step_after(draft, draft->previous);
+    }
+    return step_join(draft, first, ACCSPLIT_STEP_FILL);
+}
+
+/* Pieces that one step applies, or several steps that share the panel's rows. */
+struct group {
+    int32_t first; /* among the schedule's pieces; it ends with the last */
+    int32_t after; /* the panel's step before it */
+    double seconds;
+    bool urgent;
+};
+
+/* Each part packs the top rows of each source for itself. */
+static double repeated_seconds(const struct draft *draft, const struct group *group)
+{
+    double seconds = 0;
+    for (size_t i = (size_t)group->first; i < draft->schedule.piece_count; i++) {
+        const struct piece *piece = &draft->schedule.pieces[i];
+        seconds += price_repacking(&draft->problem->prices, piece->n, piece->k);
+    }
+    return seconds;
+}
+
+static void close_group(struct draft *draft, const struct panel *panel, struct group *group)
+{
+    int32_t end = (int32_t)draft->schedule.piece_count;
+    if (group->first == end)
+        return;
+    int parts = host_parts(draft, panel, group->seconds / (end - group->first));
+    double seconds = group->seconds + (parts > 1 ? (parts - 1) * repeated_seconds(draft, group) : 0);
+    int32_t ready = -1;
+    if (parts > 1) {
+        step_on_panel(draft, ACCSPLIT_STEP_JOIN, ACCSPLIT_WORKER_NONE, panel);
+        for (int32_t i = group->first; i < end; i++)
+            after_sources(draft, &draft->schedule.pieces[i]);
+        ready = last_step(draft);
+    }
+    int32_t first = last_step(draft) + 1;
+    for (int part = 0; part < parts; part++) {
+        struct step *step = step_on_panel(draft, ACCSPLIT_STEP_UPDATE, ACCSPLIT_WORKER_HOST, panel);
+        step->first = group->first;
+        step->end = end;
+        step->shown.first_row = part ? part_start(panel, panel->width / 2, parts, part) : 0;
+        step->shown.rows =
+            part_start(panel, panel->width / 2, parts, part + 1) - step->shown.first_row;
+        step->shown.urgent = group->urgent;
+        charge(draft, step, seconds / parts);
+        step_after(draft, group->after);
+        step_after(draft, ready);
+        for (int32_t i = group->first; parts == 1 && i < end; i++)
+            after_sources(draft, &draft->schedule.pieces[i]);
+    }
+    *group = (struct group){.first = end,
+                            .after = step_join(draft, first, ACCSPLIT_STEP_UPDATE),
+                            .urgent = group->urgent};
+}
+
+/* The small pieces go first, in one step, since sharing rows would repeat each one's overhead. The
+ * last piece has its own step, so that the others need not wait for the panel just before. */
+int32_t host_gather(struct draft *draft, const struct panel *panel, bool urgent)
+{
+    struct group group = {.first = (int32_t)draft->schedule.piece_count, .urgent = urgent};
+    group.after = fill(draft, panel, urgent);
+    double least = 2 * least_part_seconds(draft);
+    for (int large = 0; large <= 1; large++) {
+        for (size_t i = 0; i < draft->pending_count; i++) {
+            const struct candidate_piece *next = &draft->pending[i];
+            bool is_last = i + 1 == draft->pending_count;
+            if (next->on_device || (next->host_seconds >= least || is_last) != large)
+                continue;
+            if (group.seconds > draft->recipe.grain_seconds || (is_last && group.seconds > least))
+                close_group(draft, panel, &group);
+            piece_add(draft, &next->piece);
+            group.seconds += next->host_seconds;
+        }
+        if (large || group.seconds > least)
+            close_group(draft, panel, &group);
+    }
+    return group.after;
+}
+
+int32_t host_factor(struct draft *draft, const struct panel *panel, int32_t gathered)
+{
+    const struct plan_prices *prices = &draft->problem->prices;
+    double solving = price_trsm(prices, ON_HOST, panel->height - panel->width, panel->width);
+    int parts = min_int(host_parts(draft, panel, solving),
+                        max_int((panel->height - panel->width) / LEAST_ROWS, 1));
+    struct step *step = step_on_panel(draft, ACCSPLIT_STEP_FACTOR, ACCSPLIT_WORKER_HOST, panel);
+    step->shown.rows = parts > 1 ? panel->width : panel->height;
+    charge(draft, step, price_potrf(prices, ON_HOST, panel->width) + (parts > 1 ? 0 : solving));
+    step_after(draft, gathered);
+    int32_t factored = last_step(draft);
+    for (int part = 0; parts > 1 && part < parts; part++) {
+        step = step_on_panel(draft, ACCSPLIT_STEP_SOLVE, ACCSPLIT_WORKER_HOST, panel);
+        step->shown.first_row = part_start(panel, panel->width, parts, part);
+        step->shown.rows = part_start(panel, panel->width, parts, part + 1) - step->shown.first_row;
+        charge(draft, step, price_trsm(prices, ON_HOST, step->shown.rows, panel->width));
+        step_after(draft, factored);
+    }
+    return step_join(draft, factored, ACCSPLIT_STEP_SOLVE);
+}

@@ -1,0 +1,141 @@
+/* The fixed rules by which CHOLMOD and SPRAL SSIDS place work, with their default constants. */
+#include <stdlib.h>
+
+#include "partition/plan/draft.h"
+
+enum { CHOLMOD_ROWS = 256, CHOLMOD_COLUMNS = 32, CHOLMOD_POTRF_COLUMNS = 512, SSIDS_SPLITS = 64 };
+
+static const double ssids_least_flops = 5e9;
+static const double ssids_imbalance = 1.2;
+
+bool cholmod_offloads_update(const struct draft *draft, int m, int k)
+{
+    int weight = type_is_complex(draft->problem->prices.model->type) ? 2 : 1;
+    return draft->problem->prices.has_device && m >= CHOLMOD_ROWS / weight &&
+           k >= CHOLMOD_COLUMNS / weight;
+}
+
+bool cholmod_offloads_factor(const struct draft *draft, int supernode)
+{
+    return draft->problem->prices.has_device &&
+           tree_width(draft->problem->tree, supernode) >= CHOLMOD_POTRF_COLUMNS;
+}
+
+bool cholmod_offloads_supernode(const struct draft *draft, int supernode)
+{
+    const struct tree *tree = draft->problem->tree;
+    for (int64_t u = tree->update_start[supernode]; u < tree->update_start[supernode + 1]; u++) {
+        const struct tree_update *update = &tree->updates[u];
+        if (cholmod_offloads_update(draft, tree_height(tree, update->source) - update->row,
+                                    tree_width(tree, update->source)))
+            return true;
+    }
+    return cholmod_offloads_factor(draft, supernode);
+}
+
+struct subtree {
+    int32_t at; /* its root's place in the postorder */
+    double flops;
+    bool on_gpu;
+};
+
+struct partition {
+    const struct tree *tree;
+    double *flops; /* of each supernode's subtree */
+    struct subtree *subtrees;
+    size_t count;
+};
+
+static int largest_first(const void *a, const void *b)
+{
+    const struct subtree *s = a;
+    const struct subtree *t = b;
+    return s->flops != t->flops ? (s->flops < t->flops ? 1 : -1) : s->at - t->at;
+}
+
+/* Adds the whole subtrees between two places of the postorder. */
+static void add_subtrees(struct partition *partition, int first, int end)
+{
+    const struct tree *tree = partition->tree;
+    for (int at = end - 1; at >= first; at -= tree->size[tree->order[at]])
+        partition->subtrees[partition->count++] =
+            (struct subtree){.at = at, .flops = partition->flops[tree->order[at]]};
+}
+
+/* Deals the subtrees to the host and the GPU in turn, and returns the larger load over the mean. */
+static double deal(struct partition *partition)
+{
+    qsort(partition->subtrees, partition->count, sizeof *partition->subtrees, largest_first);
+    double load[PLAN_SIDES] = {0};
+    for (size_t i = 0; i < partition->count; i++) {
+        struct subtree *subtree = &partition->subtrees[i];
+        subtree->on_gpu = i % 2 && subtree->flops >= ssids_least_flops;
+        load[subtree->on_gpu] += subtree->flops;
+    }
+    return 2 * larger(load[0], load[1]) / (load[0] + load[1]);
+}
+
+/* Replaces the largest subtree by those below its first fork. False if there is no such fork. */
+static bool split_largest(struct partition *partition)
+{
+    const struct tree *tree = partition->tree;
+    int at = partition->subtrees[0].at;
+    int first = at + 1 - tree->size[tree->order[at]];
+    while (at > first && tree->size[tree->order[at - 1]] == at - first)
+        at--;
+    if (at == first || partition->subtrees[0].flops < ssids_least_flops)
+        return false;
+    partition->subtrees[0] = partition->subtrees[--partition->count];
+    add_subtrees(partition, first, at);
+    return true;
+}
+
+static void mark(const struct partition *partition, unsigned char *sides)
+{
+    const struct tree *tree = partition->tree;
+    memset(sides, 0, (size_t)tree->count);
+    for (size_t i = 0; i < partition->count; i++) {
+        const struct subtree *subtree = &partition->subtrees[i];
+        for (int below = 0; subtree->on_gpu && below < tree->size[tree->order[subtree->at]]; below++)
+            sides[tree->order[subtree->at - below]] = 1;
+    }
+}
+
+/* Where no split is even enough, the most even one stands. */
+static void balance(struct partition *partition, unsigned char *sides)
+{
+    double best = INFINITY;
+    for (int splits = 0; splits < SSIDS_SPLITS; splits++) {
+        double imbalance = deal(partition);
+        if (imbalance < best)
+            mark(partition, sides);
+        best = smaller(best, imbalance);
+        if (imbalance < ssids_imbalance || !split_largest(partition))
+            return;
+    }
+}
+
+bool ssids_sides(const struct problem *problem, unsigned char *sides)
+{
+    const struct tree *tree = problem->tree;
+    struct partition partition = {
+        .tree = tree,
+        .flops = calloc((size_t)tree->count + 1, sizeof(double)),
+        .subtrees = calloc((size_t)tree->count + 1, sizeof(struct subtree))};
+    bool allocated = partition.flops && partition.subtrees;
+    for (int s = 0; allocated && s < tree->count; s++) {
+        /* A multifrontal solver counts a supernode's updates where they come from. */
+        int width = tree_width(tree, s);
+        int below = tree_height(tree, s) - width;
+        partition.flops[s] += factor_flops(width + below, width) + update_flops(below, below, width);
+        if (tree->parent[s] >= 0)
+            partition.flops[tree->parent[s]] += partition.flops[s];
+    }
+    if (allocated && tree->count) {
+        add_subtrees(&partition, 0, tree->count);
+        balance(&partition, sides);
+    }
+    free(partition.flops);
+    free(partition.subtrees);
+    return allocated;
+}

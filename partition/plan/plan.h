@@ -1,0 +1,89 @@
+/* A plan as the runner reads it. */
+#ifndef PARTITION_PLAN_PLAN_H
+#define PARTITION_PLAN_PLAN_H
+
+#include "partition/plan/tree.h"
+
+/* On the accelerator, each target and each source of a batch takes this many bytes to describe. */
+enum { PLAN_DESCRIPTOR_BYTES = 40, PLAN_ALIGNMENT = 256 };
+
+/* One update of a panel, by `k` of a supernode's columns from `column` on. It reads that
+ * supernode's last `m` rows, of which the first `n` are columns of the panel. */
+struct piece {
+    int32_t source, column, m, n, k;
+    int32_t direct_row; /* as in struct panel_update_call */
+    int32_t device_ld;  /* 0 on the host */
+    int64_t device_at;  /* bytes from the start of the ring to its first entry */
+};
+
+static inline const int32_t *piece_rows(const struct tree *tree, const struct piece *piece)
+{
+    return tree_rows(tree, piece->source + 1) - piece->m;
+}
+
+/* A step works on a run of supernodes, or else on a panel. */
+struct step {
+    accsplit_step shown;
+    double seconds;
+    int32_t first_after;
+    bool on_run;
+    bool batch; /* of an update on the accelerator: its pieces share a launch */
+    bool unfactored; /* of a panel's return: the host has yet to factor it */
+    /* A run's places in the plan's sequence, or an update's pieces. */
+    int32_t first, end;
+    /* The panel's first column and first row in the supernode, and its width. A panel that is sent
+     * again as a source starts lower than its diagonal. */
+    int32_t column, top, width;
+    /* The panel's columns that a fill, a copy or a transfer takes. */
+    int32_t first_part, end_part;
+    /* Bytes from the start of the ring to the panel or the run. There, columns have no gaps, and
+     * one supernode follows another. */
+    int64_t device_at;
+    int32_t slot; /* in pinned memory; -1 if the transfer goes without */
+};
+
+/* The steps of one way to factor a tree. */
+struct schedule {
+    struct step *steps;
+    struct piece *pieces;
+    int32_t *after;
+    size_t step_count, piece_count, after_count;
+    size_t step_room, piece_room, after_room;
+    int32_t *sequence;  /* every supernode, after its descendants */
+    int32_t *follower_start, *followers; /* the reverse of `after` */
+    int width;          /* of the widest panel */
+    int threads; /* that it has work for */
+    bool linked;        /* as in struct plan_prices */
+    /* On the accelerator: a ring of panels, one product, and indices with descriptors. */
+    size_t ring_bytes, workspace_bytes, index_bytes;
+    int slots;
+    size_t slot_bytes;
+    double seconds; /* predicted, without start-up */
+};
+
+void schedule_free(struct schedule *schedule);
+
+struct accsplit_plan {
+    struct tree tree;
+    struct schedule schedule;
+    accsplit_plan_summary summary;
+    int32_t *acc_columns, *run_step; /* for each supernode */
+};
+
+/* Panels are about equally wide, and start at multiples of 8 columns. */
+static inline int panels_of(int columns, int width)
+{
+    return (columns - 1) / width + 1;
+}
+
+static inline int panel_start(int columns, int panels, int panel)
+{
+    return panel == panels ? columns : (int)(((int64_t)columns * panel / panels + 7) / 8 * 8);
+}
+
+static inline size_t plan_aligned(size_t bytes)
+{
+    return (bytes + PLAN_ALIGNMENT - 1) / PLAN_ALIGNMENT * PLAN_ALIGNMENT;
+}
+
+#endif

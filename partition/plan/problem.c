@@ -1,0 +1,87 @@
+/* Prices each supernode of a tree once, and bounds the time of any plan for it. */
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "partition/plan/draft.h"
+
+/* Adds a supernode's own costs to what its children have left in its subtree's. */
+static void price_supernode(struct problem *problem, int s, bool with_lanes)
+{
+    const struct tree *tree = problem->tree;
+    const struct plan_prices *prices = &problem->prices;
+    struct supernode_costs *costs = &problem->costs[s];
+    int width = tree_width(tree, s);
+    int height = tree_height(tree, s);
+    costs->widest = max_int(costs->widest, width);
+    with_lanes = with_lanes && (!prices->linked || costs->widest <= MOST_BATCH_WIDTH);
+    double host = price_fill(prices, (double)tree_entries(tree, s) * prices->entry_bytes) +
+                  price_factor(prices, ON_HOST, height, width);
+    double lane = with_lanes ? price_lane_factor(prices, height, width) : 0;
+    double flops = factor_flops(height, width);
+    for (int64_t u = tree->update_start[s]; u < tree->update_start[s + 1]; u++) {
+        const struct tree_update *update = &tree->updates[u];
+        int m = tree_height(tree, update->source) - update->row;
+        int k = tree_width(tree, update->source);
+        host += price_update(prices, ON_HOST, m, update->n, k, false);
+        lane += with_lanes ? price_lane_update(prices, m, update->n, k) : 0;
+        flops += update_flops(m, update->n, k);
+    }
+    costs->host = (float)host;
+    costs->lane = (float)lane;
+    costs->flops = (float)flops;
+    costs->subtree += costs->host;
+    costs->longest_lane = larger_float(costs->longest_lane, costs->lane);
+    problem->host_seconds += host;
+    problem->flops += flops;
+    problem->entries += (double)tree_entries(tree, s);
+    problem->widest = max_int(problem->widest, width);
+    problem->tallest = max_int(problem->tallest, height);
+}
+
+accsplit_status problem_open(struct problem *problem, const struct tree *tree,
+                             const accsplit_model *model, const accsplit_plan_options *options,
+                             accsplit_error *error)
+{
+    *problem = (struct problem){
+        .tree = tree,
+        .threads = options->threads ? options->threads : max_int(model->threads, 1),
+        .device_bytes = options->device_bytes ? options->device_bytes : SIZE_MAX};
+    TRY(plan_prices_read(&problem->prices, model, error));
+    problem->costs = calloc((size_t)tree->count + 1, sizeof *problem->costs);
+    if (!problem->costs)
+        return FAIL_NO_MEMORY(error);
+    bool with_lanes = problem->prices.has_device && options->policy != ACCSPLIT_PLAN_CPU;
+    for (int s = 0; s < tree->count; s++) {
+        price_supernode(problem, s, with_lanes);
+        if (tree->parent[s] < 0)
+            continue;
+        const struct supernode_costs *child = &problem->costs[s];
+        struct supernode_costs *parent = &problem->costs[tree->parent[s]];
+        parent->subtree += child->subtree;
+        parent->widest = max_int(parent->widest, child->widest);
+        parent->longest_lane = larger_float(parent->longest_lane, child->longest_lane);
+    }
+    return ACCSPLIT_OK;
+}
+
+void problem_close(struct problem *problem)
+{
+    free(problem->costs);
+}
+
+double problem_bound(const struct problem *problem)
+{
+    const struct side_prices *host = &problem->prices.side[ON_HOST];
+    const struct side_prices *device = &problem->prices.side[ON_DEVICE];
+    double rate = problem->threads * host->peak_flops / smaller(host->small, host->large);
+    double least = price_potrf(&problem->prices, ON_HOST, 1);
+    if (problem->prices.has_device) {
+        rate += device->peak_flops / smaller(device->small, device->large);
+        least = smaller(least, price_potrf(&problem->prices, ON_DEVICE, 1));
+    }
+    /* Supernodes on the longest path to a root are factored one after another. */
+    int levels = 0;
+    for (int s = 0; s < problem->tree->count; s++)
+        levels = max_int(levels, problem->tree->level[s] + 1);
+    return larger(problem->flops / rate, levels * least);
+}
