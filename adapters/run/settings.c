@@ -1,4 +1,5 @@
 /* An adapter's settings and models, from `accsplit run` or else from the environment. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -9,6 +10,7 @@
 
 #include "adapters/run/ledger.h"
 #include "base/device_name.h"
+#include "base/installed.h"
 #include "base/util.h"
 #include "formats/say.h"
 #include "model/sample.h"
@@ -107,6 +109,36 @@ const struct run_settings *run_settings(enum adapter adapter)
     return ledger && ledger->enabled[adapter] ? &ledger->settings : NULL;
 }
 
+/* libaccsplit is loaded for this moment only. Were its SQLite to stay, it would stand in for any
+ * other that the program brings along. */
+static accsplit_model *open_model(const accsplit_selection *selection, accsplit_error *error)
+{
+    typedef accsplit_status open_function(const accsplit_selection *, accsplit_model **, accsplit_error *);
+    typedef size_t pack_function(const accsplit_model *, void *, size_t);
+    char path[PATH_MAX];
+    void *library = installed_file("../libaccsplit.so.0", path) ? dlopen(path, RTLD_NOW) : NULL;
+    if (!library) {
+        const char *cause = dlerror();
+        TEXT_SET(error->message, "cannot load libaccsplit: %s", cause ? cause : "it is missing");
+        return NULL;
+    }
+    accsplit_model *theirs = NULL;
+    accsplit_model *ours = NULL;
+    if (!((open_function *)dlsym(library, "accsplit_open"))(selection, &theirs, error)) {
+        pack_function *pack = (pack_function *)dlsym(library, "accsplit_pack");
+        size_t count = pack(theirs, NULL, 0);
+        void *bytes = malloc(count);
+        if (bytes)
+            accsplit_unpack(bytes, pack(theirs, bytes, count), &ours, error);
+        else
+            TEXT_SET(error->message, "there was no memory for the model");
+        free(bytes);
+        ((void (*)(accsplit_model *))dlsym(library, "accsplit_close"))(theirs);
+    }
+    dlclose(library);
+    return ours;
+}
+
 static accsplit_model *load_model(const struct ledger *ledger, enum adapter adapter, char type)
 {
     accsplit_selection selection = {.db = *ledger->db ? ledger->db : NULL,
@@ -119,7 +151,7 @@ static accsplit_model *load_model(const struct ledger *ledger, enum adapter adap
     if (*ledger->no_profile)
         TEXT_SET(error.message, "%s", ledger->no_profile);
     else
-        accsplit_open(&selection, &model, &error);
+        model = open_model(&selection, &error);
     if (!model && ledger->settings.force == 0)
         run_explain(adapter, OBSTACLE_NO_MODEL, "%s", error.message);
     return model;
