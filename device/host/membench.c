@@ -1,4 +1,4 @@
-/* The host's memory under test, with OpenMP. */
+/* The host's memory under test. */
 #include "device/membench.h"
 
 #include <math.h>
@@ -12,6 +12,7 @@
 #include "base/node.h"
 #include "base/quota.h"
 #include "base/util.h"
+#include "device/host/threads.h"
 
 /* Shares begin at multiples of GRAIN elements, so that no two write to one cache line. */
 enum { TILE = 1 << 16, GRAIN = 64 };
@@ -103,6 +104,16 @@ struct host_memory {
     char *reservation;
     struct lane *lanes;
     int streams;
+    struct thread_team *team;
+    pthread_mutex_t mutex;
+};
+
+/* What the team is given: the shares of the spans from `first` on, dealt to `threads` in turn. */
+struct launch {
+    struct host_memory *host;
+    const struct memory_pass *pass;
+    int first, threads;
+    int64_t shares;
 };
 
 static void run_part(struct host_memory *host, const struct memory_pass *pass, int index,
@@ -125,11 +136,22 @@ static void run_part(struct host_memory *host, const struct memory_pass *pass, i
     double began = clock_seconds();
     uint64_t sum = run_share(&share, pass->element);
     double ended = clock_seconds();
-#pragma omp critical(membench)
-    {
-        span->sum += sum;
-        lane->began = smaller(lane->began, began);
-        lane->ended = larger(lane->ended, ended);
+    pthread_mutex_lock(&host->mutex);
+    span->sum += sum;
+    lane->began = smaller(lane->began, began);
+    lane->ended = larger(lane->ended, ended);
+    pthread_mutex_unlock(&host->mutex);
+}
+
+static void run_shares(void *argument, int thread)
+{
+    const struct launch *it = argument;
+    const struct lane *lanes = it->host->lanes;
+    int index = it->first;
+    for (int64_t share = thread; share < it->shares; share += it->threads) {
+        while (share >= lanes[index].first_share + lanes[index].shares)
+            index++;
+        run_part(it->host, it->pass, index, share - lanes[index].first_share);
     }
 }
 
@@ -143,28 +165,23 @@ static void launch(struct host_memory *host, const struct memory_pass *pass, int
         host->lanes[i] = (struct lane){shares, asked < most ? asked : most, INFINITY, 0};
         shares += host->lanes[i].shares;
     }
-#pragma omp parallel num_threads(host->memory.full_blocks) if (shares > 1)
-    {
-        int index = first;
-#pragma omp for schedule(static, 1)
-        for (int64_t share = 0; share < shares; share++) {
-            while (share >= host->lanes[index].first_share + host->lanes[index].shares)
-                index++;
-            run_part(host, pass, index, share - host->lanes[index].first_share);
-        }
-    }
+    struct launch all = {host, pass, first, shares > 1 ? host->memory.full_blocks : 1, shares};
+    thread_team_run(host->team, all.threads, run_shares, &all);
     for (int i = first; i < end; i++)
         pass->spans[i].seconds += host->lanes[i].ended - host->lanes[i].began;
 }
 
 /* The Copy loop of STREAM, left to the compiler. */
-static void copy_as_stream(const struct host_memory *host, const struct memory_pass *pass)
+static void copy_as_stream(void *argument, int thread)
 {
+    const struct launch *it = argument;
+    const struct host_memory *host = it->host;
+    const struct memory_pass *pass = it->pass;
     uint64_t *to = (uint64_t *)(host->reservation + pass->spans->to);
     const uint64_t *from = (const uint64_t *)(host->reservation + pass->spans->from);
     const int64_t words = (int64_t)(pass->spans->elements * element_bytes(pass->element) / 8);
-#pragma omp parallel for num_threads(host->memory.full_blocks) schedule(static)
-    for (int64_t i = 0; i < words; i++)
+    const int64_t end = words * (thread + 1) / it->threads;
+    for (int64_t i = words * thread / it->threads; i < end; i++)
         to[i] = from[i];
 }
 
@@ -179,7 +196,7 @@ static accsplit_status run(struct memory *memory, const struct memory_pass *pass
     double before = clock_seconds();
     for (int repeat = 0; repeat < pass->launches; repeat++) {
         if (pass->action == ACTION_REFERENCE)
-            copy_as_stream(host, pass);
+            thread_team_run(host->team, memory->full_blocks, copy_as_stream, &(struct launch){host, pass, .threads = memory->full_blocks});
         else
             for (int first = 0; first < pass->count; first += at_once)
                 launch(host, pass, first, min_int(first + at_once, pass->count));
@@ -205,6 +222,7 @@ static accsplit_status reserve(struct memory *memory, uint64_t bytes, int spans,
 static void close_memory(struct memory *memory)
 {
     struct host_memory *host = (struct host_memory *)memory;
+    thread_team_free(host->team);
     free(host->reservation);
     free(host->lanes);
     free(host);
@@ -213,6 +231,7 @@ static void close_memory(struct memory *memory)
 accsplit_status host_memory_open(int threads, struct memory **memory, accsplit_error *error)
 {
     static const struct memory_ops ops = {.reserve = reserve, .run = run, .close = close_memory};
+    static const struct blas no_blas;
     struct host_memory *host = calloc(1, sizeof *host);
     if (!host)
         return FAIL_NO_MEMORY(error);
@@ -220,6 +239,12 @@ accsplit_status host_memory_open(int threads, struct memory **memory, accsplit_e
                                    .free_bytes = quota_available_bytes(node_root()),
                                    .full_blocks = threads,
                                    .most_block_threads = 1};
+    host->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    host->team = thread_team_new(threads, NULL, &no_blas);
+    if (!host->team || thread_team_reserve(host->team, threads) < threads) {
+        close_memory(&host->memory);
+        return FAIL(error, ACCSPLIT_NO_MEMORY, "cannot start %d threads; ask for fewer", threads);
+    }
     *memory = &host->memory;
     return ACCSPLIT_OK;
 }
