@@ -15,4 +15,10 @@ struct device_name {
 accsplit_status device_name_parse(const char *text, struct device_name *name,
                                   accsplit_error *error);
 
+/* The name as device_name_parse reads it. */
+struct device_text {
+    char text[32];
+};
+struct device_text device_name_text(struct device_name name);
+
 #endif

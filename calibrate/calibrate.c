@@ -27,6 +27,12 @@ static const double weights[KERNELS] = {[CPU_GEMM] = 3,
                                         [ACC_LAUNCH] = 0.03,
                                         [ACC_SYNC] = 0.03,
                                         [ACC_PIN] = 0.2,
+[CPU_COPY] = 0.2,
+[SHADOW_FETCH] = 0.3,
+[ACC_FIRST_CALL] = 0.1,
+[CPU_BLOCK_POTRF] = 0.3, [ACC_POTRF] = 0.3, [CPU_BLOCK_TRSM] = 0.7, [ACC_TRSM] = 0.7,
+[CPU_BLOCK_ZERO] = 0.15, [CPU_BLOCK_COPY] = 0.15, [CPU_PANEL_UPDATE] = 2.5, [ACC_PANEL_UPDATE] = 2.5,
+[CPU_SMALL_TREE] = 0.15, [CPU_LARGE_TREE] = 0.4, [ACC_SMALL_TREE] = 0.15, [ACC_LARGE_TREE] = 0.4,
                                         [CPU_GEMM_NT] = 0.6,
                                         [CPU_BLOCK_GEMM_NT] = 0.5,
                                         [ACC_GEMM_NT] = 0.6,
@@ -34,7 +40,7 @@ static const double weights[KERNELS] = {[CPU_GEMM] = 3,
                                         [CPU_BLOCK_SYRK] = 0.2,
                                         [ACC_SYRK] = 0.3,
                                         [UPDATE_RESIDENT] = 11,
-                                        [UPDATE_ROUNDTRIP] = 8};
+                                        [UPDATE_ROUNDTRIP] = 5};
 
 static const struct {
     const char *name;
@@ -77,7 +83,7 @@ struct timing_limits calibration_limits(double budget_seconds)
 bool calibration_measures(const struct machine *machine, enum kernel kernel)
 {
     return weights[kernel] > 0 && (machine->has_device || !kernel_is_on_device(kernel)) &&
-           (machine->is_gpu || kernel != ACC_PIN);
+           (machine->is_gpu || (kernel != ACC_PIN && kernel != ACC_FIRST_CALL && kernel != CPU_BLOCK_COPY));
 }
 
 static bool is_stopped(const struct run *run)
@@ -138,9 +144,10 @@ static accsplit_status measure_one(struct run *run, enum kernel kernel, accsplit
     /* A doubt waits for its turn, by which time a burst of noise has often passed. */
     bool again = lane->samples % 8 == 0 && lane->first_doubt != lane->end_doubt;
     if (again) {
-        job = (struct job){.sample = lane->doubts[lane->first_doubt++ % MOST_DOUBTS]};
+        const struct sample *doubt = &lane->doubts[lane->first_doubt++ % MOST_DOUBTS];
+        job = job_of_kernel(kernel, run->sampler.type, doubt->shape);
         if (!run->machine->ops->fits(run->machine, &job) ||
-            sampler_expected(&run->sampler, &job.sample) > run->sampler.most_seconds)
+            sampler_expected(&run->sampler, doubt) > run->sampler.most_seconds)
             return ACCSPLIT_OK;
     } else if (lane->neighbours_left > 0) {
         lane->neighbours_left--;
@@ -150,17 +157,18 @@ static accsplit_status measure_one(struct run *run, enum kernel kernel, accsplit
         lane->exhausted = true;
         return ACCSPLIT_OK;
     }
-    TRY(time_job(run->machine, &job, &run->limits, NULL, error));
-    TRY(samples_add(run->samples, &job.sample, error));
-    sampler_learn(&run->sampler, &job.sample);
+    struct sample sample;
+    TRY(time_job(run->machine, &job, &run->limits, NULL, &sample, error));
+    TRY(samples_add(run->samples, &sample, error));
+    sampler_learn(&run->sampler, &sample);
     lane->samples++;
-    if (!is_missed(run, &job.sample))
+    if (!is_missed(run, &sample))
         return ACCSPLIT_OK;
     if (again) {
-        lane->confirmed = job.sample;
+        lane->confirmed = sample;
         lane->neighbours_left = 2;
     } else {
-        note_doubt(lane, &job.sample);
+        note_doubt(lane, &sample);
     }
     return ACCSPLIT_OK;
 }
@@ -276,7 +284,7 @@ static void drop_device(struct run *run, size_t first)
 {
     size_t kept = first;
     for (size_t i = first; i < run->samples->count; i++)
-        if (!job_uses_device(&(struct job){.sample = run->samples->items[i]}))
+        if (!kernel_is_on_device(run->samples->items[i].kernel) && !run->samples->items[i].acc_blocks)
             run->samples->items[kept++] = run->samples->items[i];
     run->samples->count = kept;
     run->machine->has_device = false;

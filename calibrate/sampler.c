@@ -38,6 +38,20 @@ static accsplit_shape any_gemm(struct sampler *d, int most_width)
     return shape;
 }
 
+/* A panel that is updated or solved is mostly taller than wide, and its source about as wide. */
+static accsplit_shape any_panel(struct sampler *d)
+{
+    enum { MOST_PANEL_WIDTH = 2048, MOST_PANEL_K = 4096 };
+    accsplit_shape shape = {.m = any_size(d, MOST_WIDTH / 2),
+                            .n = any_size(d, MOST_PANEL_WIDTH),
+                            .k = any_size(d, MOST_PANEL_K)};
+    if (chance(d, 0.5)) {
+        shape.m = (int)near_size(d, 3.0 * shape.n, 4, MOST_WIDTH / 2.0);
+        shape.k = (int)near_size(d, shape.n, 4, MOST_PANEL_K);
+    }
+    return shape;
+}
+
 /* One of the workload's updates. The largest of a few comes up, since few updates hold the time. */
 static const accsplit_update *aimed_update(struct sampler *d)
 {
@@ -76,9 +90,11 @@ static accsplit_shape aimed_shape(struct sampler *d, enum kernel kernel,
 static accsplit_shape any_shape(struct sampler *d, enum kernel kernel)
 {
     enum { LEAST_PINNED = 1 << 16, MOST_BYTES = 1 << 30 };
+    if (job_of_kernel(kernel, d->type, (accsplit_shape){0}).kind == JOB_PANEL)
+        return any_panel(d);
     if (kernel_has(kernel, HAS_BYTES))
         return (accsplit_shape){
-            .bytes = random_size(&d->random, kernel == ACC_PIN ? LEAST_PINNED : 4, MOST_BYTES)};
+            .bytes = random_size(&d->random, kernel == ACC_PIN ? LEAST_PINNED : kernel < CPU_COPY ? 4 : 16, MOST_BYTES)};
     const accsplit_update *update = aimed_update(d);
     if (update)
         return aimed_shape(d, kernel, update);
@@ -91,7 +107,10 @@ static double work_of(const struct sample *s)
     double m = s->shape.m;
     double n = s->shape.n;
     double pairs = s->shape.block ? m * n / s->shape.block / s->shape.block : 0;
-    return 1e3 + (m * n + 8 * (m + n)) * (s->shape.k + 32) + 1e3 * pairs + (double)s->shape.bytes;
+    double k = kernel_has(s->kernel, PANEL) ? n : s->shape.k;
+    if (s->kernel == CPU_PANEL_UPDATE || s->kernel == ACC_PANEL_UPDATE)
+        m += n / 2;
+    return 1e3 + (m * n + 8 * (m + n)) * (k + 32) + 1e3 * pairs + (double)s->shape.bytes;
 }
 
 void sampler_learn(struct sampler *d, const struct sample *s)
@@ -124,19 +143,14 @@ static bool accept(struct sampler *d, const struct job *job, double seconds, dou
 static bool offer_kernel(struct sampler *d, enum kernel kernel, accsplit_shape shape,
                          struct job *job)
 {
-    *job = (struct job){.sample = {.kernel = kernel,
-                                   .type = d->type,
-                                   .threads = d->machine->threads,
-                                   .shape = shape,
-                                   .seconds = 1}};
-    if (sample_normalise(&job->sample, NULL))
-        return false;
-    double seconds = sampler_expected(d, &job->sample);
+    *job = job_of_kernel(kernel, d->type, shape);
+    struct sample sample = job_sample(job, d->machine->threads);
+    double seconds = sampler_expected(d, &sample);
     double weight = 1;
     if (seconds == 0) {
         /* Before any sample, a microsecond for the smallest shape keeps the first ones small. */
         double best = d->best_seconds_per_work[kernel];
-        seconds = 2 * work_of(&job->sample) * (best > 0 ? best : 1e-9);
+        seconds = 2 * work_of(&sample) * (best > 0 ? best : 1e-9);
     } else if (kernel == CPU_GEMM || kernel == ACC_GEMM) {
         weight = interest(accsplit_cpu_seconds(d->model, shape.m, shape.n, shape.k),
                           accsplit_acc_seconds(d->model, shape.m, shape.n, shape.k));
@@ -144,31 +158,40 @@ static bool offer_kernel(struct sampler *d, enum kernel kernel, accsplit_shape s
     return accept(d, job, seconds, weight);
 }
 
+/* As a solver's, the blocks of an update differ several times over in size. */
+static accsplit_blocks any_blocks(struct sampler *d, int32_t *ends, int count, int width)
+{
+    double spread = chance(d, 0.15) ? 1 : 4;
+    int drawn = 0;
+    for (int total = 0; drawn < count && total < MOST_WIDTH; ends[drawn++] = total)
+        total = min_int(total + (int)near_size(d, width, spread, FULL_BLOCK), MOST_WIDTH);
+    return (accsplit_blocks){.ends = ends, .count = drawn};
+}
+
+/* A sample cannot describe one. */
+static bool has_empty_block(const accsplit_blocks *blocks)
+{
+    for (int i = 0; i < blocks->count; i++)
+        if (blocks_before(blocks, i + 1) == blocks_before(blocks, i))
+            return true;
+    return false;
+}
+
 static accsplit_update any_update(struct sampler *d)
 {
     const accsplit_update *aimed = aimed_update(d);
-    int size[2];
-    int count[2];
-    if (aimed) {
-        for (int axis = 0; axis < 2; axis++) {
-            const accsplit_blocks *blocks = axis ? &aimed->u : &aimed->l;
-            size[axis] = blocks_total(blocks);
-            count[axis] = min_int(blocks->count, min_int(size[axis], MOST_DRAWN_BLOCKS));
-        }
-    } else {
-        int width = any_size(d, FULL_BLOCK);
-        int blocks = any_size(d, MOST_DRAWN_BLOCKS / 4);
-        for (int axis = 0; axis < 2; axis++) {
-            width = chance(d, 0.25) ? any_size(d, FULL_BLOCK)
-                                    : (int)near_size(d, width, 1.5, FULL_BLOCK);
-            count[axis] = (int)near_size(d, blocks, 2, MOST_DRAWN_BLOCKS);
-            size[axis] = min_int(MOST_WIDTH, count[axis] * width);
-            size[axis] -= width > 1 && chance(d, 0.8) ? random_below(&d->random, count[axis]) : 0;
-        }
+    if (aimed && !has_empty_block(&aimed->l) && !has_empty_block(&aimed->u))
+        return *aimed;
+    int width = any_size(d, FULL_BLOCK);
+    int count = any_size(d, MOST_DRAWN_BLOCKS / 4);
+    accsplit_blocks blocks[2];
+    for (int axis = 0; axis < 2; axis++) {
+        width = chance(d, 0.25) ? any_size(d, FULL_BLOCK)
+                                : (int)near_size(d, width, 1.5, FULL_BLOCK);
+        blocks[axis] =
+            any_blocks(d, d->ends[axis], (int)near_size(d, count, 2, MOST_DRAWN_BLOCKS), width);
     }
-    return (accsplit_update){.l = blocks_even(d->ends[0], count[0], size[0]),
-                             .u = blocks_even(d->ends[1], count[1], size[1]),
-                             .k = aimed ? aimed->k : any_size(d, MOST_K)};
+    return (accsplit_update){blocks[0], blocks[chance(d, 0.7)], any_size(d, MOST_K)};
 }
 
 /* All host, all accelerator, or shared: at the tuned split if that shares, since its cost matters
@@ -177,7 +200,8 @@ static int any_share(struct sampler *d, const accsplit_update *update,
                      const accsplit_options *options)
 {
     int all = update->u.count;
-    if (!d->model->has_device || chance(d, 0.45))
+    /* The host alone does the same work in both modes. */
+    if (!d->model->has_device || chance(d, options->mode == ACCSPLIT_RESIDENT ? 0.5 : 0.1))
         return 0;
     if (all == 1 || chance(d, 0.6))
         return all;
@@ -201,11 +225,10 @@ static bool offer_update(struct sampler *d, accsplit_mode mode, struct job *job)
         return false;
     /* Where waking the team is a close call, the other crew is timed too. */
     int threads = d->machine->threads;
-    if (mode == ACCSPLIT_RESIDENT && !decision.split.acc_blocks &&
+    if (!decision.split.acc_blocks &&
         host.seconds < 8 * d->model->start[TEAM] && chance(d, 0.4))
         decision.split.host_threads = decision.split.host_threads > 1 ? 1 : threads;
-    *job = job_of_update(d->model, &update, mode, &decision);
-    job->update = NULL;
+    *job = job_of_update(d->type, &update, mode, &decision);
     return accept(d, job, decision.split.seconds, interest(host.seconds, acc.seconds));
 }
 
@@ -226,7 +249,7 @@ bool sampler_near(struct sampler *d, const struct sample *sample, struct job *jo
     const accsplit_shape *from = &sample->shape;
     accsplit_shape shape = {.m = (int)near_size(d, from->m, factor, MOST_WIDTH),
                             .n = (int)near_size(d, from->n, factor, MOST_WIDTH),
-                            .k = (int)near_size(d, from->k, factor, MOST_K),
+                            .k = (int)near_size(d, from->k, factor, max_int(from->k, MOST_K)),
                             .block = (int)near_size(d, from->block, factor, FULL_BLOCK),
                             .bytes = near_size(d, (double)from->bytes, factor, 0x1p30)};
     return offer_kernel(d, sample->kernel, shape, job);

@@ -19,7 +19,8 @@ struct sampler {
     int32_t ends[2][MOST_DRAWN_BLOCKS];
 };
 
-/* A job for a table's kernel, or with a model also a whole update. False if none is affordable. */
+/* A job for a table's kernel, or with a model also a whole update. False if none is affordable.
+ * An update's blocks last until the next is drawn. */
 bool sampler_job(struct sampler *sampler, enum kernel kernel, struct job *job);
 
 /* A job whose sizes are within about a third of the sample's. */

@@ -98,13 +98,10 @@ struct job_on_machine {
 static accsplit_status run_job(void *context, int calls, double *seconds, accsplit_error *error)
 {
     const struct job_on_machine *it = context;
-    const struct sample *s = &it->job->sample;
-    double rows = s->shape.m - (it->job->triangular ? (s->shape.n - 1) / 2.0 : 0);
     accsplit_meter_start(it->meter);
     accsplit_status status = it->machine->ops->run(it->machine, it->job, calls, seconds, error);
     accsplit_meter_stop(it->meter);
-    accsplit_meter_add_flops(it->meter,
-                             (uint64_t)(calls * gemm_flops(s->type, rows, s->shape.n, s->shape.k)));
+    accsplit_meter_add_flops(it->meter, (uint64_t)(calls * job_flops(it->job)));
     return status;
 }
 
@@ -114,19 +111,20 @@ static void range_on_machine(void *context, const char *name)
     it->machine->ops->range(it->machine, name);
 }
 
-accsplit_status time_job(struct machine *machine, struct job *job,
-                         const struct timing_limits *limits, accsplit_meter *meter,
-                         accsplit_error *error)
+accsplit_status time_job(struct machine *machine, const struct job *job,
+                         const struct timing_limits *limits, accsplit_meter *meter, struct sample *sample, accsplit_error *error)
 {
     struct timed timed = {.run = run_job,
                           .range = range_on_machine,
                           .context = &(struct job_on_machine){machine, job, meter},
-                          .name = kernel_name(job->sample.kernel),
+                          .name = kernel_name(job->kernel),
                           .loads_lazily = machine->is_gpu && job_uses_device(job)};
     struct timing timing;
+    TRY(machine->ops->prepare(machine, job, error));
     TRY(timing_run(&timed, limits, &timing, error));
-    job->sample.seconds = timing.seconds;
-    job->sample.spread = timing.spread;
-    job->sample.repeats = timing.repeats;
+    *sample = job_sample(job, machine->threads);
+    sample->seconds = timing.seconds;
+    sample->spread = timing.spread;
+    sample->repeats = timing.repeats;
     return ACCSPLIT_OK;
 }

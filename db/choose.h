@@ -4,6 +4,9 @@
 
 #include "db/profile.h"
 
+/* Ends a profile's `blas` if that kept it from having a thread for each core. */
+#define AT_BLAS_LIMIT ", at its limit of threads"
+
 /* A profile, and its file, open. */
 struct chosen {
     struct db db;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "partition/blocks.h"
 #include "partition/policy.h"
 
 /* One call, so that lines from several threads do not mix. */
@@ -50,12 +51,35 @@ accsplit_status accsplit_record_kernel(FILE *stream, const char *kernel, char ty
     return put_sample(stream, sample, error);
 }
 
+accsplit_status accsplit_record_update_with(FILE *stream, char type, const accsplit_options *options,
+                                            const accsplit_update *update,
+                                            const accsplit_split *split, double seconds,
+                                            accsplit_error *error)
+{
+    options = options ? options : &(const accsplit_options){0};
+    if (!update || !split || (unsigned)options->mode >= MODES || update->l.count < 0 ||
+        update->u.count < 0 || (update->l.count && !update->l.ends) ||
+        (update->u.count && !update->u.ends))
+        return FAIL(error, ACCSPLIT_INVALID,
+                    "the update to record lacks its blocks, or its mode is unknown");
+    if (split->acc_blocks < 0 || split->acc_blocks > update->u.count)
+        return FAIL(error, ACCSPLIT_INVALID, "the split to record has %d of the update's %d blocks",
+                    split->acc_blocks, update->u.count);
+    /* An update without work says nothing of the node. */
+    if (!update->k || !blocks_total(&update->l) || !blocks_total(&update->u))
+        return ACCSPLIT_OK;
+    return put_sample(stream, update_sample(type, options, update, split, seconds), error);
+}
+
 accsplit_status accsplit_record_update(FILE *stream, char type, accsplit_mode mode,
                                        const accsplit_update *update, const accsplit_split *split,
                                        double seconds, accsplit_error *error)
 {
-    if (!update || !split || (unsigned)mode >= MODES || update->l.count < 1 ||
-        update->u.count < 1 || !update->l.ends || !update->u.ends)
-        return FAIL(error, ACCSPLIT_INVALID, "the update to record is empty, or its mode unknown");
-    return put_sample(stream, update_sample(type, mode, update, split, seconds), error);
+    /* The split's columns tell which end it counts from. */
+    accsplit_options options = {.mode = mode};
+    if (update && split && update->u.ends && split->acc_blocks > 0 &&
+        split->acc_blocks <= update->u.count &&
+        blocks_run(&update->u, ACCSPLIT_LEADING, split->acc_blocks) != split->acc_cols)
+        options.end = ACCSPLIT_TRAILING;
+    return accsplit_record_update_with(stream, type, &options, update, split, seconds, error);
 }

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c host/*.c pool/*.c)
 add_library(accsplit_device STATIC ${sources})
-target_link_libraries(accsplit_device PUBLIC accsplit_core OpenMP::OpenMP_C Threads::Threads
+target_link_libraries(accsplit_device PUBLIC accsplit_core Threads::Threads
                       ${CMAKE_DL_LIBS})
 # Maps are derived by counting bits, which every x86-64 CPU since 2008 does in one instruction.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

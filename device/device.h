@@ -27,7 +27,6 @@ struct device_ops {
     void (*send)(struct device *device, int stream, const struct copy_call *call);
     void (*receive)(struct device *device, int stream, const struct copy_call *call);
     void (*gemm)(struct device *device, int stream, const struct gemm_call *call);
-    void (*scatter)(struct device *device, int stream, const struct scatter_call *call);
     void (*zero)(struct device *device, int stream, void *memory, size_t bytes);
     /* Subtracts a product from its destination, all of it in the device's memory. */
     void (*scatter_into)(struct device *device, int stream, const struct destination *to,
@@ -51,8 +50,6 @@ struct device_ops {
     void (*subtract)(struct device *device, double *y, const double *x, int count);
     /* Queues work that does nothing on stream 0. */
     void (*launch_empty)(struct device *device);
-    /* Makes streams 1 to `streams` - 1 wait for what stream 0 has been given so far. */
-    void (*fork)(struct device *device, int streams);
     accsplit_status (*wait)(struct device *device, accsplit_error *error);
     /* The device's own time for what stream 0 is given between these two. The second waits. */
     void (*clock_start)(struct device *device);
@@ -83,7 +80,6 @@ struct device {
     char model[320], uuid[64], driver[64], bus_id[32]; /* empty for a pool */
     double free_bytes;                                 /* 0 when it shares the host's memory */
     double context_seconds, handle_seconds;            /* what opening it took */
-    int streams;                                       /* that can run side by side */
     const char *const *scatter_variants; /* their names, the default first, then NULL */
 };
 

@@ -1,4 +1,4 @@
-/* The three kinds of work that a host or an accelerator is given. All matrices are column-major. */
+/* The products and copies that a host or an accelerator is given. All matrices are column-major. */
 #ifndef DEVICE_WORK_H
 #define DEVICE_WORK_H
 
@@ -25,25 +25,6 @@ struct copy_call {
     void *to;
     const void *from;
     size_t bytes, columns, to_pitch, from_pitch;
-};
-
-/* Where an update's product goes: element (i, j) to dest[row_map[i] + col_offset[j]]. */
-struct index_maps {
-    const int64_t *col_offset;
-    const int32_t *row_map;               /* ascending */
-    const int32_t *row_start, *col_start; /* of each block, and then the total */
-};
-
-/* Subtracts the columns of a run of U blocks of an m-row product from the destination. */
-struct scatter_call {
-    char type;
-    unsigned char variants[4]; /* for each scatter_class, a place in the back end's list */
-    bool lower; /* only pairs on or below the diagonal; what lies above it in those is undefined */
-    int m, l_blocks;
-    int first_block, end_block, first_col, end_col;
-    const void *product; /* column 0 of the whole update */
-    void *dest;
-    struct index_maps maps;
 };
 
 #endif

@@ -4,13 +4,16 @@
 #include "base/error.h"
 #include "base/random.h"
 
+/* The policies' splits, a first set of others, and two for each halving of the gap between them. */
+enum { MOST_CANDIDATES = MOST_POLICIES + SIDES + MOST_EXHAUSTIVE_BLOCKS + 1 + 2 * 32 };
+
 const struct timing_limits replay_limits = {
     .batch_seconds = 5e-5, .most_seconds = 1e-3, .least_repeats = 3};
 
 static struct job job_of(const struct replay_context *ctx, const struct comparison *comparison,
                          int candidate)
 {
-    return job_of_update(ctx->replay->model, comparison->pick->update, ctx->replay->options.mode,
+    return job_of_update(ctx->replay->model->type, comparison->pick->update, ctx->replay->options.mode,
                          &comparison->candidates[candidate].decision);
 }
 
@@ -19,8 +22,9 @@ static accsplit_status time_candidate(struct replay_context *ctx,
                                       float *seconds, accsplit_error *error)
 {
     struct job job = job_of(ctx, comparison, candidate);
-    TRY(time_job(ctx->machine, &job, &replay_limits, &ctx->replay->meter, error));
-    *seconds = (float)job.sample.seconds;
+    struct sample sample;
+    TRY(time_job(ctx->machine, &job, &replay_limits, &ctx->replay->meter, &sample, error));
+    *seconds = (float)(sample.seconds + (job_uses_device(&job) ? ctx->first_call_seconds : 0));
     return ACCSPLIT_OK;
 }
 
@@ -63,7 +67,7 @@ accsplit_status comparison_open(struct replay_context *ctx, const struct pick *p
 {
     const struct replay *replay = ctx->replay;
     *comparison = (struct comparison){
-        .pick = pick, .of_oracle = {NO_SPLIT, NO_SPLIT}, .of_side = {NO_SPLIT, NO_SPLIT}};
+        .pick = pick, .leader = NO_SPLIT, .of_side = {NO_SPLIT, NO_SPLIT}};
     for (int p = 0; p < replay->policy_count; p++) {
         const struct policy *policy = &replay->policies[p];
         struct decision decision;
@@ -72,84 +76,121 @@ accsplit_status comparison_open(struct replay_context *ctx, const struct pick *p
             for (int side = 0; side < SIDES; side++) {
                 TRY(enter_at(ctx, comparison, side * pick->update->u.count,
                              &comparison->of_side[side], error));
-                comparison->candidates[comparison->of_side[side]].scored[0] = true;
+                comparison->candidates[comparison->of_side[side]].is_scored = true;
             }
         } else if (policy->kind != POLICY_ORACLE) {
             TRY(policy_decide(policy, replay->model, pick->update, &replay->options, &decision,
                               error));
             TRY(enter(ctx, comparison, &decision, &comparison->of_policy[p], error));
-            comparison->candidates[comparison->of_policy[p]].scored[0] = true;
+            comparison->candidates[comparison->of_policy[p]].is_scored = true;
         }
     }
     return ACCSPLIT_OK;
 }
 
-/* Times these splits for one oracle, in shuffled order, and keeps the fastest so far in *best. */
-static accsplit_status try_splits(struct replay_context *ctx, struct comparison *comparison,
-                                  int oracle, int *blocks, int count, short *best,
+/* Times the candidates that are still in the race and lack this pass, in shuffled order. */
+static accsplit_status time_pass(struct replay_context *ctx, struct comparison *comparison, int pass,
+                                 accsplit_error *error)
+{
+    int turns[MOST_CANDIDATES];
+    int count = 0;
+    for (int i = 0; i < comparison->count; i++)
+        if (!comparison->candidates[i].is_out && comparison->candidates[i].passes == pass)
+            turns[count++] = i;
+    random_shuffle(&ctx->random, turns, count);
+    for (int i = 0; i < count; i++) {
+        struct candidate *it = &comparison->candidates[turns[i]];
+        TRY(time_candidate(ctx, comparison, turns[i], &it->choosing[it->passes++], error));
+    }
+    short leader = comparison->leader = (short)(comparison->leader < 0 ? 0 : comparison->leader);
+    for (int i = 0; i < count; i++)
+        if (comparison_lag(comparison, turns[i]) < comparison_lag(comparison, leader))
+            leader = (short)turns[i];
+    comparison->leader = leader;
+    return ACCSPLIT_OK;
+}
+
+double comparison_lag(const struct comparison *comparison, int candidate)
+{
+    const struct candidate *it = &comparison->candidates[candidate];
+    double lags[CHOOSING_PASSES];
+    for (int pass = 0; pass < it->passes; pass++)
+        lags[pass] = log((double)it->choosing[pass] /
+                         comparison->candidates[comparison->leader].choosing[pass]);
+    return quantile(lags, (size_t)it->passes, 0.5);
+}
+
+accsplit_status comparison_search(struct replay_context *ctx, struct comparison *comparison,
                                   accsplit_error *error)
 {
-    random_shuffle(&ctx->random, blocks, count);
-    for (int i = 0; i < count; i++) {
-        short tried = 0;
-        TRY(enter_at(ctx, comparison, blocks[i], &tried, error));
-        float *seconds = &comparison->candidates[tried].choosing[oracle];
-        if (*seconds == 0)
-            TRY(time_candidate(ctx, comparison, tried, seconds, error));
-        if (*best == NO_SPLIT || *seconds < comparison->candidates[*best].choosing[oracle])
-            *best = tried;
+    enum { COARSE_STEPS = 6 };
+    bool searches = replay_find(ctx->replay, POLICY_ORACLE) >= 0;
+    int all = comparison->pick->update->u.count;
+    int steps = all <= MOST_EXHAUSTIVE_BLOCKS ? all : COARSE_STEPS;
+    short entered = 0;
+    for (int i = 0; searches && i <= steps; i++)
+        TRY(enter_at(ctx, comparison, (int)((int64_t)all * i / steps), &entered, error));
+    TRY(time_pass(ctx, comparison, 0, error));
+    /* Then the neighbours of the best, ever nearer. */
+    for (int gap = searches ? (int)ceil_div(all, steps) : 1; gap > 1;) {
+        gap = (gap + 1) / 2;
+        int middle = comparison->candidates[comparison->leader].decision.split.acc_blocks;
+        TRY(enter_at(ctx, comparison, max_int(middle - gap, 0), &entered, error));
+        TRY(enter_at(ctx, comparison, min_int(middle + gap, all), &entered, error));
+        TRY(time_pass(ctx, comparison, 0, error));
     }
     return ACCSPLIT_OK;
 }
 
-accsplit_status comparison_choose(struct replay_context *ctx, struct comparison *comparison,
-                                  int oracle, accsplit_error *error)
+accsplit_status comparison_race(struct replay_context *ctx, struct comparison *comparison,
+                                double noise, accsplit_error *error)
 {
-    int policy = replay_find(ctx->replay, POLICY_ORACLE);
-    int all = comparison->pick->update->u.count;
-    int steps = policy < 0 ? 1 : all <= MOST_EXHAUSTIVE_BLOCKS ? all : 8;
-    int blocks[MOST_EXHAUSTIVE_BLOCKS + 1] = {0};
-    for (int i = 1; i <= steps; i++)
-        blocks[i] = (int)((int64_t)all * i / steps);
-    short best = NO_SPLIT;
-    TRY(try_splits(ctx, comparison, oracle, blocks, steps + 1, &best, error));
-    if (policy < 0)
-        return ACCSPLIT_OK;
-    /* Then the neighbours of the best, ever nearer. */
-    for (int gap = all > MOST_EXHAUSTIVE_BLOCKS ? (int)ceil_div(all, 8) : 1; gap > 1;) {
-        gap = (gap + 1) / 2;
-        int middle = comparison->candidates[best].decision.split.acc_blocks;
-        int neighbours[] = {max_int(middle - gap, 0), min_int(middle + gap, all)};
-        TRY(try_splits(ctx, comparison, oracle, neighbours, COUNT(neighbours), &best, error));
+    const double standard_errors = 2.5;
+    int passes = comparison->candidates[comparison->leader].passes;
+    int left = 0;
+    for (int i = 0; i < comparison->count; i++) {
+        struct candidate *it = &comparison->candidates[i];
+        it->is_out |= comparison_lag(comparison, i) > standard_errors * noise / sqrt(passes);
+        left += !it->is_out;
     }
-    comparison->of_oracle[oracle] = best;
-    comparison->of_policy[policy] = comparison->of_oracle[0];
-    comparison->candidates[best].scored[oracle] = true;
-    return ACCSPLIT_OK;
+    /* Of many close ones, the policies' own and the fastest stay. */
+    while (left > MOST_RACING) {
+        int slowest = -1;
+        for (int i = 0; i < comparison->count; i++)
+            if (!comparison->candidates[i].is_out && !comparison->candidates[i].is_scored &&
+                comparison_lag(comparison, i) > (slowest < 0 ? 0 : comparison_lag(comparison, slowest)))
+                slowest = i;
+        if (slowest < 0)
+            break;
+        comparison->candidates[slowest].is_out = true;
+        left--;
+    }
+    return left > 1 ? time_pass(ctx, comparison, passes, error) : ACCSPLIT_OK;
 }
 
 accsplit_status comparison_score(struct replay_context *ctx, struct comparison *comparison,
                                  int pass, accsplit_error *error)
 {
-    int turns[MOST_POLICIES + SIDES + ORACLES];
+    int turns[MOST_CANDIDATES];
     int count = 0;
-    for (int turn = 0; turn < ORACLES * comparison->count; turn++)
-        if (comparison->candidates[turn / ORACLES].scored[turn % ORACLES])
-            turns[count++] = turn;
+    for (int i = 0; i < comparison->count; i++)
+        if (comparison->candidates[i].is_scored)
+            turns[count++] = i;
     random_shuffle(&ctx->random, turns, count);
-    for (int i = 0; i < count; i++) {
-        int candidate = turns[i] / ORACLES;
-        TRY(time_candidate(ctx, comparison, candidate,
-                           &comparison->candidates[candidate].passes[turns[i] % ORACLES][pass],
-                           error));
-    }
+    for (int i = 0; i < count; i++)
+        TRY(time_candidate(ctx, comparison, turns[i],
+                           &comparison->candidates[turns[i]].scoring[pass], error));
     return ACCSPLIT_OK;
 }
 
-double comparison_seconds(const struct comparison *comparison, int candidate, int set)
+double comparison_seconds(const struct comparison *comparison, int candidate, int first_pass,
+                          int end_pass)
 {
-    double passes[SCORING_PASSES];
-    for (int pass = 0; pass < SCORING_PASSES; pass++)
-        passes[pass] = comparison->candidates[candidate].passes[set][pass];
-    return quantile(passes, SCORING_PASSES, 0.5);
+    double sum = 0;
+    double slowest = 0;
+    for (int pass = first_pass; pass < end_pass; pass++) {
+        sum += comparison->candidates[candidate].scoring[pass];
+        slowest = larger(slowest, comparison->candidates[candidate].scoring[pass]);
+    }
+    return (sum - slowest) / (end_pass - first_pass - 1);
 }

@@ -1,19 +1,19 @@
 /* Runs the picked updates in several passes, and scores the policies.
  *
- * The oracle chooses on one set of timings and is scored on another, so its luck does not count. A
- * second oracle does the same on two more sets, and the gap between the two is the noise floor.
  * Each pass goes over all the updates before the next begins: timings taken in the same moment
  * would share its noise, such as one core being slowed, and an oracle would profit from that. */
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "evaluate/comparison.h"
+#include "evaluate/regret.h"
+#include "partition/totals.h"
 
 struct run {
     struct replay_context ctx;
     struct comparison *comparisons;
     size_t count;
     int choosing_passes;
+    double noise, *scratch; /* of the choosing passes; a number for each pick */
     double start, expected_seconds;
 };
 
@@ -24,7 +24,8 @@ static accsplit_status run_pass(struct run *run, struct comparison *comparison, 
     progress_report(&ctx->replay->progress, pass < run->choosing_passes ? "choosing" : "scoring",
                     (machine_now(ctx->machine) - run->start) / run->expected_seconds);
     if (pass < run->choosing_passes)
-        return comparison_choose(ctx, comparison, pass, error);
+        return pass ? comparison_race(ctx, comparison, run->noise, error)
+                    : comparison_search(ctx, comparison, error);
     return comparison_score(ctx, comparison, pass - run->choosing_passes, error);
 }
 
@@ -72,7 +73,7 @@ static accsplit_status score_policy(struct run *run, int p, accsplit_error *erro
     for (size_t i = 0; i < run->count; i++) {
         const struct comparison *c = &run->comparisons[i];
         const accsplit_split *split = &c->candidates[c->of_policy[p]].decision.split;
-        times[i] = (struct picked_time){c->pick, comparison_seconds(c, c->of_policy[p], 0)};
+        times[i] = (struct picked_time){c->pick, comparison_seconds(c, c->of_policy[p], 0, SCORING_PASSES)};
         replay->results[p].seconds += c->pick->weight * times[i].seconds;
         replay->results[p].predicted_seconds += c->pick->weight * split->seconds;
         replay->results[p].offloads |= split->acc_blocks > 0;
@@ -118,44 +119,84 @@ static accsplit_status decide_trace(void *context, int calls, double *seconds,
     return ACCSPLIT_OK;
 }
 
-static accsplit_status time_the_rest(struct run *run, accsplit_error *error)
+/* The oracle's shadows are taken to be the tuned policy's, beside those of its own offloads. */
+static accsplit_status add_returns(struct run *run, int p, bool *touched, accsplit_error *error)
 {
     struct replay *replay = run->ctx.replay;
-    struct timing deciding;
-    TRY(timing_run(&(struct timed){.run = decide_trace, .context = &run->ctx}, &replay_limits,
-                   &deciding, error));
-    replay->deciding_seconds = deciding.seconds;
+    struct policy policy = replay->policies[p];
+    if (policy.kind == POLICY_ORACLE)
+        policy = policy_of(POLICY_TUNED);
+    struct shadow_chain chain = {0};
+    for (size_t i = 0; i < replay->trace->count; i++) {
+        struct decision decision;
+        const accsplit_update *update = &replay->trace->updates[i];
+        TRY(policy_decide(&policy, replay->model, update, &replay->options, &decision, error));
+        touched[i] = shadow_chain_next(&chain, update, decision.split.acc_blocks);
+    }
+    for (size_t i = 0; i < run->count && replay->results[p].offloads; i++) {
+        const struct comparison *c = &run->comparisons[i];
+        if (touched[c->pick->update - replay->trace->updates] ||
+            c->candidates[c->of_policy[p]].decision.split.acc_blocks)
+            replay->results[p].return_seconds += c->pick->weight * run->scratch[i];
+    }
+    return ACCSPLIT_OK;
+}
+
+static accsplit_status time_returns(struct run *run, accsplit_error *error)
+{
+    struct replay *replay = run->ctx.replay;
     if (replay->options.mode != ACCSPLIT_RESIDENT || !replay->model->has_device)
         return ACCSPLIT_OK;
-    for (const struct comparison *c = run->comparisons; c < run->comparisons + run->count; c++) {
-        struct job job = replay_return_job(replay, c->pick->update);
-        TRY(time_job(run->ctx.machine, &job, &replay_limits, NULL, error));
-        replay->return_seconds += c->pick->weight * job.sample.seconds;
+    for (size_t i = 0; i < run->count; i++) {
+        struct job job = replay_return_job(replay, run->comparisons[i].pick->update);
+        struct sample sample;
+        TRY(time_job(run->ctx.machine, &job, &replay_limits, NULL, &sample, error));
+        run->scratch[i] = sample.seconds;
     }
+    bool *touched = calloc(replay->trace->count + 1, sizeof *touched);
+    accsplit_status status = touched ? ACCSPLIT_OK : FAIL_NO_MEMORY(error);
+    for (int p = 0; p < replay->policy_count && !status; p++)
+        status = add_returns(run, p, touched, error);
+    free(touched);
+    return status;
+}
+
+static accsplit_status settle_choices(struct run *run, accsplit_error *error)
+{
+    struct replay *replay = run->ctx.replay;
+    for (int p = 0; p < replay->policy_count; p++)
+        if (replay->policies[p].kind == POLICY_THRESHOLD)
+            TRY(settle_threshold(run, p, error));
+    if (replay_find(replay, POLICY_ORACLE) >= 0)
+        regret_choose(replay, run->comparisons, run->count, run->noise);
     return ACCSPLIT_OK;
 }
 
 static accsplit_status settle(struct run *run, accsplit_error *error)
 {
     struct replay *replay = run->ctx.replay;
-    TRY(time_the_rest(run, error));
+    struct timing deciding;
+    TRY(timing_run(&(struct timed){.run = decide_trace, .context = &run->ctx}, &replay_limits,
+                   &deciding, error));
+    replay->deciding_seconds = deciding.seconds;
     for (int p = 0; p < replay->policy_count; p++) {
-        if (replay->policies[p].kind == POLICY_THRESHOLD)
-            TRY(settle_threshold(run, p, error));
         if (replay->policies[p].kind == POLICY_TUNED && run->count)
             replay->results[p].seconds = replay->deciding_seconds;
         TRY(score_policy(run, p, error));
     }
-    int oracle = replay_find(replay, POLICY_ORACLE);
-    double best = oracle >= 0 && run->count ? replay->results[oracle].seconds : NAN;
-    double second = 0;
-    for (const struct comparison *c = run->comparisons;
-         oracle >= 0 && c < run->comparisons + run->count; c++)
-        second += c->pick->weight * comparison_seconds(c, c->of_oracle[1], 1);
-    replay->noise_floor = fabs(second / best - 1);
-    for (int p = 0; p < replay->policy_count; p++)
-        replay->results[p].regret = replay->results[p].seconds / best - 1;
+    regret_settle(replay, run->comparisons, run->count);
     replay->updates_run = run->count;
+    return time_returns(run, error);
+}
+
+static accsplit_status time_first_calls(struct run *run, accsplit_error *error)
+{
+    struct machine *machine = run->ctx.machine;
+    struct job job = job_of_kernel(ACC_FIRST_CALL, run->ctx.replay->model->type, (accsplit_shape){0});
+    struct sample sample = {0};
+    if (machine->is_gpu && machine->has_device)
+        TRY(time_job(machine, &job, &(struct timing_limits){1e-3, 1e-2, 5}, NULL, &sample, error));
+    run->ctx.first_call_seconds = sample.seconds;
     return ACCSPLIT_OK;
 }
 
@@ -165,24 +206,30 @@ static accsplit_status run_passes(struct run *run, accsplit_error *error)
     struct machine *machine = run->ctx.machine;
     machine->choices = replay->model->choices;
     TRY(machine->ops->use_type(machine, replay->model->type, error));
+    TRY(time_first_calls(run, error));
     TRY(run_first_pass(run, error));
-    for (int pass = 1; pass < run->choosing_passes + SCORING_PASSES; pass++)
+    for (int pass = 1; pass < run->choosing_passes + SCORING_PASSES; pass++) {
+        if (pass <= run->choosing_passes)
+            run->noise = regret_noise(run->comparisons, run->count, run->scratch);
+        if (pass == run->choosing_passes)
+            TRY(settle_choices(run, error));
         for (size_t i = 0; i < run->count; i++)
             TRY(run_pass(run, &run->comparisons[i], pass, error));
+    }
     return settle(run, error);
 }
 
 accsplit_status replay_run(struct replay *replay, struct machine *machine, accsplit_error *error)
 {
-    struct run run = {.ctx = {replay, machine, 1},
+    struct run run = {.ctx = {replay, machine, 1, 0},
+.scratch = calloc(replay->pick_count + 1, sizeof *run.scratch),
                       .comparisons = calloc(replay->pick_count + 1, sizeof *run.comparisons),
                       .choosing_passes = replay_choosing_passes(replay),
                       .start = machine_now(machine)};
-    if (!run.comparisons)
-        return FAIL_NO_MEMORY(error);
-    accsplit_status status = run_passes(&run, error);
+    accsplit_status status = run.comparisons && run.scratch ? run_passes(&run, error) : FAIL_NO_MEMORY(error);
     for (size_t i = 0; i < run.count; i++)
         free(run.comparisons[i].candidates);
     free(run.comparisons);
+    free(run.scratch);
     return status;
 }

@@ -6,7 +6,8 @@
 #include "evaluate/strata.h"
 #include "formats/trace.h"
 
-enum { MOST_POLICIES = 32, MOST_EXHAUSTIVE_BLOCKS = 16, ORACLES = 2, SCORING_PASSES = 3 };
+enum { MOST_POLICIES = 32, MOST_EXHAUSTIVE_BLOCKS = 16, MOST_RACING = 5 };
+enum { CHOOSING_PASSES = 5, SCORING_PASSES = 4 };
 
 struct replay {
     const accsplit_model *model;
@@ -27,13 +28,13 @@ struct replay {
     /* Set by replay_run. Totals are for the whole trace, from the weighted picks. */
     struct {
         double seconds, predicted_seconds;
-        double regret;         /* NaN without the oracle */
+        double regret, regret_low, regret_high; /* NaN without the oracle */
+        double return_seconds; /* to fetch the shadows that it makes, in resident mode */
         double sampling_error; /* of `seconds`, as a fraction */
         bool offloads;
     } results[MOST_POLICIES];
     double noise_floor;      /* of the regret; NaN without the oracle */
     double deciding_seconds; /* which the tuned policy's total includes */
-    double return_seconds;   /* to bring every panel back once, in resident mode */
     size_t updates_run, splits_checked;
     accsplit_meter meter; /* over everything that was run */
 };
@@ -46,22 +47,22 @@ static inline int replay_find(const struct replay *replay, enum policy_kind kind
     return i;
 }
 
-/* The passes in which the oracles, or else the threshold, take the timings that they choose on. */
+/* The passes in which the oracle, or else the threshold, takes the timings that it chooses on. */
 static inline int replay_choosing_passes(const struct replay *replay)
 {
-    return replay_find(replay, POLICY_ORACLE) >= 0 ? ORACLES
+    return replay_find(replay, POLICY_ORACLE) >= 0 ? CHOOSING_PASSES
                                                    : replay_find(replay, POLICY_THRESHOLD) >= 0;
 }
 
 /* Samples the updates by cost, to fit the budget. */
 accsplit_status replay_pick(struct replay *replay, accsplit_error *error);
 
-/* The buffers that the picks need. */
-struct room replay_room(const struct replay *replay, int threads);
+/* Widens the room for what the picks need. */
+void replay_widen_room(const struct replay *replay, int threads, struct room *room);
 
 accsplit_status replay_run(struct replay *replay, struct machine *machine, accsplit_error *error);
 
-/* The transfer that brings an update's panel back. */
+/* Fetching the shadow of an update's own panels. */
 struct job replay_return_job(const struct replay *replay, const accsplit_update *update);
 
 #endif

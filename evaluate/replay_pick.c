@@ -71,8 +71,8 @@ static struct pass expect_search(const struct replay *replay, const accsplit_upd
     pass_add(&pass, replay->model->has_device, ways[ON_ACC].split.seconds);
     if (!replay->model->has_device || replay_find(replay, POLICY_ORACLE) < 0)
         return pass;
-    pass_add(&pass, all <= MOST_EXHAUSTIVE_BLOCKS ? all - 1 : 7, mean);
-    pass_add(&pass, all <= MOST_EXHAUSTIVE_BLOCKS ? 0 : 2 * log2(all / 8.0), best);
+    pass_add(&pass, all <= MOST_EXHAUSTIVE_BLOCKS ? all - 1 : 5, mean);
+    pass_add(&pass, all <= MOST_EXHAUSTIVE_BLOCKS ? 0 : 2 * log2(all / 6.0), best);
     return pass;
 }
 
@@ -84,13 +84,18 @@ static accsplit_status expect_time(const struct replay *replay, const struct dec
     TRY(expect_scoring(replay, pick->update, ways, &scoring, error));
     int searches = replay_choosing_passes(replay);
     struct pass first = searches ? expect_search(replay, pick->update, ways) : scoring;
-    if (searches == ORACLES) /* the first oracle often shares a policy's split */
-        pass_add(&scoring, 1.5, ways[TUNED].split.seconds);
+    struct pass racing = {0};
+    if (searches == CHOOSING_PASSES && replay->model->has_device) {
+        /* The policies' splits are searched too, and the oracle often shares one of them. */
+        first.seconds += pick->update->u.count > MOST_EXHAUSTIVE_BLOCKS ? scoring.seconds / 2 : 0;
+        pass_add(&racing, smaller(first.splits / 2, MOST_RACING - 1), ways[TUNED].split.seconds);
+        pass_add(&scoring, 0.5, ways[TUNED].split.seconds);
+    }
     double checking = replay->check ? larger(first.splits, scoring.splits) * runs_per_check *
                                           ways[ON_HOST].split.seconds
                                     : 0;
     pick->measuring_seconds =
-        searches * first.seconds + SCORING_PASSES * scoring.seconds + checking;
+        (searches ? first.seconds : 0) + (CHOOSING_PASSES - 1) * racing.seconds + SCORING_PASSES * scoring.seconds + checking;
     pick->first_pass_share = (first.seconds + checking) / pick->measuring_seconds;
     return ACCSPLIT_OK;
 }
@@ -148,23 +153,22 @@ accsplit_status replay_pick(struct replay *replay, accsplit_error *error)
 struct job replay_return_job(const struct replay *replay, const accsplit_update *update)
 {
     double bytes = smaller(panel_bytes(replay->model->type, update), 0x1p62);
-    return (struct job){.sample = {.kernel = D2H, .shape.bytes = (int64_t)bytes}};
+    return job_of_kernel(SHADOW_FETCH, replay->model->type,
+                         (accsplit_shape){.bytes = (int64_t)bytes});
 }
 
-struct room replay_room(const struct replay *replay, int threads)
+void replay_widen_room(const struct replay *replay, int threads, struct room *room)
 {
-    struct room room = room_least(threads);
     for (size_t i = 0; i < replay->pick_count; i++) {
         struct decision decisions[WAYS];
         const accsplit_update *update = replay->picks[i].update;
         if (predict(replay, update, decisions, NULL))
             continue;
         struct job jobs[] = {
-            job_of_update(replay->model, update, replay->options.mode, &decisions[ON_HOST]),
-            job_of_update(replay->model, update, replay->options.mode, &decisions[ON_ACC]),
+            job_of_update(replay->model->type, update, replay->options.mode, &decisions[ON_HOST]),
+            job_of_update(replay->model->type, update, replay->options.mode, &decisions[ON_ACC]),
             replay_return_job(replay, update)};
         for (int j = 0; j < COUNT(jobs); j++)
-            room_include(&room, &jobs[j]);
+            room_include(room, &jobs[j], threads);
     }
-    return room;
 }

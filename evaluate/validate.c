@@ -71,7 +71,9 @@ struct run {
     struct timing_limits limits;
     struct sampler sampler;
     struct samples first;
-    double *again;
+    /* Stored samples that were timed again, each with its new time over its stored one. */
+    struct samples stored;
+    double *again; /* for each of `first`, and then scratch for each of `stored` */
     double start;
 };
 
@@ -87,11 +89,33 @@ static bool is_validated(const struct run *run, enum kernel kernel)
            calibration_measures(run->machine, kernel);
 }
 
-/* The kernels take turns until nearly half the time is gone, and each has had a few. */
+/* A random one of a kernel's stored samples, unless that is too long for the budget. */
+static accsplit_status time_stored(struct run *run, enum kernel kernel, accsplit_error *error)
+{
+    const struct samples *samples = run->validation->samples;
+    const struct sample *stored = NULL;
+    for (int tries = 0; tries < 50 * TABLE_KERNELS && !stored; tries++) {
+        stored = &samples->items[random_below(&run->sampler.random, (int)samples->count)];
+        if (stored->kernel != kernel || (stored->type && stored->type != run->sampler.type) ||
+            stored->seconds > run->sampler.most_seconds)
+            stored = NULL;
+    }
+    if (!stored)
+        return ACCSPLIT_OK;
+    struct job job = job_of_kernel(kernel, run->sampler.type, stored->shape);
+    struct sample again;
+    if (!run->machine->ops->fits(run->machine, &job))
+        return ACCSPLIT_OK;
+    TRY(time_job(run->machine, &job, &run->limits, NULL, &again, error));
+    again.seconds /= stored->seconds;
+    return samples_add(&run->stored, &again, error);
+}
+
+/* The kernels take turns until over half the time is gone, and each has had a few. */
 static accsplit_status first_pass(struct run *run, accsplit_error *error)
 {
-    enum { LEAST_TURNS = 12 };
-    double end = run->start + 0.47 * run->validation->budget_seconds;
+    enum { LEAST_TURNS = 12, TURNS_PER_STORED = 3 };
+    double end = run->start + 0.54 * run->validation->budget_seconds;
     for (int turn = 0; turn < LEAST_TURNS || machine_now(run->machine) < end; turn++) {
         size_t before = run->first.count;
         report(run, "first pass");
@@ -99,8 +123,11 @@ static accsplit_status first_pass(struct run *run, accsplit_error *error)
             struct job job;
             if (!is_validated(run, kernel) || !sampler_job(&run->sampler, kernel, &job))
                 continue;
-            TRY(time_job(run->machine, &job, &run->limits, NULL, error));
-            TRY(samples_add(&run->first, &job.sample, error));
+            struct sample sample;
+            TRY(time_job(run->machine, &job, &run->limits, NULL, &sample, error));
+            TRY(samples_add(&run->first, &sample, error));
+            if (turn % TURNS_PER_STORED == 0)
+                TRY(time_stored(run, kernel, error));
         }
         if (run->first.count == before)
             return FAIL(error, ACCSPLIT_NO_KERNEL,
@@ -116,10 +143,11 @@ static accsplit_status second_pass(struct run *run, int *order, accsplit_error *
         order[i] = i;
     random_shuffle(&run->sampler.random, order, count);
     for (int i = 0; i < count; i++) {
-        struct job job = {.sample = run->first.items[order[i]]};
+        struct sample sample = run->first.items[order[i]];
+ struct job job = job_of_kernel(sample.kernel, run->sampler.type, sample.shape);
         report(run, "second pass");
-        TRY(time_job(run->machine, &job, &run->limits, NULL, error));
-        run->again[order[i]] = job.sample.seconds;
+        TRY(time_job(run->machine, &job, &run->limits, NULL, &sample, error));
+        run->again[order[i]] = sample.seconds;
     }
     return ACCSPLIT_OK;
 }
@@ -138,6 +166,12 @@ static accsplit_status judge(struct run *run, struct twice_timed *shapes, accspl
         if (count)
             TRY(validate_kernel(v->model, v->samples, kernel, shapes, count, &v->verdicts[kernel],
                                 error));
+        count = 0;
+        for (size_t i = 0; i < run->stored.count; i++)
+            if (run->stored.items[i].kernel == kernel)
+                run->again[run->first.count + count++] = run->stored.items[i].seconds;
+        v->verdicts[kernel].drift = count ? quantile(run->again + run->first.count, count, 0.5) - 1 : NAN;
+        v->verdicts[kernel].repeated = errors_of(run->again + run->first.count, count);
     }
     return ACCSPLIT_OK;
 }
@@ -162,7 +196,7 @@ accsplit_status validate(struct machine *machine, struct validation *validation,
         status = first_pass(&run, error);
     int *order = calloc(run.first.count + 1, sizeof *order);
     struct twice_timed *shapes = calloc(run.first.count + 1, sizeof *shapes);
-    run.again = calloc(run.first.count + 1, sizeof *run.again);
+    run.again = calloc(run.first.count + run.stored.count + 1, sizeof *run.again);
     if (!status)
         status =
             order && shapes && run.again ? second_pass(&run, order, error) : FAIL_NO_MEMORY(error);
@@ -172,5 +206,6 @@ accsplit_status validate(struct machine *machine, struct validation *validation,
     free(shapes);
     free(run.again);
     samples_free(&run.first);
+    samples_free(&run.stored);
     return status;
 }

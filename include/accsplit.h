@@ -278,6 +278,13 @@ ACCSPLIT_API accsplit_status accsplit_record_update(FILE *stream, char type, acc
                                                     const accsplit_split *split, double seconds,
                                                     accsplit_error *error);
 
+/* The same for any update, given the options that it was split with. */
+ACCSPLIT_API accsplit_status accsplit_record_update_with(FILE *stream, char type,
+                                                         const accsplit_options *options,
+                                                         const accsplit_update *update,
+                                                         const accsplit_split *split, double seconds,
+                                                         accsplit_error *error);
+
 /* ---- The flop-rate meter ----
  *
  * The caller owns a meter and uses it from one thread at a time. A zeroed one is ready. */

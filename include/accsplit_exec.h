@@ -81,7 +81,8 @@ typedef struct accsplit_panel {
 
 /* Registers a panel. The indices are copied, and the values must stay where they are. It fails with
  * ACCSPLIT_INVALID, and changes nothing, if an index repeats or lies on the wrong side of the
- * diagonal, or if another panel owns the same columns or rows. */
+ * diagonal, or if another panel owns the same columns or rows. A supernode's L and U panels have the
+ * same `first` and `width`. Panels may be added while updates are in flight. */
 ACCSPLIT_API accsplit_status accsplit_exec_register(accsplit_exec *exec,
                                                     const accsplit_panel *panel,
                                                     accsplit_error *error);
@@ -123,9 +124,11 @@ typedef struct accsplit_task {
      * rest is split. A triangular update reads only the second. */
     int next_l_blocks, next_u_blocks;
     double host_busy_seconds; /* what the caller goes on to do before it needs the accelerator */
-    /* NULL: the tuned split. Else its acc_blocks and host_threads (0: all) are followed. */
+    /* NULL: the tuned split. Else its acc_blocks, counted among the U blocks past the next ones,
+     * and its host_threads (0: as the model says) are followed. */
     const accsplit_split *split;
     int from_leading; /* the accelerator takes leading blocks, not trailing ones */
+    size_t buffer_bytes; /* as in accsplit_options, for the tuned split */
     double reserved[4];
 } accsplit_task;
 

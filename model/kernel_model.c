@@ -26,7 +26,7 @@ struct point kernel_point(enum kernel kernel, const accsplit_shape *shape)
     if (kernel == ACC_SCATTER) {
         int block = shape->block ? shape->block : DEFAULT_BLOCK;
         float pairs = (float)(ceil_div(shape->m, block) * ceil_div(shape->n, block));
-        point.at[0] = acc_fineness((float)shape->m, (float)shape->n, pairs);
+        point.at[0] = pair_fineness((float)shape->m, (float)shape->n, pairs);
     }
     return point;
 }

@@ -13,6 +13,8 @@ accsplit_model *model_new(char type, int threads)
         model->type = type;
         model->threads = threads;
         model->element_bytes = type_bytes(type);
+        for (struct mode_tables *t = model->mode; t < model->mode + MODES; t++)
+            t->triangle.host = t->triangle.acc = t->timed_updates = 1;
 #if defined(__x86_64__)
         model->wide_vectors = __builtin_cpu_supports("avx2");
 #endif
@@ -97,9 +99,8 @@ static struct model_part *add_part(struct model_part *part, const char *owner, c
 #define ADD_PART(owner, name, member)                                                              \
     (next = add_part(next, owner, name, &(member), sizeof(member)))
 
-int model_parts(accsplit_model *model, struct model_part parts[MODEL_MOST_PARTS])
+static struct model_part *add_kernel_parts(accsplit_model *model, struct model_part *next)
 {
-    struct model_part *next = parts;
     for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++) {
         struct kernel_model *fitted = &model->kernel[kernel];
         const char *name = kernel_name(kernel);
@@ -114,6 +115,40 @@ int model_parts(accsplit_model *model, struct model_part parts[MODEL_MOST_PARTS]
         if (kernel_has_ripple(kernel))
             ADD_PART(name, "ripple", fitted->ripple);
     }
+    return next;
+}
+
+/* The names are those in stored files. */
+static struct model_part *add_mode_parts(accsplit_model *model, accsplit_mode mode,
+                                         struct model_part *next)
+{
+    struct mode_tables *tables = &model->mode[mode];
+    const char *name = mode_name(mode);
+    if (mode == ACCSPLIT_RESIDENT) {
+        if (!model->is_tiled) {
+            ADD_PART(name, "pair", model->pair);
+            ADD_PART(name, "host", model->size_factor);
+        }
+        if (model->has_device)
+            ADD_PART(name, "scatter", model->shadow_scatter);
+    } else {
+        if (!model->is_tiled)
+            ADD_PART(name, "host", model->team_gemm);
+        ADD_PART(name, "scatter", model->host_scatter);
+    }
+    if (model->has_device) {
+        ADD_PART(name, "acc", tables->acc);
+        ADD_PART(name, "overlap", tables->overlap);
+    }
+    /* A file may lack these, which then stay as model_new set them. */
+    ADD_PART(name, "triangle", tables->triangle);
+    ADD_PART(name, "timed", tables->timed_updates);
+    return next;
+}
+
+int model_parts(accsplit_model *model, struct model_part parts[MODEL_MOST_PARTS])
+{
+    struct model_part *next = add_kernel_parts(model, parts);
     ADD_PART("model", "async", model->async_seconds);
     ADD_PART("model", "start", model->start);
     ADD_PART("model", "team_rule", model->team_rule);
@@ -121,21 +156,26 @@ int model_parts(accsplit_model *model, struct model_part parts[MODEL_MOST_PARTS]
         ADD_PART("model", "cpu_scatter", model->cpu_scatter);
     if (model_has(model, ACC_SCATTER))
         ADD_PART("model", "acc_scatter", model->acc_scatter);
-    if (model->can_split[ACCSPLIT_RESIDENT])
-        ADD_PART("resident", "pair", model->pair);
-    for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++) {
-        struct mode_tables *tables = &model->mode[mode];
-        if (!model->can_split[mode])
-            continue;
-        ADD_PART(mode_name(mode), "host", tables->host);
-        if (model->has_device || mode == ACCSPLIT_ROUNDTRIP)
-            ADD_PART(mode_name(mode), "scatter", tables->scatter);
-        if (model->has_device) {
-            ADD_PART(mode_name(mode), "acc", tables->acc);
-            ADD_PART(mode_name(mode), "overlap", tables->overlap);
-        }
-    }
+    if (model_stages(model))
+        ADD_PART("model", "staging", model->staging);
+    if (model->is_tiled)
+        ADD_PART("model", "tiles", model->tiles);
+    for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++)
+        if (model->can_split[mode])
+            next = add_mode_parts(model, mode, next);
     return (int)(next - parts);
+}
+
+bool model_timed_updates(const accsplit_model *model, accsplit_mode mode)
+{
+    if (model->mode[mode].timed_updates > 1 || model->is_tiled || !model->can_split[mode])
+        return model->mode[mode].timed_updates > 1;
+    /* Some files lack the count. Whole updates leave their mark on the host's table. */
+    for (int knot = 0; knot < TABLE_KNOTS; knot++)
+        if (mode == ACCSPLIT_RESIDENT ? model->size_factor[knot] != 1
+                                      : model->team_gemm[knot] != model->kernel[CPU_GEMM].table[knot])
+            return true;
+    return false;
 }
 
 bool model_is_valid(accsplit_model *model)

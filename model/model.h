@@ -9,7 +9,7 @@
 
 enum { MODES = 2, MODEL_TEXT = 1024 };
 
-/* How the host runs its block pairs in resident mode. */
+/* Who works the host's share: the calling thread, or all threads. */
 enum crew { ALONE, TEAM, CREWS };
 
 /* What an offloaded update costs besides its tables. */
@@ -20,28 +20,45 @@ struct overlap {
     float floor; /* no update that uses the accelerator is faster */
 };
 
-/* What the splits of one mode are priced from. Each table starts as a sum of kernels, and is then
- * bent to the whole updates that were timed. */
+/* What differs between the modes. */
 struct mode_tables {
-    float acc[TABLE_KNOTS];     /* over k, m, n: transfers and GEMM on the accelerator */
-    float scatter[TABLE_KNOTS]; /* over fineness, m, n: on the side that holds the destination */
-    /* Over k, m, n. Round trip: the host's threaded GEMM. Resident: a factor on the time of the
-     * host's pairs, for what the size of the whole update does to the caches. */
-    float host[TABLE_KNOTS];
+    float acc[TABLE_KNOTS]; /* over k, m, n: transfers and GEMM on the accelerator */
     struct overlap overlap;
+    /* Factors on each side's price of a triangular update, from those that were timed. */
+    struct {
+        float host, acc;
+    } triangle;
+    float timed_updates; /* the number of whole updates behind the tables, plus one */
 };
 
+/* The host's share as the executor works it, in either mode. */
+struct tile_tables {
+    float gemm[TABLE_KNOTS];    /* over k, m, n */
+    float scatter[TABLE_KNOTS]; /* over fineness, m, n */
+};
+
+/* Splits have tables of their own. Each starts as a sum of kernels, and is then bent to the whole
+ * updates that were timed. */
 struct accsplit_model {
     char type;
     bool has_device;
     bool wide_vectors; /* whether this CPU has AVX2 */
     bool can_split[MODES];
+    bool is_tiled; /* whether it timed the executor's kernels */
     int threads;
     size_t element_bytes;
     float async_seconds;
-    float start[CREWS]; /* before the first pair: a call, or waking the team */
+    float start[CREWS]; /* before the first pair or tile: a call, or waking the team */
     struct team_rule team_rule;
-    float pair[CREWS][TABLE_KNOTS]; /* over k, rows, columns: one pair's GEMM and scatter */
+    struct tile_tables tiles[CREWS];
+    /* Other programs' kernels work a resident update pair by pair, and a round trip with one
+     * threaded GEMM. Both tables of time are over k, rows and columns. */
+    float pair[CREWS][TABLE_KNOTS]; /* one pair's GEMM and scatter */
+    float size_factor[TABLE_KNOTS]; /* on the pairs, for what the whole update does to the caches */
+    float team_gemm[TABLE_KNOTS];
+    float staging[TABLE_KNOTS]; /* over k, m, n: copying L and U into pinned memory */
+    /* Over fineness, m, n: scattering a finished product on each side. */
+    float host_scatter[TABLE_KNOTS], shadow_scatter[TABLE_KNOTS];
     struct mode_tables mode[MODES];
     /* Over m, n: scattering a whole product in blocks of DEFAULT_BLOCK. */
     float cpu_scatter[TABLE_PLANE], acc_scatter[TABLE_PLANE];
@@ -59,6 +76,12 @@ accsplit_model *model_new(char type, int threads);
 static inline bool model_has(const accsplit_model *model, enum kernel kernel)
 {
     return model->kernel[kernel].samples > 0;
+}
+
+/* Whether it prices the executor's copy of L and U. Other programs keep them in pinned memory. */
+static inline bool model_stages(const accsplit_model *model)
+{
+    return model->is_tiled && model_has(model, CPU_COPY);
 }
 
 /* Sets what follows from the kernels that the model has. Call it once their counts are known. */
@@ -79,10 +102,13 @@ struct model_part {
     int *extra_planes; /* of a kernel's table that may have some; else NULL */
 };
 
-enum { MODEL_MOST_PARTS = 4 * TABLE_KERNELS + 4 * MODES + 8 };
+enum { MODEL_MOST_PARTS = 4 * TABLE_KERNELS + 6 * MODES + 12 };
 
 /* Lists the arrays that a model with these kernels has: all that must be stored. */
 int model_parts(accsplit_model *model, struct model_part parts[MODEL_MOST_PARTS]);
+
+/* Whether the splits of a mode rest on timed whole updates, and not only on sums of kernels. */
+bool model_timed_updates(const accsplit_model *model, accsplit_mode mode);
 
 /* Whether every part is in range, so that no query gives a NaN, an infinity or a negative time. */
 bool model_is_valid(accsplit_model *model);
@@ -92,26 +118,19 @@ bool model_is_valid(accsplit_model *model);
 accsplit_status model_fit(const struct samples *samples, char type, bool validate,
                           accsplit_model **model, accsplit_error *error);
 
-/* An update's place along the plane axis of a mode's scatter table. */
-static inline float mode_fineness(bool resident, int m, int n, int l_blocks, int u_blocks)
+/* An update's place along the plane axis of the scatter tables. */
+static inline float scatter_fineness(const accsplit_model *model, accsplit_mode mode, int m, int n,
+                                     int l_blocks, int u_blocks)
 {
-    return resident ? acc_fineness((float)m, (float)n, (float)l_blocks * (float)u_blocks)
-                    : host_fineness((float)m, (float)l_blocks);
+    return mode == ACCSPLIT_RESIDENT || model->is_tiled
+               ? pair_fineness((float)m, (float)n, (float)l_blocks * (float)u_blocks)
+               : row_fineness((float)m, (float)l_blocks);
 }
 
 /* The time of `pairs` equal pairs on `threads`, in units of one pair. */
 static inline double rounds_of(double pairs, int threads)
 {
     return ceil(pairs / threads);
-}
-
-/* From each side's time alone to its time beside the other: both are slowed while the other is
- * busy, and the host also launches. */
-static inline void overlap_apply(const struct overlap *overlap, float *host, float *acc)
-{
-    float both = smaller_float(*host, *acc);
-    *host += both * (overlap->host_stretch - 1) + overlap->launch;
-    *acc += both * (overlap->acc_stretch - 1);
 }
 
 /* The host's time to scatter an m x n product in `pairs` equal blocks, from its kernels. It also

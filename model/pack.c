@@ -53,6 +53,10 @@ static uint32_t layout(void)
 static void move_facts(struct cursor *c, accsplit_model *model)
 {
     MOVE(c, model->type);
+    unsigned char is_tiled = model->is_tiled;
+    MOVE(c, is_tiled);
+    if (c->from)
+        model->is_tiled = is_tiled;
     MOVE(c, model->threads);
     MOVE(c, model->ranks_per_device);
     MOVE(c, model->gpu);

@@ -39,15 +39,13 @@ static const struct {
     [CPU_COPY] = {"cpu_copy", HAS_BYTES, true},
     [SHADOW_FETCH] = {"shadow_fetch", HAS_BYTES, true},
     [ACC_FIRST_CALL] = {"acc_first_call", 0, true},
-    [CPU_POTRF] = {"cpu_potrf", HAS_MN | HAS_THREADS | PANEL | SQUARE, false},
     [CPU_BLOCK_POTRF] = {"cpu_block_potrf", HAS_MN | HAS_THREADS | PANEL | SQUARE | PER_BLOCK,
                          false},
     [ACC_POTRF] = {"acc_potrf", HAS_MN | PANEL | SQUARE, true},
-    [CPU_TRSM] = {"cpu_trsm", HAS_MN | HAS_THREADS | PANEL, false},
     [CPU_BLOCK_TRSM] = {"cpu_block_trsm", HAS_MN | HAS_THREADS | PANEL | PER_BLOCK, false},
     [ACC_TRSM] = {"acc_trsm", HAS_MN | PANEL, true},
     [CPU_BLOCK_ZERO] = {"cpu_block_zero", HAS_BYTES | HAS_THREADS | PER_BLOCK, false},
-    [ACC_ZERO] = {"acc_zero", HAS_BYTES, true},
+    [CPU_BLOCK_COPY] = {"cpu_block_copy", HAS_BYTES | HAS_THREADS | PER_BLOCK, true},
     [CPU_PANEL_UPDATE] = {"cpu_panel_update", HAS_MN | HAS_K | HAS_THREADS | PER_BLOCK, false},
     [ACC_PANEL_UPDATE] = {"acc_panel_update", HAS_MN | HAS_K, true},
     [CPU_SMALL_TREE] = {"cpu_small_tree", HAS_TYPE | HAS_THREADS, false},
@@ -56,6 +54,8 @@ static const struct {
     [ACC_LARGE_TREE] = {"acc_large_tree", HAS_TYPE, true},
     [UPDATE_RESIDENT] = {"update_resident", HAS_MN | HAS_K | HAS_THREADS | HAS_SPLIT, false},
     [UPDATE_ROUNDTRIP] = {"update_roundtrip", HAS_MN | HAS_K | HAS_THREADS | HAS_SPLIT, false},
+    [TRIANGLE_RESIDENT] = {"triangle_resident", HAS_MN | HAS_K | HAS_BLOCK | HAS_THREADS | HAS_SPLIT, false},
+    [TRIANGLE_ROUNDTRIP] = {"triangle_roundtrip", HAS_MN | HAS_K | HAS_BLOCK | HAS_THREADS | HAS_SPLIT, false},
     [CPU_SCATTER_TRIAL] = {"cpu_scatter_trial", PER_BLOCK | HAS_MN | HAS_THREADS | HAS_VARIANT,
                            false},
     [ACC_SCATTER_TRIAL] = {"acc_scatter_trial", HAS_MN | HAS_BLOCK | HAS_VARIANT, true},
@@ -144,11 +144,23 @@ static void clear_unused(struct sample *sample)
 
 static bool split_is_possible(const struct sample *s)
 {
+    if (kernel_has(s->kernel, HAS_BLOCK) &&
+        (s->shape.n > s->shape.m || s->u_blocks > s->l_blocks ||
+         (s->shape.block && s->shape.block != (int64_t)s->u_blocks - s->acc_blocks)))
+        return false;
     return s->l_blocks <= s->shape.m && s->acc_blocks >= 0 && s->acc_blocks <= s->u_blocks &&
            s->acc_blocks <= s->acc_cols && s->acc_cols <= s->shape.n &&
            s->u_blocks - s->acc_blocks <= s->shape.n - s->acc_cols &&
            (s->acc_blocks == 0) == (s->acc_cols == 0) &&
            (s->acc_blocks == s->u_blocks) == (s->acc_cols == s->shape.n);
+}
+
+bool samples_any_merged(const struct samples *samples)
+{
+    for (size_t i = 0; i < samples->count; i++)
+        if (sample_is_merged(&samples->items[i]))
+            return true;
+    return false;
 }
 
 accsplit_status sample_normalise(struct sample *sample, accsplit_error *error)
@@ -210,14 +222,14 @@ _Static_assert(KERNELS <= 64, "a set of kernels is one word");
 static uint64_t kernels_behind(const struct sample *s)
 {
     const uint64_t one = 1;
-    bool resident = s->kernel == UPDATE_RESIDENT;
+    bool resident = s->kernel == UPDATE_RESIDENT || s->kernel == TRIANGLE_RESIDENT;
     uint64_t kernels_run = one << s->kernel;
     if (s->kernel == CPU_SCATTER_TRIAL || s->kernel == ACC_SCATTER_TRIAL)
         kernels_run |= one << (s->kernel == CPU_SCATTER_TRIAL ? CPU_SCATTER : ACC_SCATTER);
     if (!kernel_has(s->kernel, HAS_SPLIT))
         return kernels_run;
     if (s->acc_blocks < s->u_blocks)
-        kernels_run |= one << CPU_SCATTER | one << (resident ? CPU_BLOCK_GEMM : CPU_GEMM);
+        kernels_run |= one << CPU_SCATTER | one << (resident || sample_is_merged(s) ? CPU_BLOCK_GEMM : CPU_GEMM);
     if (s->acc_blocks > 0)
         kernels_run |= one << ACC_GEMM | one << H2D |
                        (resident ? one << ACC_SCATTER : one << D2H | one << CPU_SCATTER);

@@ -71,16 +71,14 @@ enum kernel {
     CPU_COPY,       /* the host's copy into pinned staging */
     SHADOW_FETCH,   /* receiving a shadow and adding it to its panel */
     ACC_FIRST_CALL, /* what a GEMM of a shape not seen before costs beyond a repeat */
-    /* For a panel n wide: factoring its diagonal block, solving its m rows below that, and
-     * clearing memory. On the host, by all threads or by one while the others are as busy. */
-    CPU_POTRF,
+    /* For a panel n wide: factoring its diagonal block, solving its m rows below that, clearing it
+     * and copying it. On the host, by one thread while the others are as busy. */
     CPU_BLOCK_POTRF,
     ACC_POTRF,
-    CPU_TRSM,
     CPU_BLOCK_TRSM,
     ACC_TRSM,
     CPU_BLOCK_ZERO,
-    ACC_ZERO,
+    CPU_BLOCK_COPY,
     /* One panel's update of another: a square of n with m - 1 rows below it, and their scatter. */
     CPU_PANEL_UPDATE,
     ACC_PANEL_UPDATE,
@@ -93,6 +91,9 @@ enum kernel {
     TABLE_KERNELS,
     UPDATE_RESIDENT = TABLE_KERNELS,
     UPDATE_ROUNDTRIP,
+    /* Triangular ones, which only a solver records. `block` is the accelerator's first. */
+    TRIANGLE_RESIDENT,
+    TRIANGLE_ROUNDTRIP,
     CPU_SCATTER_TRIAL,
     ACC_SCATTER_TRIAL,
     RESIDENT_STREAMS_TRIAL,
@@ -133,6 +134,11 @@ static inline enum kernel update_kernel(accsplit_mode mode)
     return mode == ACCSPLIT_RESIDENT ? UPDATE_RESIDENT : UPDATE_ROUNDTRIP;
 }
 
+static inline enum kernel triangle_kernel(accsplit_mode mode)
+{
+    return mode == ACCSPLIT_RESIDENT ? TRIANGLE_RESIDENT : TRIANGLE_ROUNDTRIP;
+}
+
 /* One measured point. What does not apply, or is not known, is 0. */
 struct sample {
     enum kernel kernel;
@@ -155,6 +161,7 @@ struct samples {
 accsplit_status variant_read(const char *name, char variant[VARIANT_TEXT], accsplit_error *error);
 
 bool sample_is_merged(const struct sample *sample);
+bool samples_any_merged(const struct samples *samples);
 
 /* Clears the cells that do not apply, and checks those that do. */
 accsplit_status sample_normalise(struct sample *sample, accsplit_error *error);

@@ -65,13 +65,13 @@ static inline float table_fineness(float blocks_per_length)
     return fineness < 256 ? fineness : 256;
 }
 
-/* The host's scatter goes by its blocks' rows alone. An accelerator's goes by both their sizes. */
-static inline float host_fineness(float m, float l_blocks)
+/* A scatter of one block after another goes by their rows alone. Others go by both sizes. */
+static inline float row_fineness(float m, float l_blocks)
 {
     return table_fineness(l_blocks / m);
 }
 
-static inline float acc_fineness(float m, float n, float pairs)
+static inline float pair_fineness(float m, float n, float pairs)
 {
     return table_fineness(sqrtf(pairs / (m * n)));
 }

@@ -5,6 +5,7 @@
 #ifndef MODEL_TEAM_RULE_H
 #define MODEL_TEAM_RULE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* The host's pairs run alone while their work is under `least`. */
@@ -14,9 +15,15 @@ struct team_rule {
 
 #define NO_TEAM_RULE ((struct team_rule){1, 1})
 
-static inline float team_rule_work(const struct team_rule *rule, float m, float n, float k)
+/* The least area of the host's share for which the team may be woken. */
+static inline float team_rule_area(const struct team_rule *rule, float k)
 {
-    return m * n * (k + rule->scatter_weight);
+    return rule->least / (k + rule->scatter_weight);
+}
+
+static inline bool team_rule_allows(const struct team_rule *rule, float area, float k)
+{
+    return area >= team_rule_area(rule, k);
 }
 
 struct crew_vote {

@@ -28,6 +28,15 @@ static inline int streams_class(double product_elements)
     return (product_elements >= 1e5) + (product_elements >= 1e6) + (product_elements >= 1e7);
 }
 
+/* In how many pieces a product comes back. Such a variant's name ends in that number. */
+static inline int choices_pieces(const struct choices *choices, double product_elements)
+{
+    const char *name =
+        choices->variant[ROUNDTRIP_STREAMS_TRIAL - FIRST_TRIAL][streams_class(product_elements)];
+    int digit = name[sizeof "streams" - 1] - '0';
+    return digit >= 1 && digit <= 9 ? digit : 1;
+}
+
 /* A name's place in a back end's list, which ends with NULL. The first of a list is its default,
  * and stands in for a name that it lacks. */
 static inline int variant_index(const char *const *names, const char *name)

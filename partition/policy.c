@@ -44,17 +44,31 @@ accsplit_status policy_parse(const char *name, struct policy *policy, accsplit_e
                 name);
 }
 
-struct sample update_sample(char type, accsplit_mode mode, const accsplit_update *update,
-                            const accsplit_split *split, double seconds)
+static int filled_blocks(const accsplit_blocks *blocks, int first, int end)
 {
+    int count = 0;
+    for (int i = first; i < end; i++)
+        count += blocks_before(blocks, i + 1) != blocks_before(blocks, i);
+    return count;
+}
+
+struct sample update_sample(char type, const accsplit_options *options,
+                            const accsplit_update *update, const accsplit_split *split,
+                            double seconds)
+{
+    const accsplit_blocks *u = &update->u;
+    int first = options->end == ACCSPLIT_LEADING ? 0 : u->count - split->acc_blocks;
     return (struct sample){
-        .kernel = update_kernel(mode),
+        .kernel = (options->triangular ? triangle_kernel : update_kernel)(options->mode),
         .type = type,
         .threads = split->host_threads,
-        .shape = {.m = blocks_total(&update->l), .n = blocks_total(&update->u), .k = update->k},
-        .l_blocks = update->l.count,
-        .u_blocks = update->u.count,
-        .acc_blocks = split->acc_blocks,
+        .shape = {.m = blocks_total(&update->l),
+                  .n = blocks_total(u),
+                  .k = update->k,
+                  .block = options->triangular ? filled_blocks(u, 0, first) : 0},
+        .l_blocks = filled_blocks(&update->l, 0, update->l.count),
+        .u_blocks = filled_blocks(u, 0, u->count),
+        .acc_blocks = filled_blocks(u, first, first + split->acc_blocks),
         .acc_cols = split->acc_cols,
         .seconds = seconds};
 }

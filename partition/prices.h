@@ -4,13 +4,18 @@
 
 #include "partition/scan.h"
 
+/* How the host's share is priced. */
+enum host_form {
+    BY_PAIRS, /* another program's resident update */
+    BY_GEMM,  /* another program's round trip */
+    BY_TILES  /* the executor's, in either mode */
+};
+
 struct prices {
-    struct curve acc;
-    /* Resident: a U block's pairs, on each crew. Round trip: the host's own columns, and then
-     * scattering those that come back. */
-    struct curve host[2];
-    float factor;        /* on the host's pairs, for the size of the update */
-    float tallest_share; /* of a mean U block's time, in its pair with the tallest L block */
+    struct curve staging, acc, returned; /* over the accelerator's columns */
+    struct curve host[CREWS]; /* over the host's columns; by pairs, over those of one U block */
+    float factor;             /* on the host's pairs, for the size of the update */
+    float tallest_share;      /* of a mean U block's time, in its pair with the tallest L block */
 };
 
 /* The interpolation weights of all the row blocks, summed by cell. */
@@ -83,7 +88,7 @@ HOT bool price_pairs(const struct problem *p, bool team, struct span k, struct p
     /* A factor does not grow past the last knots, as a time would. */
     ints4 sizes = {min_int(p->update->k, TABLE_TOP_PLANE - 1), min_int(p->m, TABLE_TOP_SIZE - 1),
                    min_int(p->n, TABLE_TOP_SIZE - 1), 1};
-    prices->factor = p->cpu_scale * table_at(model->mode[ACCSPLIT_RESIDENT].host,
+    prices->factor = p->cpu_scale * table_at(model->size_factor,
                                              table_spot(__builtin_convertvector(sizes, floats4)));
     return true;
 }
@@ -123,26 +128,52 @@ HOT bool allow_for_unequal_pairs(const struct problem *p, float *knots)
     return true;
 }
 
-HOT bool price_update(const struct problem *p, bool resident, bool team, struct prices *prices)
+/* An update's place in the tables, but for its columns. */
+struct spans {
+    struct span k, m, fineness;
+};
+
+HOT void price_tiles(const struct problem *p, bool team, struct spans at, struct prices *prices)
 {
-    const struct mode_tables *tables = &p->model->mode[p->options->mode];
-    struct span k = span_of((float)p->update->k, TABLE_PLANES - 1);
-    struct span m = span_of((float)p->m, LAST_CELL);
-    struct span fineness = span_of(fineness_of(p), TABLE_PLANES - 1);
+    for (int crew = ALONE; crew <= (team ? TEAM : ALONE); crew++) {
+        float knots[TABLE_SIZES + 1] = {0};
+        knots_add(knots, p->model->tiles[crew].gemm, at.k, at.m);
+        knots_add(knots, p->model->tiles[crew].scatter, at.fineness, at.m);
+        curve_through(&prices->host[crew], knots, p->cpu_scale);
+    }
+    float knots[TABLE_SIZES + 1] = {0};
+    knots_add(knots, p->model->staging, at.k, at.m);
+    curve_through(&prices->staging, knots, 1);
+}
+
+HOT bool price_update(const struct problem *p, enum host_form form, bool resident, bool team,
+                      struct prices *prices)
+{
+    const accsplit_model *model = p->model;
+    float fineness = scatter_fineness(model, p->options->mode, p->m, p->n, p->update->l.count,
+                                      p->update->u.count);
+    struct spans at = {span_of((float)p->update->k, TABLE_PLANES - 1),
+                       span_of((float)p->m, LAST_CELL), span_of(fineness, TABLE_PLANES - 1)};
 
     float knots[TABLE_SIZES + 1] = {0};
-    knots_add(knots, tables->scatter, fineness, m);
+    knots_add(knots, resident ? model->shadow_scatter : model->host_scatter, at.fineness, at.m);
     if (!resident) {
-        if (!allow_for_unequal_pairs(p, knots))
+        if (form == BY_GEMM && !allow_for_unequal_pairs(p, knots))
             return false;
-        curve_through(&prices->host[1], knots, p->cpu_scale);
-        knots_add(knots, tables->host, k, m);
-        curve_through(&prices->host[0], knots, p->cpu_scale);
+        curve_through(&prices->returned, knots, p->cpu_scale);
+        if (form == BY_GEMM) {
+            knots_add(knots, model->team_gemm, at.k, at.m);
+            curve_through(&prices->host[TEAM], knots, p->cpu_scale);
+        }
         memset(knots, 0, sizeof knots);
     }
-    knots_add(knots, tables->acc, k, m);
+    knots_add(knots, model->mode[p->options->mode].acc, at.k, at.m);
     curve_through(&prices->acc, knots, p->acc_scale);
-    return !resident || price_pairs(p, team, k, prices);
+    if (form == BY_TILES) {
+        price_tiles(p, team, at, prices);
+        return blocks_largest(&p->update->l) >= 0;
+    }
+    return form == BY_GEMM || price_pairs(p, team, at.k, prices);
 }
 
 #endif

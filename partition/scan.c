@@ -1,4 +1,4 @@
-/* Prices a run of splits in one pass over the blocks. */
+/* The fast path of walk.c: it reduces the tables to curves first, and then reads only those. */
 #include "partition/scan.h"
 
 #include "partition/prices.h"
@@ -18,9 +18,8 @@ struct terms {
     float per_thread, l_blocks;
     int threads, left_over; /* pairs of one U block, modulo the threads */
     int team_from_cols;
-    /* Work that comes first on each side, less the larger of the two, so that it does not swamp
-     * the update in a float. */
-    float host_head, acc_head;
+    struct lead lead;
+    float first_call, cpu_scale;
 };
 
 HOT void load_block(struct load *load, const struct prices *prices, const struct terms *terms,
@@ -58,58 +57,72 @@ HOT float least_host_seconds(const struct load *load, const struct prices *price
            (team ? smaller_float(alone, load->sum[TEAM] * terms->per_thread) : alone);
 }
 
-/* One side's or both sides' times at one split. */
+/* One split. */
 struct offer {
-    float finish, host, acc, after;
+    struct stages stages;
+    float finish;
     bool on_team;
+};
+
+/* What is the same for all the splits of an update, and known when the scan is compiled. */
+struct kind {
+    enum host_form form;
+    bool resident, team;
 };
 
 /* The host's time for `cols` columns, one or more, whose pairs are loaded. */
 HOT void price_host(struct offer *offer, const struct load *load, const struct prices *prices,
-                    const struct terms *terms, bool resident, bool team, int cols)
+                    const struct terms *terms, struct kind kind, int cols)
 {
-    if (!resident) {
-        offer->host = curve_at(&prices->host[0], cols);
+    if (kind.form == BY_GEMM) {
+        offer->stages.host = curve_at(&prices->host[TEAM], cols);
         return;
     }
-    float alone = alone_seconds(load, terms);
-    float together =
-        team && cols >= terms->team_from_cols ? team_seconds(load, prices, terms) : alone;
+    bool by_pairs = kind.form == BY_PAIRS;
+    float alone = by_pairs ? alone_seconds(load, terms)
+                           : terms->cpu_scale * terms->start[ALONE] + curve_at(&prices->host[ALONE], cols);
+    float together = alone;
+    if (kind.team && cols >= terms->team_from_cols)
+        together = by_pairs ? team_seconds(load, prices, terms)
+                            : terms->cpu_scale * terms->start[TEAM] + curve_at(&prices->host[TEAM], cols);
     offer->on_team = together < alone;
-    offer->host = prices->factor * smaller_float(together, alone);
+    offer->stages.host = (by_pairs ? prices->factor : 1) * smaller_float(together, alone);
 }
 
-HOT void price_both(struct offer *offer, const struct prices *prices, const struct terms *terms,
-                    bool resident, int acc_cols)
+HOT void price_both(struct offer *offer, const struct problem *p, const struct prices *prices,
+                    const struct terms *terms, struct kind kind, int acc_cols)
 {
-    offer->acc = curve_at(&prices->acc, acc_cols);
-    offer->after = resident ? 0 : curve_at(&prices->host[1], acc_cols);
-    overlap_apply(&terms->overlap, &offer->host, &offer->acc);
-    offer->finish = larger_float(terms->host_head + offer->host, terms->acc_head + offer->acc);
-    if (!resident)
-        offer->finish += offer->after;
+    struct stages *stages = &offer->stages;
+    bool by_tiles = kind.form == BY_TILES;
+    stages->staging = by_tiles ? terms->first_call + curve_at(&prices->staging, acc_cols) : terms->first_call;
+    stages->acc = curve_at(&prices->acc, acc_cols);
+    stages->returned = kind.resident ? 0 : curve_at(&prices->returned, acc_cols);
+    stages->piece = by_tiles && !kind.resident ? piece_of(p->model, (double)p->m * acc_cols) : 1;
+    overlap_apply(&terms->overlap, stages);
+    offer->finish = finish_time(stages, terms->lead);
 }
 
 HOT int team_from_cols(const struct problem *p)
 {
-    const struct team_rule *rule = &p->model->team_rule;
-    float cols = rule->least / team_rule_work(rule, (float)p->m, 1, (float)p->update->k);
+    float cols = team_rule_area(&p->model->team_rule, (float)p->update->k) / (float)p->m;
     return (int)smaller_float(cols + 0.999F, 1e9F);
 }
 
-HOT struct terms terms_of(const struct problem *p, bool team)
+HOT struct terms terms_of(const struct problem *p, struct kind kind)
 {
     const accsplit_model *model = p->model;
-    double lead = p->options->host_busy_seconds - p->options->acc_queued_seconds;
-    return (struct terms){.overlap = model->mode[p->options->mode].overlap,
-                          .start = {model->start[ALONE], model->start[TEAM]},
-                          .per_thread = 1 / (float)model->threads,
-                          .l_blocks = (float)p->update->l.count,
-                          .threads = model->threads,
-                          .left_over = team ? p->update->l.count % model->threads : 0,
-                          .team_from_cols = team ? team_from_cols(p) : 0,
-                          .host_head = (float)smaller(lead, 0),
-                          .acc_head = (float)smaller(-lead, 0)};
+    bool shares_pairs = kind.team && kind.form == BY_PAIRS;
+    return (struct terms){
+        .overlap = model->mode[p->options->mode].overlap,
+        .start = {model->start[ALONE], model->start[TEAM]},
+        .per_thread = 1 / (float)model->threads,
+        .l_blocks = (float)p->update->l.count,
+        .threads = model->threads,
+        .left_over = shares_pairs ? p->update->l.count % model->threads : 0,
+        .team_from_cols = shares_pairs ? team_from_cols(p) : 0,
+        .lead = lead_of(p->options->host_busy_seconds, p->options->acc_queued_seconds),
+        .first_call = first_call_seconds(model),
+        .cpu_scale = p->cpu_scale};
 }
 
 HOT bool is_tiny(const struct problem *p)
@@ -117,37 +130,14 @@ HOT bool is_tiny(const struct problem *p)
     return p->tiny.at_most < p->model->mode[p->options->mode].overlap.floor;
 }
 
-HOT accsplit_split split_of(const struct problem *p, const struct offer *offer, int blocks)
-{
-    const accsplit_options *options = p->options;
-    bool on_team = offer->on_team || options->mode == ACCSPLIT_ROUNDTRIP;
-    accsplit_split split = {.acc_blocks = blocks,
-                            .acc_cols = blocks_run(&p->update->u, options->end, blocks),
-                            .host_threads = on_team ? p->model->threads : 1,
-                            .cpu_seconds = (double)offer->host + offer->after,
-                            .acc_seconds = offer->acc};
-    if (blocks) {
-        split.seconds = larger(options->host_busy_seconds + offer->host,
-                               options->acc_queued_seconds + offer->acc) +
-                        offer->after;
-        return split;
-    }
-    if (is_tiny(p)) {
-        split.cpu_seconds = p->tiny.seconds;
-        split.host_threads = p->tiny.threads;
-    }
-    split.seconds = options->host_busy_seconds + split.cpu_seconds;
-    return split;
-}
-
 /* Hands the host one block after another, from its own end. */
-HOT bool scan(const struct problem *p, bool resident, bool team, int fewest, int most,
+HOT bool scan(const struct problem *p, struct kind kind, int fewest, int most,
               accsplit_split *result)
 {
     struct prices prices;
-    if (!price_update(p, resident, team, &prices))
+    if (!price_update(p, kind.form, kind.resident, kind.team, &prices))
         return false;
-    const struct terms terms = terms_of(p, team);
+    const struct terms terms = terms_of(p, kind);
     const accsplit_blocks *u = &p->update->u;
     const int n = p->n;
     /* The boundary between the sides walks along the totals. From the leading end a total is the
@@ -161,7 +151,7 @@ HOT bool scan(const struct problem *p, bool resident, bool team, int fewest, int
     int best_blocks = 0;
     int acc_cols = n;
     if (u->count <= most) {
-        price_both(&best, &prices, &terms, resident, n);
+        price_both(&best, p, &prices, &terms, kind, n);
         best_blocks = u->count;
     }
     for (int blocks = u->count - 1; blocks >= fewest; blocks--) {
@@ -170,20 +160,20 @@ HOT bool scan(const struct problem *p, bool resident, bool team, int fewest, int
         left = leading || !blocks ? left : (unsigned)n - left;
         if (left > (unsigned)acc_cols)
             return false;
-        if (resident && left < (unsigned)acc_cols)
-            load_block(&load, &prices, &terms, team, acc_cols - (int)left);
+        if (kind.form == BY_PAIRS && left < (unsigned)acc_cols)
+            load_block(&load, &prices, &terms, kind.team, acc_cols - (int)left);
         acc_cols = (int)left;
         if (acc_cols == 0)
             break;
         struct offer offer = {0};
         if (acc_cols < n)
-            price_host(&offer, &load, &prices, &terms, resident, team, n - acc_cols);
-        price_both(&offer, &prices, &terms, resident, acc_cols);
+            price_host(&offer, &load, &prices, &terms, kind, n - acc_cols);
+        price_both(&offer, p, &prices, &terms, kind, acc_cols);
         if (offer.finish <= best.finish && blocks <= most) {
             best = offer;
             best_blocks = blocks;
-        } else if (resident &&
-                   terms.host_head + least_host_seconds(&load, &prices, &terms, team) >
+        } else if (kind.form == BY_PAIRS &&
+                   terms.lead.host + least_host_seconds(&load, &prices, &terms, kind.team) >
                        best.finish &&
                    !is_tiny(p)) {
             break; /* the host is too slow already, and only gets more */
@@ -191,11 +181,17 @@ HOT bool scan(const struct problem *p, bool resident, bool team, int fewest, int
     }
     if (acc_cols > 0 && blocks_largest(u) < 0)
         return false;
-    *result = best_blocks ? split_of(p, &best, best_blocks) : (accsplit_split){.seconds = INFINITY};
+    const bool always_team = kind.form == BY_GEMM;
+    *result = best_blocks
+                  ? offloading_split(p, &best.stages, best_blocks, best.on_team || always_team)
+                  : (accsplit_split){.seconds = INFINITY};
     if (acc_cols == 0) {
         struct offer offer = {0};
-        price_host(&offer, &load, &prices, &terms, resident, team, n);
-        accsplit_split all_host = split_of(p, &offer, 0);
+        price_host(&offer, &load, &prices, &terms, kind, n);
+        accsplit_split all_host =
+            is_tiny(p) ? host_split(p, p->tiny.seconds, p->tiny.threads)
+                       : host_split(p, offer.stages.host,
+                                    offer.on_team || always_team ? p->model->threads : 1);
         if (all_host.seconds <= result->seconds)
             *result = all_host;
     }
@@ -204,11 +200,17 @@ HOT bool scan(const struct problem *p, bool resident, bool team, int fewest, int
 
 HOT bool scan_any(const struct problem *p, int fewest, int most, accsplit_split *best)
 {
-    if (p->options->mode == ACCSPLIT_ROUNDTRIP)
-        return scan(p, false, false, fewest, most, best);
-    if (p->model->threads > 1)
-        return scan(p, true, true, fewest, most, best);
-    return scan(p, true, false, fewest, most, best);
+    bool resident = p->options->mode == ACCSPLIT_RESIDENT;
+    bool team = p->model->threads > 1;
+    if (p->model->is_tiled && resident)
+        return scan(p, (struct kind){BY_TILES, true, team}, fewest, most, best);
+    if (p->model->is_tiled)
+        return scan(p, (struct kind){BY_TILES, false, team}, fewest, most, best);
+    if (!resident)
+        return scan(p, (struct kind){BY_GEMM, false, false}, fewest, most, best);
+    if (team)
+        return scan(p, (struct kind){BY_PAIRS, true, true}, fewest, most, best);
+    return scan(p, (struct kind){BY_PAIRS, true, false}, fewest, most, best);
 }
 
 #if defined(__x86_64__)

@@ -2,7 +2,7 @@
 #ifndef PARTITION_SCAN_H
 #define PARTITION_SCAN_H
 
-#include "model/model.h"
+#include "model/price.h"
 #include "partition/blocks.h"
 #include "partition/tiny.h"
 
@@ -16,34 +16,35 @@ struct problem {
     struct tiny tiny;
 };
 
-HOT float fineness_of(const struct problem *p)
+/* The stages are as they run beside each other. */
+HOT accsplit_split offloading_split(const struct problem *p, const struct stages *stages,
+                                    int blocks, bool on_team)
 {
-    return mode_fineness(p->options->mode == ACCSPLIT_RESIDENT, p->m, p->n, p->update->l.count,
-                         p->update->u.count);
+    const accsplit_options *options = p->options;
+    double busy = options->host_busy_seconds;
+    double queued = options->acc_queued_seconds;
+    return (accsplit_split){
+        .acc_blocks = blocks,
+        .acc_cols = blocks_run(&p->update->u, options->end, blocks),
+        .host_threads = on_team ? p->model->threads : 1,
+        .cpu_seconds = (double)stages->staging + stages->host + stages->returned,
+        .acc_seconds = stages->acc,
+        .seconds = larger(busy, queued) + finish_time(stages, lead_of(busy, queued))};
 }
 
-/* Among unequal pairs, the last to finish is on average this share of the longest one's excess
- * late. */
-HOT float lateness_of(float per_thread)
+HOT accsplit_split host_split(const struct problem *p, double seconds, int threads)
 {
-    return (1 - per_thread) / 2;
-}
-
-/* Equal pairs take a team whole rounds, the last with `idle` threads. Unequal ones make it late,
- * and it is never done before the longest is. */
-HOT float makespan(float sum, float pairs, float idle, float longest, float per_thread)
-{
-    float mean = sum / pairs;
-    longest = larger_float(longest, mean);
-    return larger_float(
-        (sum + idle * mean) * per_thread + lateness_of(per_thread) * (longest - mean), longest);
+    return (accsplit_split){.host_threads = threads,
+                            .cpu_seconds = seconds,
+                            .seconds = p->options->host_busy_seconds + seconds};
 }
 
 /* Fills in the first to finish of the splits that offload from `fewest` to `most` blocks, but for
- * its reason. Of equals, the host keeps more. False if a block has a negative size. */
-bool scan_splits(const struct problem *p, int fewest, int most, accsplit_split *best);
+ * its reason. Of equals, the host keeps more. False if a block has a negative size, or if the U
+ * blocks of a triangular update are not its first L blocks. */
+bool walk_splits(const struct problem *p, int fewest, int most, accsplit_split *best);
 
-/* The same for a triangular update. False also if U's blocks are not L's first ones. */
-bool scan_triangle(const struct problem *p, int fewest, int most, accsplit_split *best);
+/* The same in vector arithmetic, for an update that is not triangular. */
+bool scan_splits(const struct problem *p, int fewest, int most, accsplit_split *best);
 
 #endif

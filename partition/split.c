@@ -1,5 +1,7 @@
 /* The public splits: checks their arguments, answers small updates at once, and words the result.
  */
+#include "partition/split.h"
+
 #include "base/util.h"
 #include "partition/scan.h"
 
@@ -68,8 +70,10 @@ static accsplit_status pose(struct problem *p, const accsplit_model *model,
         p->tiny = tiny_price(model, p->options->mode, p->m, p->n, update->k, update->l.count,
                              update->u.count);
         p->tiny.seconds *= p->cpu_scale;
-        p->tiny.at_most =
-            p->options->triangular ? INFINITY : p->tiny.at_most * p->cpu_scale / p->acc_scale;
+        /* The executor works a small triangle as the rectangle around it. */
+        p->tiny.at_most = p->options->triangular && !model->is_tiled
+                              ? INFINITY
+                              : p->tiny.at_most * p->cpu_scale / p->acc_scale;
         return ACCSPLIT_OK;
     }
     if (p->m < 0 || p->n < 0 || update->k < 0)
@@ -102,7 +106,7 @@ static accsplit_status choose(const struct problem *p, int fewest, int most, acc
         fewest = most = 0;
         reason = ACCSPLIT_REASON_NO_DEVICE;
     }
-    if (!(p->options->triangular ? scan_triangle : scan_splits)(p, fewest, most, split))
+    if (!(p->options->triangular ? walk_splits : scan_splits)(p, fewest, most, split))
         return refuse(split, ACCSPLIT_INVALID);
     split->reason = reason;
     return ACCSPLIT_OK;
@@ -141,6 +145,23 @@ __attribute__((noinline)) static accsplit_status tune(const accsplit_model *mode
         split->reason = limit;
     else if (split->acc_blocks == 0)
         split->reason = ACCSPLIT_REASON_HOST_FASTER;
+    return ACCSPLIT_OK;
+}
+
+accsplit_status split_alone(const accsplit_model *model, const accsplit_update *update,
+                            const accsplit_options *options, accsplit_split *split)
+{
+    struct problem p;
+    accsplit_status status = pose(&p, model, update, options, split);
+    if (status || !p.m)
+        return status;
+    if (tiny_stays_on_host(model, p.options->mode, p.tiny, 0) ||
+        (!model->has_device && p.tiny.at_most < model->start[TEAM]))
+        return keep_tiny(p.tiny, p.options, split);
+    if (!model->is_tiled || p.options->triangular || !p.tiny.threads)
+        return choose(&p, 0, 0, ACCSPLIT_REASON_AS_ASKED, split);
+    *split = host_split(&p, p.tiny.seconds, p.tiny.threads);
+    split->reason = ACCSPLIT_REASON_AS_ASKED;
     return ACCSPLIT_OK;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "model/price.h"
 #include "partition/blocks.h"
 
 static accsplit_status find_threshold(struct policy *policy, const accsplit_model *model,
@@ -36,12 +37,21 @@ static double flops_of_run(char type, const accsplit_update *update, bool triang
     return gemm_flops(type, rows, cols, update->k);
 }
 
+bool shadow_chain_next(struct shadow_chain *chain, const accsplit_update *update, bool offloads)
+{
+    int width = max_int(blocks_total(&update->l), blocks_total(&update->u));
+    bool is_parent = chain->touched_width > 0 && chain->touched_width - update->k <= width;
+    chain->touched_width = offloads || is_parent ? width : 0;
+    return offloads || is_parent;
+}
+
 accsplit_status policy_totals(struct policy *policy, const accsplit_model *model,
                               const accsplit_update *updates, size_t count,
                               const accsplit_options *options, struct totals *totals,
                               accsplit_error *error)
 {
     *totals = (struct totals){0};
+    struct shadow_chain chain = {0};
     if (policy->kind == POLICY_THRESHOLD)
         TRY(find_threshold(policy, model, updates, count, options, error));
     for (const accsplit_update *update = updates; update < updates + count; update++) {
@@ -53,9 +63,8 @@ accsplit_status policy_totals(struct policy *policy, const accsplit_model *model
                                     blocks_total(&update->u));
         totals->seconds += decision.split.seconds;
         totals->flops += flops;
-        if (flops > 0)
-            totals->return_seconds += accsplit_receive_seconds(
-                model, (size_t)smaller(panel_bytes(model->type, update), 0x1p62));
+        if (shadow_chain_next(&chain, update, cols > 0) && options->mode == ACCSPLIT_RESIDENT)
+            totals->return_seconds += price_fetch(model, panel_bytes(model->type, update));
         if (cols > 0) {
             totals->offloaded++;
             totals->acc_flops +=
@@ -65,9 +74,5 @@ accsplit_status policy_totals(struct policy *policy, const accsplit_model *model
                        (double)model->element_bytes * (m * cols + update->k * (m + cols)));
         }
     }
-    if (!totals->offloaded || options->mode != ACCSPLIT_RESIDENT)
-        totals->return_seconds = 0;
-    else if (!model_has(model, D2H))
-        totals->return_seconds = NAN;
     return ACCSPLIT_OK;
 }

@@ -8,11 +8,19 @@ struct totals {
     double seconds;
     double flops, acc_flops;
     size_t offloaded; /* updates that use the accelerator */
-    /* In resident mode, if anything is offloaded: bringing every panel back once. A trace does not
-     * say which panels the accelerator has updated, so this is an upper bound. */
+    /* In resident mode: fetching the shadows of the panels that the accelerator has touched. */
     double return_seconds;
     double buffer_bytes; /* on the accelerator, for the largest L, U and product */
 };
+
+/* A trace does not say where an update goes. A supernode's panels are taken to have shadows if its
+ * own update is offloaded, since its children's are much alike; or if the one before it had them
+ * and could be its child. Start from a zeroed chain, and give it every update in order. */
+struct shadow_chain {
+    int touched_width; /* of the last update, if its panels had shadows */
+};
+
+bool shadow_chain_next(struct shadow_chain *chain, const accsplit_update *update, bool offloads);
 
 /* A threshold policy gets the threshold that is best for these updates. */
 accsplit_status policy_totals(struct policy *policy, const accsplit_model *model,

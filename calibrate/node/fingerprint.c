@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/util.h"
+#include "db/choose.h"
 #include "device/system_blas.h"
 
 bool gpu_read_line(char line[NODE_TEXT], const struct device *device, const char *name)
@@ -25,9 +26,8 @@ void fingerprint_take(struct profile *profile, const struct node *node, const st
     TEXT_SET(profile->device, "none");
     if (!device)
         return;
-    bool is_gpu = device->name.kind == DEVICE_CUDA;
-    TEXT_SET(profile->device, "%s:%d", is_gpu ? "cuda" : "pool", device->name.number);
-    if (!is_gpu)
+    TEXT_SET(profile->device, "%s", device_name_text(device->name).text);
+    if (!device->traits.is_gpu)
         return;
     char speed[NODE_TEXT];
     char lanes[NODE_TEXT];
@@ -46,7 +46,8 @@ bool fingerprint_is_stale(const struct profile *profile, const struct node *node
     *change = '\0';
     if (strcmp(profile->hardware_key, node->key) != 0)
         return false;
-    if (system_blas_name(blas) && strcmp(profile->blas, blas) != 0)
+    if (system_blas_name(blas) && (strncmp(profile->blas, blas, strlen(blas)) != 0 ||
+        (profile->blas[strlen(blas)] && strcmp(profile->blas + strlen(blas), AT_BLAS_LIMIT) != 0)))
         text_append(change, MODEL_TEXT, "blas was '%s' and is now '%s'", profile->blas, blas);
     /* A container may hide the kernel driver's version, on either occasion. */
     if (isdigit((unsigned char)*profile->driver) && *node->driver &&

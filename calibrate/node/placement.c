@@ -31,8 +31,9 @@ accsplit_status placement_open(struct placement *place, accsplit_error *error)
     return ACCSPLIT_OK;
 }
 
-static accsplit_status open_pool(struct placement *place, int workers, accsplit_error *error)
+static accsplit_status open_pool(struct placement *place, struct device_name name, accsplit_error *error)
 {
+ int workers = name.number;
     int cores = cores_count(&place->cores);
     if (place->threads + workers > cores)
         return FAIL(error, ACCSPLIT_DEVICE,
@@ -43,7 +44,7 @@ static accsplit_status open_pool(struct placement *place, int workers, accsplit_
     if (!cpus)
         return FAIL_NO_MEMORY(error);
     cores_take_for_pool(&place->cores, workers, place->threads, cpus);
-    accsplit_status status = pool_open(workers, cpus, &place->blas.blas, &place->device, error);
+    accsplit_status status = device_open(name, &place->blas.blas, cpus, &place->device, error);
     free(cpus);
     return status;
 }
@@ -52,7 +53,7 @@ static accsplit_status open_gpu(struct placement *place, struct device_name name
                                 accsplit_error *error)
 {
     accsplit_error cause;
-    if (cuda_load(name.number, &place->device, &cause) == ACCSPLIT_OK)
+    if (device_open(name, &place->blas.blas, NULL, &place->device, &cause) == ACCSPLIT_OK)
         return ACCSPLIT_OK;
     if (place->node.gpus)
         TEXT_SET(place->no_device, "this node has an NVIDIA GPU, but %s", cause.message);
@@ -61,7 +62,7 @@ static accsplit_status open_gpu(struct placement *place, struct device_name name
     if (name.kind == DEVICE_AUTO)
         return ACCSPLIT_OK;
     return FAIL(error, ACCSPLIT_DEVICE,
-                "cannot use cuda:%d: %s. For the host alone, give --device none", name.number,
+                "cannot use %s: %s. For the host alone, give --device none", device_name_text(name).text,
                 place->no_device);
 }
 
@@ -74,15 +75,34 @@ static int default_threads(const struct placement *place, int workers)
     return workers ? min_int(place->node.threads, free_cpus) : place->node.threads;
 }
 
+/* OpenBLAS has buffers for the threads that it was built for, and can crash with more. */
+static accsplit_status hold_to_blas(struct placement *place, int workers, accsplit_error *error)
+{
+    int limit = place->blas.blas.most_callers;
+    if (!limit || place->threads + workers <= limit)
+        return ACCSPLIT_OK;
+    if (workers >= limit)
+        return FAIL(error, ACCSPLIT_DEVICE,
+                    "pool:%d and the host need %d threads in the BLAS, and %s takes at most %d; "
+                    "ask for a smaller pool, or use another build of it",
+                    workers, workers + 1, place->blas.name, limit);
+    say("%s takes at most %d threads, so the host gets %d and not %d", place->blas.name, limit,
+        limit - workers, place->threads);
+    place->threads = limit - workers;
+    place->is_at_blas_limit = true;
+    return ACCSPLIT_OK;
+}
+
 accsplit_status placement_apply(struct placement *place, struct device_name device, int threads,
                                 accsplit_error *error)
 {
-    int workers = device.kind == DEVICE_POOL ? device.number : 0;
+    int workers = placement_workers(device);
     place->threads = threads ? threads : default_threads(place, workers);
+    TRY(hold_to_blas(place, workers, error));
     if (device.kind == DEVICE_NONE)
         TEXT_SET(place->no_device, "it was calibrated with --device none");
     else
-        TRY(workers ? open_pool(place, workers, error) : open_gpu(place, device, error));
+        TRY(workers ? open_pool(place, device, error) : open_gpu(place, device, error));
     cores_bind(&place->cores);
     return ACCSPLIT_OK;
 }
@@ -101,7 +121,7 @@ accsplit_status placement_apply_profile(struct placement *place, const struct pr
     if (has_device && asked.kind != DEVICE_AUTO)
         local.name = asked;
     struct device_name device = local.name;
-    int free_cores = cores_count(&place->cores) - (device.kind == DEVICE_POOL ? device.number : 0);
+    int free_cores = cores_count(&place->cores) - placement_workers(device);
     int threads = min_int(profile->threads, max_int(free_cores, 1));
     if (threads < profile->threads)
         say("profile '%s' is for %d threads, but only %d can run here, so its times will not match",
@@ -114,6 +134,11 @@ accsplit_status placement_apply_profile(struct placement *place, const struct pr
                              sizeof how))
         say("warning: profile '%s' does not fit this GPU: %s", profile->name, how);
     return ACCSPLIT_OK;
+}
+
+struct room placement_room(const struct placement *place)
+{
+    return room_least(place->threads, cores_cache_bytes(&place->cores));
 }
 
 accsplit_status placement_open_workload(struct placement *place, const struct room *room,

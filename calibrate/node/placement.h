@@ -12,10 +12,17 @@ struct placement {
     struct cores cores; /* the host's */
     struct system_blas blas;
     int threads;
+    bool is_at_blas_limit;      /* there would otherwise be more */
     struct device *device;      /* NULL when there is none */
     char no_device[MODEL_TEXT]; /* and then why */
     struct machine *machine;
 };
+
+/* The CPUs that a device takes from the host. */
+static inline int placement_workers(struct device_name name)
+{
+    return device_traits_of(name).takes_cpus ? name.number : 0;
+}
 
 /* Call placement_close whatever this returns. */
 accsplit_status placement_open(struct placement *place, accsplit_error *error);
@@ -31,6 +38,9 @@ accsplit_status placement_apply_profile(struct placement *place, const struct pr
                                         accsplit_error *error);
 
 /* Allocates place->machine. */
+/* The least room for a workload on these cores. */
+struct room placement_room(const struct placement *place);
+
 accsplit_status placement_open_workload(struct placement *place, const struct room *room,
                                         accsplit_error *error);
 

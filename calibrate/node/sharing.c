@@ -48,7 +48,7 @@ struct rank_setup rank_setup_of(const struct placement *place)
 static bool same_device(const struct rank_setup *a, const struct rank_setup *b)
 {
     return a->device.kind == b->device.kind &&
-           (a->device.kind == DEVICE_CUDA ? strcmp(a->gpu_uuid, b->gpu_uuid) == 0
+           (device_traits_of(a->device).is_gpu ? strcmp(a->gpu_uuid, b->gpu_uuid) == 0
                                           : a->device.number == b->device.number);
 }
 
@@ -63,8 +63,8 @@ struct device_sharing device_sharing_of(const struct rank_setup *setups, int ran
         sharing.stores &= !alike || other >= rank;
         sharing.one_kind &= alike;
     }
-    if (own->device.kind != DEVICE_CUDA) /* each rank has a pool of its own */
-        sharing.ranks_per_device = own->device.kind == DEVICE_POOL;
+    if (!device_traits_of(own->device).is_gpu) /* each rank has a pool of its own */
+        sharing.ranks_per_device = own->device.kind != DEVICE_NONE;
     return sharing;
 }
 
@@ -80,27 +80,4 @@ accsplit_status share_setups(struct rank_group *group, const struct placement *p
     *sharing = device_sharing_of(setups, launch->ranks, launch->rank);
     free(setups);
     return status;
-}
-
-static double host_bytes(const struct room *room)
-{
-    double bytes = 0;
-    for (int buffer = 0; buffer < BUFFERS; buffer++)
-        bytes += room->bytes[HOST][buffer];
-    return bytes;
-}
-
-struct room shared_room(const struct placement *place, double budget_seconds, int ranks,
-                        int ranks_per_device)
-{
-    struct device share = place->device ? *place->device : (struct device){0};
-    share.free_bytes /= max_int(ranks_per_device, 1);
-    double most_bytes = quota_available_bytes(node_root()) / 3 / ranks;
-    for (;;) {
-        struct room room =
-            room_for_budget(budget_seconds, place->threads, place->device ? &share : NULL);
-        if (ranks == 1 || host_bytes(&room) <= most_bytes || budget_seconds < 1)
-            return room;
-        budget_seconds /= 2;
-    }
 }

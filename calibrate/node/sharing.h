@@ -30,8 +30,4 @@ struct device_sharing device_sharing_of(const struct rank_setup *setups, int ran
 accsplit_status share_setups(struct rank_group *group, const struct placement *place,
                              struct device_sharing *sharing, accsplit_error *error);
 
-/* room_for_budget, within this rank's share of the host's and the GPU's memory. */
-struct room shared_room(const struct placement *place, double budget_seconds, int ranks,
-                        int ranks_per_device);
-
 #endif

@@ -2,30 +2,53 @@
 #ifndef CALIBRATE_WORKLOAD_INTERNAL_H
 #define CALIBRATE_WORKLOAD_INTERNAL_H
 
+#include "calibrate/workload/layout.h"
 #include "calibrate/workload/workload.h"
+#include "exec/cholesky/factor_view.h"
+#include "exec/executor.h"
 
 /* A prime number of floats, so that no matrix repeats along its rows or columns. */
 enum { PATTERN_FLOATS = 262139 };
+enum { SCRATCH_WIDTH = 512, SCRATCH_BYTES = SCRATCH_WIDTH * SCRATCH_WIDTH * 16 };
+enum { MOST_COPIES = 8 };
 
-/* A job's blocks and destination. */
-struct layout {
-    struct index_maps maps[SIDES];
+/* The destination of an update or a scatter, registered several times over. */
+struct targets {
+    struct layout layout;
+    int copies;
+    char *values;     /* of the first copy; the others follow */
+    int32_t *indices; /* each copy's rows and then its columns */
+    int32_t *ends;    /* of a scatter's blocks */
+    accsplit_update blocks;
+    struct share share; /* of the first copy, for a scatter */
+    char *maps;         /* its indices on the accelerator */
     size_t map_bytes;
-    int l_blocks, u_blocks;
-    size_t ld, dest_bytes; /* the destination is a matrix with this leading dimension */
+};
+
+/* One of the fixed trees, laid out for each thread or for the accelerator. */
+struct forest {
+    struct tree tree;
+    int64_t *value_at;
+    size_t value_bytes;
+    struct batch_list batches;
 };
 
 struct workload {
     struct machine machine;
-    struct team team;
+    const struct blas *blas;
     struct device *device;
-    size_t bytes[SIDES][BUFFERS];
+    accsplit_exec *exec; /* for the type in use */
+    struct room room;
     char *buffer[SIDES][BUFFERS];
-    float *pattern; /* random numbers that fill every buffer */
+    char *scratch;                /* SCRATCH_BYTES for each thread */
+    struct panel_worker *workers; /* one for each thread */
+    float *pattern;               /* random numbers that fill every buffer */
     char filled_for;
-    struct layout layout;
-    uint64_t turns;  /* to the destination so far */
-    bool hold_still; /* every turn takes its start, so that a check can find the result */
+    bool blas_has_team; /* the BLAS is set to use all the threads */
+    /* Of the job that was last prepared. */
+    struct targets targets;
+    struct forest forest;
+    uint64_t turns; /* to the destination, and new shapes, so far */
 };
 
 static inline struct workload *workload_of(struct machine *machine)
@@ -33,42 +56,67 @@ static inline struct workload *workload_of(struct machine *machine)
     return (struct workload *)machine;
 }
 
-/* ---- layout.c ---- */
+/* ---- room.c ---- */
 
 /* The bytes that a job needs of each buffer. */
-struct room layout_needs(const struct job *job);
+struct room room_needed(const struct job *job, int threads);
 
-/* Writes the job's index maps to the host's buffer, and describes them in workload->layout. */
-void layout_prepare(struct workload *workload, const struct job *job);
+/* Where turn number `turn` finds so many bytes, within one of `parts` equal parts of the host's
+ * destination. Turns in a row are far apart, so that it is cold in the cache and the TLB. */
+char *cold_place(const struct workload *workload, size_t bytes, uint64_t turn, int part, int parts);
 
-/* Where turn number `turn` finds the destination, within one of `parts` equal parts of the
- * buffer. Turns in a row are far apart, so that it is cold in the cache and the TLB. */
-void *layout_dest(const struct workload *workload, enum side side, uint64_t turn, int part,
-                  int parts);
+/* ---- workload.c ---- */
 
-/* The GEMM of a whole job, in one side's buffers. */
-struct gemm_call layout_gemm(const struct workload *workload, enum side side,
-                             const struct job *job);
+/* Fills the first `bytes` of a buffer with the pattern. */
+accsplit_status workload_fill(struct workload *workload, enum side side, enum buffer buffer,
+                              size_t bytes, accsplit_error *error);
 
-/* The scatter of U blocks `first` to `end` on one side, to the destination of this turn. */
-struct scatter_call layout_scatter(const struct workload *workload, enum side side,
-                                   const struct job *job, int first, int end);
+/* Lets the BLAS use all the threads, or holds each call to its caller's. */
+void workload_thread_blas(struct workload *workload, bool on_team);
 
-/* ---- update.c ---- */
+/* Every thread makes `calls` calls at the same time. Returns their mean time. */
+typedef void busy_call(struct workload *workload, const struct job *job, int thread, int call);
+double workload_on_busy_threads(struct workload *workload, const struct job *job, int calls,
+                                busy_call *each);
 
-/* The U blocks that each side takes of a whole update. */
-struct shares {
-    int first[SIDES], end[SIDES];
-};
+/* ---- update.c: whole updates, scatters and shadows ---- */
 
-bool job_is_update(const struct job *job);
-accsplit_mode job_mode(const struct job *job);
-struct shares job_shares(const struct workload *workload, const struct job *job);
-accsplit_status workload_run_update(struct workload *workload, const struct job *job,
-                                    accsplit_error *error);
+/* The blocks of a scatter. `ends` has room for its rows and columns, or is NULL for their count. */
+accsplit_update scatter_blocks(const struct job *job, int32_t *ends);
+
+/* Registers the destination of an update or a scatter. For a check there is one copy, at the start
+ * of the buffer, and nothing has touched it. */
+accsplit_status targets_prepare(struct workload *workload, const struct job *job, bool for_check,
+                                accsplit_error *error);
+accsplit_status targets_clear(struct workload *workload, accsplit_error *error);
+
+accsplit_status run_update(struct workload *workload, const struct job *job, int calls,
+                           double *seconds, accsplit_error *error);
+accsplit_status run_scatter(struct workload *workload, const struct job *job, int calls,
+                            double *seconds, accsplit_error *error);
+accsplit_status run_fetch(struct workload *workload, const struct job *job, int calls,
+                          double *seconds, accsplit_error *error);
+
+/* ---- panels.c: the parts of a planned factorization, and whole ones ---- */
+
+double panels_bytes(const struct job *job, int copies);
+accsplit_status panels_prepare(struct workload *workload, const struct job *job,
+                               accsplit_error *error);
+void forest_clear(struct workload *workload);
+accsplit_status run_panels(struct workload *workload, const struct job *job, int calls,
+                           double *seconds, accsplit_error *error);
 
 /* ---- kernels.c ---- */
 
+/* The GEMM of a product or an update, in one side's buffers. */
+struct gemm_call workload_gemm(const struct workload *workload, enum side side,
+                               const struct job *job);
+
+/* Forgets the last job, and sets the variants and the BLAS's threads for this one. */
+accsplit_status workload_reset(struct workload *workload, const struct job *job,
+                               accsplit_error *error);
+accsplit_status workload_prepare(struct machine *machine, const struct job *job,
+                                 accsplit_error *error);
 accsplit_status workload_run(struct machine *machine, const struct job *job, int calls,
                              double *seconds, accsplit_error *error);
 
@@ -77,11 +125,5 @@ accsplit_status workload_run(struct machine *machine, const struct job *job, int
 accsplit_status workload_check(struct machine *machine, const struct job *job,
                                accsplit_error *error);
 accsplit_status workload_check_kernels(struct workload *workload, char type, accsplit_error *error);
-
-/* ---- workload.c ---- */
-
-/* Fills the first `bytes` of a buffer with the pattern. */
-accsplit_status workload_fill(struct workload *workload, enum side side, enum buffer buffer,
-                              size_t bytes, accsplit_error *error);
 
 #endif

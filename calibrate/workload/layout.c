@@ -1,180 +1,199 @@
-/* Where a job's numbers lie.
+/* A destination like a solver's.
  *
- * A trace gives block sizes but not their places, so the destination is made up to resemble a
- * solver's: column-major panels in which a block's rows come in a few runs, blocks do not share
- * cache lines, and some columns are skipped. */
+ * Each block lies in a supernode of its own, and an L block shares one with the U block of the same
+ * size across the diagonal. A supernode has an L panel for its U block's columns, and a U panel for
+ * its L block's rows. A block takes a few runs of its supernode's indices, and panels also hold
+ * indices between the blocks, so that no two small blocks share a cache line. */
+#include "calibrate/workload/layout.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
 #include "base/random.h"
-#include "calibrate/workload/internal.h"
 #include "partition/blocks.h"
 
-enum { ROWS_BETWEEN_BLOCKS = 16, COLUMNS_PER_SKIP = 16, ALIGNMENT = 256 };
+enum { HELD_BETWEEN_BLOCKS = 8, ABSENT_BETWEEN_BLOCKS = 100 };
+
+struct supernode {
+    int size, width; /* of its blocks, and its own */
+    bool has_rows, has_cols;
+};
 
 /* A short block has few rows to put gaps between, and a full one has no room for any. */
-static int gaps_in(int rows)
+static int gaps_in(int size)
 {
-    return rows < FULL_BLOCK ? (rows * (FULL_BLOCK - rows) + 1024) / 2048 : 0;
+    return size < FULL_BLOCK ? (size * (FULL_BLOCK - size) + 1024) / 2048 : 0;
 }
 
-static int block_count(const struct sample *s, int given, int size)
+/* Full blocks are the pieces of one wide separator, which follow each other. */
+static int held_by(struct supernode node)
 {
-    if (given)
-        return given;
-    return s->shape.block ? (int)ceil_div(size, s->shape.block) : 1;
+    return node.width + (node.size < FULL_BLOCK ? HELD_BETWEEN_BLOCKS : 0);
 }
 
-/* The rows or columns before block `i` of a job. */
-static int block_start(const struct job *job, bool of_l, int i)
+double layout_held(double total, double block)
 {
-    const struct sample *s = &job->sample;
-    int64_t size = of_l ? s->shape.m : s->shape.n;
-    if (job->update)
-        return blocks_before(of_l ? &job->update->l : &job->update->u, i);
-    if (s->shape.block)
-        return (int)smaller((double)i * s->shape.block, (double)size);
-    return (int)(size * i / block_count(s, of_l ? s->l_blocks : s->u_blocks, (int)size));
+    return ceil(total / block) * (block + gaps_in(min_int((int)block, FULL_BLOCK / 2)) + HELD_BETWEEN_BLOCKS);
 }
 
-static struct layout measure(const struct job *job)
+static int size_of(const accsplit_blocks *blocks, int i)
 {
-    const struct sample *s = &job->sample;
-    struct layout layout = {.l_blocks = block_count(s, s->l_blocks, s->shape.m),
-                            .u_blocks = block_count(s, s->u_blocks, s->shape.n)};
-    size_t m = (size_t)s->shape.m;
-    size_t n = (size_t)s->shape.n;
-    size_t span = m;
-    for (int i = 0; i < layout.l_blocks; i++)
-        span += ROWS_BETWEEN_BLOCKS +
-                (size_t)gaps_in(block_start(job, true, i + 1) - block_start(job, true, i));
-    /* An odd multiple of 16, so that columns are aligned but do not collide in the cache. */
-    layout.ld = (span + 15) / 32 * 32 + 16;
-    size_t columns = n + n / COLUMNS_PER_SKIP;
-    layout.dest_bytes =
-        (size_t)smaller((double)type_bytes(s->type) * (double)layout.ld * (double)columns, 0x1p62);
-    layout.map_bytes =
-        n * sizeof(int64_t) +
-        (m + (size_t)layout.l_blocks + (size_t)layout.u_blocks + 2) * sizeof(int32_t);
-    return layout;
+    return i < blocks->count ? blocks_before(blocks, i + 1) - blocks_before(blocks, i) : -1;
 }
 
-struct room layout_needs(const struct job *job)
+/* Goes through the L and U blocks at the same pace. False when both are used up. */
+static bool next_supernode(const accsplit_update *blocks, int at[2], struct supernode *node)
 {
-    const struct sample *s = &job->sample;
-    struct room room = {0};
-    if (kernel_has(s->kernel, HAS_BYTES)) {
-        /* Pageable memory is the host's destination buffer, which is never pinned. */
-        bool pageable = s->kernel == H2D_PAGEABLE || s->kernel == D2H_PAGEABLE;
-        room.bytes[HOST][pageable ? BUFFER_DEST : BUFFER_PRODUCT] = (double)s->shape.bytes;
-        room.bytes[DEVICE][BUFFER_PRODUCT] = (double)s->shape.bytes;
+    while (size_of(&blocks->l, at[0]) == 0)
+        at[0]++;
+    while (size_of(&blocks->u, at[1]) == 0)
+        at[1]++;
+    int rows = size_of(&blocks->l, at[0]);
+    int cols = size_of(&blocks->u, at[1]);
+    bool rows_lag = (int64_t)at[0] * blocks->u.count <= (int64_t)at[1] * blocks->l.count;
+    node->has_rows = rows > 0 && (rows == cols || cols < 0 || rows_lag);
+    node->has_cols = cols > 0 && (rows == cols || !node->has_rows);
+    node->size = node->has_rows ? rows : cols;
+    node->width = node->size + gaps_in(node->size);
+    at[0] += node->has_rows;
+    at[1] += node->has_cols;
+    return node->size > 0;
+}
+
+struct extent {
+    double held_rows, held_cols, elements;
+};
+
+static struct extent extent_of(const accsplit_update *blocks, bool triangular)
+{
+    struct extent extent = {0};
+    double l_widths = 0;
+    double u_widths = 0;
+    struct supernode node;
+    for (int at[2] = {0, 0}; next_supernode(blocks, at, &node);) {
+        double rows = node.has_rows ? held_by(node) : 0;
+        double cols = node.has_cols ? held_by(node) : 0;
+        l_widths += node.has_cols ? node.width : 0;
+        extent.elements += rows * l_widths + cols * u_widths;
+        u_widths += node.has_rows && !triangular ? node.width : 0;
+        extent.held_rows += rows;
+        extent.held_cols += cols;
     }
-    if (!kernel_has(s->kernel, HAS_MN))
-        return room;
-    struct layout layout = measure(job);
-    double element = (double)type_bytes(s->type);
-    bool is_update = job_is_update(job);
-    bool scatters = is_update || !kernel_has(s->kernel, HAS_K);
-    bool resident = is_update && job_mode(job) == ACCSPLIT_RESIDENT;
-    bool on[SIDES] = {is_update || !job_uses_device(job), job_uses_device(job)};
-    for (int side = 0; side < SIDES; side++) {
-        double *bytes = room.bytes[side];
-        if (!on[side])
-            continue;
-        bytes[BUFFER_L] = element * s->shape.m * s->shape.k;
-        bytes[BUFFER_U] = element * s->shape.n * s->shape.k;
-        if (side == DEVICE || !resident)
-            bytes[BUFFER_PRODUCT] = element * s->shape.m * s->shape.n;
-        bool holds_dest =
-            !is_update || (side == DEVICE ? resident : !resident || s->acc_cols < s->shape.n);
-        bytes[BUFFER_DEST] = scatters && holds_dest ? (double)layout.dest_bytes : 0;
-        bytes[BUFFER_MAPS] = room.bytes[HOST][BUFFER_MAPS] = (double)layout.map_bytes;
-    }
-    return room;
+    return extent;
 }
 
-static void map_rows(int32_t *row_map, const int32_t *row_start, int blocks)
+double layout_elements(const accsplit_update *blocks, bool triangular)
 {
-    uint64_t state = 1;
-    int32_t next = 0;
-    for (int i = 0; i < blocks; i++, next += ROWS_BETWEEN_BLOCKS) {
-        int rows = row_start[i + 1] - row_start[i];
-        int gaps = gaps_in(rows);
-        for (int row = 0; row < rows; row++) {
-            if (row && gaps && random_below(&state, rows - row) < gaps) {
-                gaps--;
-                next++;
-            }
-            row_map[row_start[i] + row] = next++;
+    return extent_of(blocks, triangular).elements;
+}
+
+static bool axis_allocate(struct axis *axis, int count, double held)
+{
+    axis->updated = calloc(3 * (size_t)count + (size_t)held + 1, sizeof *axis->updated);
+    if (!axis->updated)
+        return false;
+    axis->places = axis->updated + count;
+    axis->owners = axis->places + count;
+    axis->held = axis->owners + count;
+    return true;
+}
+
+static void axis_add(struct axis *axis, struct supernode node, int first, int owner)
+{
+    uint64_t state = (uint64_t)first;
+    int gaps = node.width - node.size;
+    for (int i = 0, index = 0; i < node.size; i++, index++, axis->count++) {
+        if (i && gaps && random_below(&state, node.size - i) < gaps) {
+            gaps--;
+            index++;
         }
+        axis->updated[axis->count] = first + index;
+        axis->places[axis->count] = axis->held_count + index;
+        axis->owners[axis->count] = owner;
     }
+    for (int i = 0; i < held_by(node); i++)
+        axis->held[axis->held_count++] = first + i;
 }
 
-void layout_prepare(struct workload *workload, const struct job *job)
+/* The panel holds `across` from `place` on. Returns its number, or -1 if that leaves it empty. */
+static int add_panel(struct layout *layout, accsplit_panel panel, const struct axis *across,
+                     int place, double held)
 {
-    struct layout *layout = &workload->layout;
-    *layout = measure(job);
-    int n = job->sample.shape.n;
-    int64_t *col_offset = (int64_t *)workload->buffer[HOST][BUFFER_MAPS];
-    int32_t *row_map = (int32_t *)(col_offset + n);
-    int32_t *row_start = row_map + job->sample.shape.m;
-    int32_t *col_start = row_start + layout->l_blocks + 1;
-    for (int i = 0; i <= layout->l_blocks; i++)
-        row_start[i] = block_start(job, true, i);
-    for (int j = 0; j <= layout->u_blocks; j++)
-        col_start[j] = block_start(job, false, j);
-    map_rows(row_map, row_start, layout->l_blocks);
-    for (int64_t col = 0; col < n; col++)
-        col_offset[col] = (col + col / COLUMNS_PER_SKIP) * (int64_t)layout->ld;
+    panel.indices = across->held + place;
+    panel.count = (int)held - place;
+    if (panel.count == 0)
+        return -1;
+    layout->offsets[layout->panel_count] = layout->elements;
+    layout->elements += (size_t)panel.count * (size_t)panel.width;
+    layout->panels[layout->panel_count] = panel;
+    return layout->panel_count++;
+}
 
-    for (int side = 0; side < SIDES && workload->buffer[side][BUFFER_MAPS]; side++) {
-        const int64_t *first = (const int64_t *)workload->buffer[side][BUFFER_MAPS];
-        const int32_t *rows = (const int32_t *)(first + n);
-        layout->maps[side] = (struct index_maps){.col_offset = first,
-                                                 .row_map = rows,
-                                                 .row_start = rows + (row_start - row_map),
-                                                 .col_start = rows + (col_start - row_map)};
+accsplit_status layout_make(struct layout *layout, const accsplit_update *blocks, bool triangular,
+                            accsplit_error *error)
+{
+    struct extent extent = extent_of(blocks, triangular);
+    size_t most_panels = (size_t)blocks->l.count + (size_t)blocks->u.count + 1;
+    *layout = (struct layout){.panels = calloc(most_panels, sizeof *layout->panels),
+                              .offsets = calloc(most_panels, sizeof *layout->offsets)};
+    if (extent.held_rows + extent.held_cols + (double)most_panels * ABSENT_BETWEEN_BLOCKS >
+            INT32_MAX ||
+        !layout->panels || !layout->offsets ||
+        !axis_allocate(&layout->rows, blocks_total(&blocks->l), extent.held_rows) ||
+        !axis_allocate(&layout->cols, blocks_total(&blocks->u), extent.held_cols))
+        return FAIL_NO_MEMORY(error);
+    struct supernode node;
+    for (int at[2] = {0, 0}, first = 0; next_supernode(blocks, at, &node);) {
+        accsplit_panel panel = {.kind = ACCSPLIT_PANEL_L, .first = first, .width = node.width};
+        if (node.has_cols)
+            axis_add(&layout->cols, node, first,
+                     add_panel(layout, panel, &layout->rows, layout->rows.held_count,
+                               extent.held_rows));
+        panel.kind = ACCSPLIT_PANEL_U;
+        if (node.has_rows)
+            axis_add(&layout->rows, node, first,
+                     triangular ? -1
+                                : add_panel(layout, panel, &layout->cols, layout->cols.held_count,
+                                            extent.held_cols));
+        first += held_by(node) + (node.size < FULL_BLOCK ? ABSENT_BETWEEN_BLOCKS : 0);
+        layout->order = first;
     }
+    return ACCSPLIT_OK;
 }
 
-void *layout_dest(const struct workload *workload, enum side side, uint64_t turn, int part,
-                  int parts)
+void layout_shift(struct layout *layout)
 {
-    size_t part_bytes = workload->bytes[side][BUFFER_DEST] / (size_t)parts / ALIGNMENT * ALIGNMENT;
-    size_t slack =
-        part_bytes > workload->layout.dest_bytes ? part_bytes - workload->layout.dest_bytes : 0;
-    /* Steps of the golden ratio come back near an earlier place as late as possible. */
-    double place = workload->hold_still ? 0 : (double)(turn * 0x9e3779b97f4a7c15U >> 11) * 0x1p-53;
-    return workload->buffer[side][BUFFER_DEST] + part_bytes * (size_t)part +
-           (size_t)(place * (double)slack) / ALIGNMENT * ALIGNMENT;
+    struct axis *axes[] = {&layout->rows, &layout->cols};
+    for (int a = 0; a < COUNT(axes); a++) {
+        for (int i = 0; i < axes[a]->count; i++)
+            axes[a]->updated[i] += layout->order;
+        for (int i = 0; i < axes[a]->held_count; i++)
+            axes[a]->held[i] += layout->order;
+    }
+    for (int i = 0; i < layout->panel_count; i++)
+        layout->panels[i].first += layout->order;
 }
 
-struct gemm_call layout_gemm(const struct workload *workload, enum side side, const struct job *job)
+void layout_free(struct layout *layout)
 {
-    const struct sample *sample = &job->sample;
-    const accsplit_shape *s = &sample->shape;
-    char *const *buffer = workload->buffer[side];
-    struct gemm_call call = gemm_product(sample->type, s->m, s->n, s->k, buffer[BUFFER_L], s->m,
-                                         buffer[BUFFER_U], s->k, buffer[BUFFER_PRODUCT], s->m);
-    bool lower = job->triangular || kernel_has(sample->kernel, RANK_K);
-    return lower || kernel_has(sample->kernel, TRANSPOSED) ? gemm_transposed(call, lower) : call;
+    free(layout->rows.updated);
+    free(layout->cols.updated);
+    free(layout->panels);
+    free(layout->offsets);
+    *layout = (struct layout){0};
 }
 
-struct scatter_call layout_scatter(const struct workload *workload, enum side side,
-                                   const struct job *job, int first, int end)
+size_t layout_place(const struct layout *layout, int i, int j)
 {
-    const struct sample *s = &job->sample;
-    const int32_t *col_start = workload->layout.maps[HOST].col_start;
-    struct scatter_call call = {.type = s->type,
-                                .lower = job->triangular,
-                                .m = s->shape.m,
-                                .l_blocks = workload->layout.l_blocks,
-                                .first_block = first,
-                                .end_block = end,
-                                .first_col = col_start[first],
-                                .end_col = col_start[end],
-                                .product = workload->buffer[side][BUFFER_PRODUCT],
-                                .dest = layout_dest(workload, side, workload->turns, 0, 1),
-                                .maps = workload->layout.maps[side]};
-    enum kernel trial = side == HOST ? CPU_SCATTER_TRIAL : ACC_SCATTER_TRIAL;
-    for (int c = 0; c < SHAPE_CLASSES; c++)
-        call.variants[c] = (unsigned char)machine_variant(&workload->machine, job, trial, c);
-    return call;
+    const struct axis *rows = &layout->rows;
+    const struct axis *cols = &layout->cols;
+    int owner = cols->owners[j];
+    bool is_in_l = owner >= 0 && rows->updated[i] >= layout->panels[owner].first;
+    owner = is_in_l ? owner : rows->owners[i];
+    const accsplit_panel *panel = &layout->panels[owner];
+    ptrdiff_t row = is_in_l ? rows->held + rows->places[i] - panel->indices
+                            : rows->updated[i] - panel->first;
+    ptrdiff_t col = is_in_l ? cols->updated[j] - panel->first
+                            : cols->held + cols->places[j] - panel->indices;
+    return layout->offsets[owner] + (size_t)(row + col * (is_in_l ? panel->count : panel->width));
 }

@@ -1,28 +1,29 @@
-/* This node as a machine: its buffers, its host team and its accelerator. */
+/* This node as a machine: an executor, and the buffers that its made-up work lies in. */
 #ifndef CALIBRATE_WORKLOAD_WORKLOAD_H
 #define CALIBRATE_WORKLOAD_WORKLOAD_H
 
 #include "calibrate/machine.h"
 #include "device/device.h"
-#include "device/host/team.h"
 
-enum buffer { BUFFER_L, BUFFER_U, BUFFER_PRODUCT, BUFFER_DEST, BUFFER_MAPS, BUFFERS };
+/* The accelerator's destinations are the executor's shadows, so that buffer is only its limit. */
+enum buffer { BUFFER_L, BUFFER_U, BUFFER_PRODUCT, BUFFER_DEST, BUFFER_PANELS, BUFFERS };
 enum side { HOST, DEVICE, SIDES };
 
-/* The bytes of each buffer on each side. */
 struct room {
     double bytes[SIDES][BUFFERS];
+    double cache_bytes; /* of the host's CPUs, at all levels together */
 };
 
-/* Room for a calibration: more for a longer budget, since filling it takes time, and within the
- * memory that is free. `device` may be NULL. */
-struct room room_for_budget(double budget_seconds, int threads, const struct device *device);
+/* The least room that keeps destinations out of the caches. Widen it with room_include. */
+struct room room_least(int threads, double cache_bytes);
+void room_include(struct room *room, const struct job *job, int threads);
 
-/* The least room that keeps destinations cold. Widen it with room_include. */
-struct room room_least(int threads);
-void room_include(struct room *room, const struct job *job);
+/* Widens it for a calibration: more for a longer budget, since filling it takes time, and within
+ * this rank's share of the memory that is free on each side. `device` may be NULL. */
+void room_widen(struct room *room, double budget_seconds, const struct device *device, int ranks, int ranks_per_device);
 
-/* The machine uses `device`, which may be NULL, until workload_close. */
+/* The machine uses `device`, which may be NULL, until workload_close. Its threads stay on the CPUs
+ * that the caller is bound to. */
 accsplit_status workload_open(const struct blas *blas, int threads, struct device *device,
                               const struct room *room, struct machine **machine,
                               accsplit_error *error);

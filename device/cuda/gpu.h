@@ -8,7 +8,7 @@
 
 #include "device/device.h"
 
-enum { VARIANT_GRID32X8, VARIANT_GRID128X2, VARIANT_GRID256X1, VARIANT_PAIRS };
+enum { VARIANT_GRID32X8, VARIANT_GRID128X2, VARIANT_GRID256X1 };
 
 extern const char *const gpu_scatter_variants[];
 

@@ -7,59 +7,6 @@
 namespace
 {
 
-/* One row, in columns first, first + step and so on. All loads of a round come before its stores,
- * since the compiler cannot know that they do not overlap. */
-template <typename T>
-__device__ void subtract_row(const scatter_call &call, int64_t row, int64_t first, int64_t end,
-                             int64_t step)
-{
-    T *dest = static_cast<T *>(call.dest) + call.maps.row_map[row];
-    const T *product = static_cast<const T *>(call.product) + row;
-    int64_t col = first;
-    if (call.lower && end > row)
-        end = row + 1;
-    for (; col + (COLUMNS_PER_THREAD - 1) * step < end; col += COLUMNS_PER_THREAD * step) {
-        T *place[COLUMNS_PER_THREAD];
-        T value[COLUMNS_PER_THREAD];
-        for (int i = 0; i < COLUMNS_PER_THREAD; i++) {
-            place[i] = dest + call.maps.col_offset[col + i * step];
-            value[i] = *place[i] - product[(col + i * step) * call.m];
-        }
-        for (int i = 0; i < COLUMNS_PER_THREAD; i++)
-            *place[i] = value[i];
-    }
-    for (; col < end; col += step) {
-        T *place = dest + call.maps.col_offset[col];
-        *place = *place - product[col * call.m];
-    }
-}
-
-template <typename T> __global__ void scatter_grid(scatter_call call)
-{
-    const int64_t row = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
-    const int64_t width = static_cast<int64_t>(blockDim.y) * COLUMNS_PER_THREAD;
-    if (row >= call.m)
-        return;
-    for (int64_t first = call.first_col + blockIdx.y * width; first < call.end_col;
-         first += gridDim.y * width) {
-        const int64_t end = first + width < call.end_col ? first + width : call.end_col;
-        subtract_row<T>(call, row, first + threadIdx.y, end, blockDim.y);
-    }
-}
-
-template <typename T> __global__ void scatter_pairs(scatter_call call)
-{
-    const int64_t first_row = call.maps.row_start[blockIdx.x];
-    const int64_t end_row = call.maps.row_start[blockIdx.x + 1];
-    for (int64_t j = static_cast<int64_t>(call.first_block) + blockIdx.y; j < call.end_block;
-         j += gridDim.y) {
-        const int64_t first_col = call.maps.col_start[j];
-        for (int64_t row = first_row + threadIdx.x; row < end_row; row += blockDim.x)
-            subtract_row<T>(call, row, first_col + threadIdx.y, call.maps.col_start[j + 1],
-                            blockDim.y);
-    }
-}
-
 /* One row's place in the L panel that it was last looked up in. */
 struct RowPlace {
     const panel_view *panel;
@@ -128,18 +75,6 @@ template <typename Kernel> const void *for_type(char type, Kernel s, Kernel d, K
 }
 
 } // namespace
-
-const void *kernel_scatter_grid(char type)
-{
-    return for_type(type, scatter_grid<float>, scatter_grid<double>, scatter_grid<Complex<float>>,
-                    scatter_grid<Complex<double>>);
-}
-
-const void *kernel_scatter_pairs(char type)
-{
-    return for_type(type, scatter_pairs<float>, scatter_pairs<double>,
-                    scatter_pairs<Complex<float>>, scatter_pairs<Complex<double>>);
-}
 
 const void *kernel_scatter(char type)
 {

@@ -9,13 +9,8 @@
 extern "C" {
 #endif
 
-/* The columns that one thread of the grid kernel has in flight. */
+/* The columns that one thread of the scatter has in flight. */
 enum { COLUMNS_PER_THREAD = 4 };
-
-/* These take a struct scatter_call, and do all its block pairs in one launch. In the first, x runs
- * over the rows and y over the columns. In the second, a thread block takes a pair at a time. */
-const void *kernel_scatter_grid(char type);
-const void *kernel_scatter_pairs(char type);
 
 struct scatter_launch {
     struct destination to;

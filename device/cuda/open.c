@@ -122,7 +122,6 @@ accsplit_status accsplit_cuda_open(int index, struct device **device, accsplit_e
                                   .panels = &gpu_panel_ops,
                                   .name = {DEVICE_CUDA, index},
                                   .traits.is_gpu = true,
-                                  .streams = MOST_STREAMS,
                                   .scatter_variants = gpu_scatter_variants};
     start(gpu);
     accsplit_status status = gpu_ops.wait(&gpu->device, error);

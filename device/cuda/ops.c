@@ -89,26 +89,7 @@ void gpu_launch(struct gpu *gpu, int stream, const void *kernel, dim3 grid, dim3
                    cudaLaunchKernel(kernel, grid, block, arguments, 0, gpu_stream(gpu, stream)));
 }
 
-const char *const gpu_scatter_variants[] = {"grid32x8", "grid128x2", "grid256x1", "pairs", NULL};
-
-static void scatter(struct device *device, int stream, const struct scatter_call *call)
-{
-    enum { THREADS = 256, WARP = 32, MOST_GRID_Y = 65535 };
-    int blocks = call->end_block - call->first_block;
-    int cols = call->end_col - call->first_col;
-    int variant = call->variants[scatter_class(call->m / call->l_blocks)];
-    int rows = variant == VARIANT_GRID256X1 ? 256 : variant == VARIANT_GRID128X2 ? 128 : WARP;
-    dim3 block = {(unsigned)rows, (unsigned)(THREADS / rows), 1};
-    if (variant == VARIANT_PAIRS) {
-        dim3 grid = {(unsigned)call->l_blocks, (unsigned)min_int(blocks, MOST_GRID_Y), 1};
-        gpu_launch(gpu_of(device), stream, kernel_scatter_pairs(call->type), grid, block,
-                   (void *)call);
-        return;
-    }
-    int across = (int)ceil_div(cols, (int64_t)block.y * COLUMNS_PER_THREAD);
-    dim3 grid = {(unsigned)ceil_div(call->m, rows), (unsigned)min_int(across, MOST_GRID_Y), 1};
-    gpu_launch(gpu_of(device), stream, kernel_scatter_grid(call->type), grid, block, (void *)call);
-}
+const char *const gpu_scatter_variants[] = {"grid32x8", "grid128x2", "grid256x1", NULL};
 
 static void scatter_into(struct device *device, int stream, const struct destination *to,
                          const void *product, int ld)
@@ -144,15 +125,6 @@ static void launch_empty(struct device *device)
 {
     dim3 one = {1, 1, 1};
     gpu_launch(gpu_of(device), 0, kernel_empty(), one, one, &(struct scatter_launch){0});
-}
-
-static void fork_streams(struct device *device, int streams)
-{
-    struct gpu *gpu = gpu_of(device);
-    ON_GPU(gpu);
-    if (streams > 1 && CUDA(gpu, cudaEventRecord(gpu->forked, gpu_stream(gpu, 0))))
-        for (int i = 1; i < streams; i++)
-            (void)CUDA(gpu, cudaStreamWaitEvent(gpu_stream(gpu, i), gpu->forked, 0));
 }
 
 /* Even after a failure, so that nothing still writes to the caller's memory when this returns. */
@@ -208,7 +180,6 @@ const struct device_ops gpu_ops = {.allocate = allocate,
                                    .send = send,
                                    .receive = receive,
                                    .gemm = gpu_gemm,
-                                   .scatter = scatter,
                                    .zero = zero,
                                    .scatter_into = scatter_into,
                                    .event_new = gpu_event_new,
@@ -220,7 +191,6 @@ const struct device_ops gpu_ops = {.allocate = allocate,
                                    .between = gpu_between,
                                    .subtract = subtract,
                                    .launch_empty = launch_empty,
-                                   .fork = fork_streams,
                                    .wait = wait_for_all,
                                    .clock_start = clock_start,
                                    .clock_stop = clock_stop,

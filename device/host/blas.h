@@ -25,6 +25,8 @@ typedef void fortran_trsm(const char *side, const char *triangle, const char *tr
 typedef void fortran_potrf(const char *triangle, const int *n, void *a, const int *lda, int *info,
                            size_t triangle_length);
 
+enum { OPENMP_PAUSE_SOFT = 1 };
+
 /* The routines may take 32-bit or 64-bit integers. Any of them may be NULL. */
 struct blas {
     fortran_gemm *gemm[4]; /* in the order of ALL_TYPES */
@@ -39,6 +41,7 @@ struct blas {
     void (*set_openmp_threads)(int threads);
     int (*get_openmp_threads)(void);
     int (*swap_mkl_threads)(int threads);
+    int (*pause_openmp)(int kind); /* ends the calling thread's idle team */
 };
 
 /* Finds the BLAS and LAPACK that the module at address `caller` reaches, past any library that only

@@ -60,6 +60,7 @@ void blas_find_controls(struct blas *blas, const void *routine)
     void *library = library_of(routine);
     blas->set_openmp_threads = (void (*)(int))in_library(library, "omp_set_num_threads", "");
     blas->get_openmp_threads = (int (*)(void))in_library(library, "omp_get_max_threads", "");
+    blas->pause_openmp = (int (*)(int))in_library(library, "omp_pause_resource_all", "");
     blas->swap_mkl_threads = (int (*)(int))in_library(library, "MKL_Set_Num_Threads_Local", "");
     if (!control_openblas(blas, library, "") && !control_openblas(blas, library, "64_")) {
         blas->set_threads =

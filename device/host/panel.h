@@ -11,6 +11,7 @@ struct panel_worker {
     const struct blas *blas;
     int32_t *positions; /* for each matrix row, its place in the panel that was last mapped */
     void *product;
+    int32_t *row_map;
 };
 
 /* For a matrix of this many columns. False when out of memory; it may be closed all the same. */

@@ -1,4 +1,4 @@
-/* Scatter on a CPU: picks the variant for a block, and runs it. */
+/* Scatter on a CPU: each variant, for each type. */
 #include "device/host/scatter.h"
 
 #include "base/util.h"
@@ -63,48 +63,4 @@ static void (*const loops[][HOST_VARIANTS])(const struct strip *) = {
 void scatter_strip(char type, int variant, const struct strip *strip)
 {
     loops[type_index(type)][min_int(variant, HOST_VARIANTS - 1)](strip);
-}
-
-static void scatter_with(int variant, const struct scatter_call *call, const struct block *block)
-{
-    int loop = min_int(variant, HOST_VARIANTS - 1);
-    for (int done = 0; done < block->rows; done += STRIP)
-        loops[type_index(call->type)][loop](&(struct strip){
-            .rows = min_int(STRIP, block->rows - done),
-            .cols = block->cols,
-            .product = (const char *)block->product + type_bytes(call->type) * (size_t)done,
-            .ld = block->ld,
-            .dest = call->dest,
-            .row_map = call->maps.row_map + block->first_row + done,
-            .col_offset = call->maps.col_offset + block->first_col});
-}
-
-void scatter_block(const struct scatter_call *call, const struct block *block)
-{
-    scatter_with(call->variants[scatter_class(block->rows)], call, block);
-}
-
-static struct block part_of(const struct scatter_call *call, int row, int end_row, int first,
-                            int end)
-{
-    size_t corner = (size_t)row + (size_t)first * (size_t)call->m;
-    return (struct block){.first_row = row,
-                          .rows = end_row - row,
-                          .first_col = first,
-                          .cols = end - first,
-                          .product = (const char *)call->product + type_bytes(call->type) * corner,
-                          .ld = (size_t)call->m};
-}
-
-void scatter_pair(const struct scatter_call *call, int l_block, int first, int end)
-{
-    const int32_t *rows = call->maps.row_start + l_block;
-    struct block block = part_of(call, rows[0], rows[1], first, end);
-    scatter_block(call, &block);
-}
-
-void scatter_columns(const struct scatter_call *call, int l_block, int first, int end)
-{
-    struct block block = part_of(call, call->maps.row_start[l_block], call->m, first, end);
-    scatter_with(HOST_VARIANTS - 1, call, &block);
 }

@@ -67,6 +67,10 @@ int thread_start(pthread_t *thread, const cpu_set_t *cpus, void *(*run)(void *),
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
+    /* A fault that is blocked would end the process without the program's own handler. */
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
+    for (int i = 0; i < COUNT(faults); i++)
+        sigdelset(&all, faults[i]);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int cause = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -5,7 +5,7 @@
 #include "model/sample.h"
 
 /* Each GEMM packs B anew, which fewer rows than this do not repay. */
-enum { LEAST_DIRECT_ROWS = 64, LEAST_TILE_SIDE = 32, TILES_PER_THREAD = 3 };
+enum { LEAST_DIRECT_ROWS = 64 };
 
 /* Rows of a tile, and where they lie if that is one rectangle of a panel. */
 struct rectangle {
@@ -150,20 +150,6 @@ static int end_of_columns(const struct destination *to, int first, int width)
     return first + width;
 }
 
-/* Shrinks the tiles until every thread has a few. */
-static void choose_tile(const struct tiled_update *update, int *height, int *width)
-{
-    const struct destination *to = &update->to;
-    *height = min_int(to->m, TILE_ROWS);
-    *width = min_int(to->n, TILE_COLS);
-    while (update->threads > 1 && max_int(*height, *width) >= 2 * LEAST_TILE_SIDE &&
-           ceil_div(to->m, *height) * ceil_div(to->n, *width) <
-               (int64_t)TILES_PER_THREAD * update->threads) {
-        int *side = *height > *width ? height : width;
-        *side = (*side + 1) / 2;
-    }
-}
-
 static void run_tile(const struct blas *blas, const struct tiled_update *update, int row,
                      int end_row, int col, int end_col, void *scratch)
 {
@@ -186,19 +172,17 @@ static void run_tile(const struct blas *blas, const struct tiled_update *update,
 void tiles_run(const struct blas *blas, struct tiled_update *update, void *scratch)
 {
     const struct destination *to = &update->to;
-    int height = 0;
-    int width = 0;
-    choose_tile(update, &height, &width);
+    const struct tile_size size = tile_for(to->m, to->n, update->threads);
     bool is_shared = update->threads > 1;
     int tile = 0;
     int mine = is_shared ? atomic_fetch_add(&update->taken, 1) : 0;
     for (int col = 0, end_col = 0; col < to->n; col = end_col) {
-        end_col = end_of_columns(to, col, width);
+        end_col = end_of_columns(to, col, size.width);
         struct destination columns = destination_part(to, 0, to->m, col, end_col);
-        for (int row = destination_top(&columns); row < to->m; row += height) {
+        for (int row = destination_top(&columns); row < to->m; row += size.height) {
             if (tile++ != mine)
                 continue;
-            run_tile(blas, update, row, min_int(row + height, to->m), col, end_col, scratch);
+            run_tile(blas, update, row, min_int(row + size.height, to->m), col, end_col, scratch);
             mine = is_shared ? atomic_fetch_add(&update->taken, 1) : tile;
         }
     }

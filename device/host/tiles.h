@@ -7,8 +7,9 @@
 
 #include "device/host/blas.h"
 #include "device/panel_view.h"
+#include "model/tiling.h"
 
-enum { TILE_ROWS = 512, TILE_COLS = 256, TILE_BYTES = TILE_ROWS * TILE_COLS * 16 };
+enum { TILE_BYTES = TILE_ROWS * TILE_COLS * 16 };
 
 /* Subtracts a product of at most TILE_ROWS by TILE_COLS from its destination. */
 void tile_scatter(const struct destination *to, const void *product, size_t ld);

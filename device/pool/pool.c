@@ -7,7 +7,7 @@
 #include "base/util.h"
 #include "device/host/scatter.h"
 #include "device/host/tiles.h"
-#include "device/pool/queue.h"
+#include "device/pool/panels.h"
 
 struct event {
     long long commands; /* that have finished when it is reached */
@@ -18,8 +18,14 @@ struct event {
 struct pool {
     struct device device;
     struct pool_queue *queue;
+    struct pool_panels panels;
     struct event started, stopped;
 };
+
+struct pool_panels *pool_panels_of(struct device *device)
+{
+    return &((struct pool *)device)->panels;
+}
 
 struct pool_queue *pool_queue_of(struct device *device)
 {
@@ -72,30 +78,7 @@ static void run_tiles(const struct pool_worker *worker, void *argument)
     tiles_run(worker->blas, argument, worker->scratch);
 }
 
-/* The host's variants, and one for a whole product. */
-enum { VARIANT_COLUMNS = HOST_VARIANTS };
-static const char *const scatter_variants[] = {HOST_VARIANT_NAMES, "columns", NULL};
-
-static void run_scatter(const struct pool_worker *worker, void *argument)
-{
-    const struct scatter_call *call = argument;
-    size_t cols = (size_t)(call->end_col - call->first_col);
-    int first = call->first_col + (int)pool_first(worker, cols);
-    int end = call->first_col + (int)pool_end(worker, cols);
-    bool by_columns = call->variants[scatter_class(call->m / call->l_blocks)] == VARIANT_COLUMNS;
-    if (by_columns && !call->lower) {
-        scatter_columns(call, 0, first, end);
-        return;
-    }
-    for (int j = call->first_block; j < call->end_block; j++) {
-        int from = max_int(first, call->maps.col_start[j]);
-        int to = min_int(end, call->maps.col_start[j + 1]);
-        if (by_columns && from < to)
-            scatter_columns(call, j, from, to);
-        for (int i = call->lower ? j : 0; i < call->l_blocks && from < to && !by_columns; i++)
-            scatter_pair(call, i, from, to);
-    }
-}
+static const char *const scatter_variants[] = {HOST_VARIANT_NAMES, NULL};
 
 static void run_nothing(const struct pool_worker *worker, void *argument)
 {
@@ -140,12 +123,6 @@ static void gemm(struct device *device, int stream, const struct gemm_call *call
     POOL_QUEUE(device, run_gemm, call);
 }
 
-static void scatter(struct device *device, int stream, const struct scatter_call *call)
-{
-    (void)stream;
-    POOL_QUEUE(device, run_scatter, call);
-}
-
 static void update(struct device *device, int stream, const struct gemm_call *call,
                    const struct destination *to)
 {
@@ -169,11 +146,6 @@ static void subtract(struct device *device, double *y, const double *x, int coun
 static void launch_empty(struct device *device)
 {
     POOL_QUEUE(device, run_nothing, &(int){0});
-}
-
-static void fork_streams(struct device *device, int streams)
-{
-    (void)device, (void)streams;
 }
 
 static struct event *event_new(struct device *device, bool timed)
@@ -253,6 +225,7 @@ static void range(struct device *device, const char *name)
 static void close_pool(struct device *device)
 {
     pool_queue_close(pool_queue_of(device));
+    pool_panels_free(device);
     free(device);
 }
 
@@ -261,7 +234,6 @@ static const struct device_ops ops = {.allocate = allocate,
                                       .send = copy,
                                       .receive = copy,
                                       .gemm = gemm,
-                                      .scatter = scatter,
                                       .zero = zero,
                                       .scatter_into = scatter_into,
                                       .update = update,
@@ -274,7 +246,6 @@ static const struct device_ops ops = {.allocate = allocate,
                                       .between = between,
                                       .subtract = subtract,
                                       .launch_empty = launch_empty,
-                                      .fork = fork_streams,
                                       .wait = wait_for_all,
                                       .clock_start = clock_start,
                                       .clock_stop = clock_stop,
@@ -292,8 +263,9 @@ accsplit_status pool_open(int workers, const int *cpus, const struct blas *blas,
     *pool = (struct pool){.device = {.ops = &ops,
                                      .name = name,
                                      .traits = device_traits_of(name),
-                                     .streams = 1,
+                                     .panels = &pool_panel_ops,
                                      .scatter_variants = scatter_variants},
+                          .panels.blas = blas,
                           .started.timed = true,
                           .stopped.timed = true};
     accsplit_status status = pool_queue_open(workers, cpus, blas, &pool->queue, error);

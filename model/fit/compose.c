@@ -1,6 +1,7 @@
 /* Prices each side of a split as the sum of its kernels. */
 #include "base/util.h"
 #include "model/fit/modes.h"
+#include "model/tiling.h"
 
 /* Three transfers or copies, a GEMM and a scatter, or two of each in a round trip. */
 enum { LAUNCHES_PER_UPDATE = 5 };
@@ -48,30 +49,52 @@ static double acc_side(const accsplit_model *model, accsplit_mode mode, struct p
            last;
 }
 
+/* A team shares the tiles evenly but for the last, which on average is half a tile late. */
+static void compose_tiles(accsplit_model *model, int knot, struct point point)
+{
+    double m = point.at[1];
+    double n = point.at[2];
+    double block = larger(256 / point.at[0], 1);
+    for (int crew = 0; crew < CREWS; crew++) {
+        int threads = crew == TEAM ? model->threads : 1;
+        struct tile_size tile = tile_for((int)m, (int)n, threads);
+        double area = (double)tile.height * tile.width;
+        double rounds = larger((m * n / area + (threads - 1) / 2.0) / threads, 1);
+        double rows = smaller(larger(block, block * block / n), m);
+        double cols = smaller(block * block / rows, tile.width);
+        rows = smaller(rows, tile.height);
+        model->tiles[crew].gemm[knot] =
+            bounded(rounds * kernel_at(model, CPU_BLOCK_GEMM, point.at[0], tile.height, tile.width));
+        model->tiles[crew].scatter[knot] =
+            bounded(rounds * area / (rows * cols) * kernel_at(model, CPU_SCATTER, 1, rows, cols));
+    }
+}
+
 static void compose_resident(accsplit_model *model, int knot, struct point point)
 {
-    struct mode_tables *tables = &model->mode[ACCSPLIT_RESIDENT];
-    model->pair[ALONE][knot] = model->pair[TEAM][knot] =
-        bounded(model->kernel[CPU_BLOCK_GEMM].table[knot] +
-                model->kernel[CPU_SCATTER].table[knot % TABLE_PLANE]);
-    tables->host[knot] = 1;
+    if (!model->is_tiled) {
+        model->pair[ALONE][knot] = model->pair[TEAM][knot] =
+            bounded(model->kernel[CPU_BLOCK_GEMM].table[knot] +
+                    model->kernel[CPU_SCATTER].table[knot % TABLE_PLANE]);
+        model->size_factor[knot] = 1;
+    }
     if (model->has_device) {
-        tables->acc[knot] = bounded(acc_side(model, ACCSPLIT_RESIDENT, point));
-        tables->scatter[knot] = model->kernel[ACC_SCATTER].table[knot];
+        model->mode[ACCSPLIT_RESIDENT].acc[knot] = bounded(acc_side(model, ACCSPLIT_RESIDENT, point));
+        model->shadow_scatter[knot] = model->kernel[ACC_SCATTER].table[knot];
     }
 }
 
 static void compose_roundtrip(accsplit_model *model, int knot, struct point point)
 {
-    struct mode_tables *tables = &model->mode[ACCSPLIT_ROUNDTRIP];
     double rows = clamp(256 / point.at[0], 1, point.at[1]);
     double pairs = point.at[1] / rows * larger(point.at[2] / rows, 1);
     enum crew crew;
-    tables->scatter[knot] =
+    model->host_scatter[knot] =
         bounded(model_host_scatter_seconds(model, point.at[1], point.at[2], pairs, &crew));
-    tables->host[knot] = model->kernel[CPU_GEMM].table[knot];
+    if (!model->is_tiled)
+        model->team_gemm[knot] = model->kernel[CPU_GEMM].table[knot];
     if (model->has_device)
-        tables->acc[knot] = bounded(acc_side(model, ACCSPLIT_ROUNDTRIP, point));
+        model->mode[ACCSPLIT_ROUNDTRIP].acc[knot] = bounded(acc_side(model, ACCSPLIT_ROUNDTRIP, point));
 }
 
 static void compose_default_scatters(accsplit_model *model)
@@ -102,6 +125,11 @@ void modes_compose(accsplit_model *model)
     compose_default_scatters(model);
     for (int knot = 0; knot < TABLE_KNOTS; knot++) {
         struct point point = grid_point(GRID_3D, knot);
+        double operands = (double)model->element_bytes * point.at[0] * (point.at[1] + point.at[2]);
+        if (model_stages(model))
+            model->staging[knot] = bounded(kernel_at(model, CPU_COPY, 1, 1, operands));
+        if (model->is_tiled)
+            compose_tiles(model, knot, point);
         if (model->can_split[ACCSPLIT_RESIDENT])
             compose_resident(model, knot, point);
         if (model->can_split[ACCSPLIT_ROUNDTRIP])

@@ -1,4 +1,4 @@
-/* Bends the side tables to whole updates, since the parts of an update do not add up to it.
+/* Bends the tables of the splits to whole updates, since the parts of an update do not add up to it.
  *
  * Updates that ran on one side correct that side's tables. Those that ran on both then tell what
  * the overlap costs. A sample gives the number of blocks, and they are taken as equal. */
@@ -13,99 +13,113 @@
  * a far larger miss makes an outlier. */
 static const struct smoothing smoothing = {.stiffness = 0.5, .least_typical_residual = 0.25};
 
-enum share { ALL_HOST, SHARED, ALL_ACC };
+/* What a scatter of lone blocks misses grows steeply as blocks shrink, to a factor of eight. A table
+ * with a factor at every knot is too stiff for that, so one factor for each fineness goes first. */
+#define BY_FINENESS ((struct grid){{TABLE_PLANES, 1, 1}})
+
+/* A timed update. */
+struct timed {
+    struct outline update;
+    struct portion kept, taken;
+    int threads; /* 0 if it does not say */
+    double seconds;
+};
 
 struct correction {
     accsplit_model *model;
-    accsplit_mode mode;
-    struct mode_tables *tables;
-    struct samples updates;
+    struct timed *updates, *end;
+    double *scratch; /* a number for each */
 };
 
-static enum share share_of(const struct sample *s)
+/* The pairs on the diagonal of a triangular update count whole. */
+static struct portion portion_of(const struct outline *u, double first_col, double cols, int blocks)
 {
-    if (s->acc_blocks == 0)
-        return ALL_HOST;
-    return s->acc_blocks == s->u_blocks ? ALL_ACC : SHARED;
+    double rows = u->triangular ? u->m - first_col : u->m;
+    double above = u->triangular && blocks ? cols * (cols - cols / blocks) / 2 : 0;
+    return (struct portion){rows, cols, rows * cols - above, blocks};
 }
 
-static struct point gemm_point(const struct sample *s, int cols)
+static struct timed timed_of(const accsplit_model *model, const struct sample *s)
 {
-    return (struct point){{s->shape.k, s->shape.m, cols}};
+    bool triangular = s->kernel == TRIANGLE_RESIDENT || s->kernel == TRIANGLE_ROUNDTRIP;
+    bool resident = s->kernel == UPDATE_RESIDENT || s->kernel == TRIANGLE_RESIDENT;
+    struct outline u = {model,      resident ? ACCSPLIT_RESIDENT : ACCSPLIT_ROUNDTRIP,
+                        triangular, s->shape.k,
+                        s->shape.m, s->shape.n,
+                        s->l_blocks, s->u_blocks};
+    bool trailing = s->shape.block > 0;
+    int kept = u.n - s->acc_cols;
+    return (struct timed){
+        u, portion_of(&u, trailing ? 0 : s->acc_cols, kept, s->u_blocks - s->acc_blocks),
+        portion_of(&u, trailing ? kept : 0, s->acc_cols, s->acc_blocks), s->threads, s->seconds};
 }
 
-static struct point scatter_point(const struct sample *s, int cols)
+static bool is_plain(const struct timed *t, accsplit_mode mode)
 {
-    float fineness = mode_fineness(s->kernel == UPDATE_RESIDENT, s->shape.m, s->shape.n,
-                                   s->l_blocks, s->u_blocks);
-    return (struct point){{fineness, s->shape.m, cols}};
+    return t->update.mode == mode && !t->update.triangular;
 }
 
-static double value(const float *table, struct point point)
+static enum crew crew_of(const struct timed *t)
 {
-    return table_value(table, GRID_3D, point);
-}
-
-/* ---- The host's pairs in resident mode ---- */
-
-struct host_share {
-    enum crew crew;
-    struct point pair;
-    double rounds, seconds, factor;
-    bool tiny; /* priced without the factor for the size of the update */
-};
-
-static float host_work(const struct team_rule *rule, const struct sample *s)
-{
-    return team_rule_work(rule, (float)s->shape.m, (float)(s->shape.n - s->acc_cols),
-                          (float)s->shape.k);
-}
-
-static struct host_share host_share_of(const struct correction *c, const struct sample *s)
-{
-    const accsplit_model *model = c->model;
-    double blocks = s->u_blocks - s->acc_blocks;
-    double pairs = s->l_blocks * blocks;
-    struct host_share share = {.pair = {{s->shape.k, (double)s->shape.m / s->l_blocks,
-                                         (s->shape.n - s->acc_cols) / blocks}}};
-    double rounds[CREWS] = {pairs, rounds_of(pairs, model->threads)};
+    if (t->threads)
+        return t->threads > 1 && t->update.model->threads > 1 ? TEAM : ALONE;
     double seconds[CREWS];
     for (int crew = 0; crew < CREWS; crew++)
-        seconds[crew] = model->start[crew] + rounds[crew] * value(model->pair[crew], share.pair);
-    bool on_team = s->threads ? s->threads > 1
-                              : seconds[TEAM] < seconds[ALONE] &&
-                                    host_work(&model->team_rule, s) >= model->team_rule.least;
-    share.crew = on_team && model->threads > 1 ? TEAM : ALONE;
-    share.rounds = rounds[share.crew];
-    share.seconds = seconds[share.crew];
-    share.tiny = !s->acc_blocks && seconds[ALONE] < c->tables->overlap.floor;
-    share.factor = share.tiny ? 1 : value(c->tables->host, gemm_point(s, s->shape.n));
-    return share;
+        seconds[crew] = cost_seconds(host_cost(&t->update, t->kept, crew));
+    return crew_for(&t->update, t->kept.area, seconds);
 }
+
+/* An update too small to offload is priced without the factor for its size. */
+static bool has_size_factor(const struct timed *t)
+{
+    return t->taken.blocks || cost_seconds(host_cost(&t->update, t->kept, ALONE)) >=
+                                  t->update.model->mode[t->update.mode].overlap.floor;
+}
+
+static double factor_of(const struct timed *t)
+{
+    return has_size_factor(t) ? size_factor(&t->update) : 1;
+}
+
+static double host_seconds(const struct timed *t, enum crew crew)
+{
+    return factor_of(t) * cost_seconds(host_cost(&t->update, t->kept, crew));
+}
+
+/* Adds `times` a cost to the latest observation. All its tables must be among those being bent. */
+static void add_cost(struct smooth *fit, struct cost cost, double times)
+{
+    for (const struct term *term = cost.terms; term < cost.terms + cost.count; term++) {
+        int table = 0;
+        while (fit->table[table].values != term->table)
+            table++;
+        smooth_term(fit, table, term->point, times * term->times);
+    }
+}
+
+/* ---- The host ---- */
 
 /* Whether an update took as long as the host's pairs one after the other: 1 if so, -1 if not, and 0
  * if it says which crew ran it or the accelerator may have set its time. */
-static int vote_for_alone(const struct correction *c, const struct sample *s)
+static int vote_for_alone(const struct timed *t)
 {
-    if (s->threads || share_of(s) == ALL_ACC)
+    if (!is_plain(t, ACCSPLIT_RESIDENT) || t->threads || !t->kept.blocks)
         return 0;
-    struct sample alone = *s;
-    alone.threads = 1;
-    if (s->seconds < host_share_of(c, &alone).seconds)
+    if (t->seconds < host_seconds(t, ALONE))
         return -1;
-    return share_of(s) == ALL_HOST || s->seconds > 3 * c->tables->overlap.floor;
+    return !t->taken.blocks ||
+           t->seconds > 3 * t->update.model->mode[ACCSPLIT_RESIDENT].overlap.floor;
 }
 
 static accsplit_status find_team_rule(struct correction *c, accsplit_error *error)
 {
-    struct crew_vote *votes = calloc(c->updates.count + 1, sizeof *votes);
+    struct crew_vote *votes = calloc((size_t)(c->end - c->updates) + 1, sizeof *votes);
     if (!votes)
         return FAIL_NO_MEMORY(error);
     size_t count = 0;
-    for (const struct sample *s = c->updates.items; s < c->updates.items + c->updates.count; s++) {
-        votes[count] = (struct crew_vote){.area = (double)s->shape.m * (s->shape.n - s->acc_cols),
-                                          .k = s->shape.k,
-                                          .alone = vote_for_alone(c, s)};
+    for (const struct timed *t = c->updates; t < c->end; t++) {
+        votes[count] =
+            (struct crew_vote){.area = t->kept.area, .k = t->update.k, .alone = vote_for_alone(t)};
         count += votes[count].alone != 0;
     }
     c->model->team_rule = team_rule_fit(votes, count);
@@ -113,205 +127,214 @@ static accsplit_status find_team_rule(struct correction *c, accsplit_error *erro
     return ACCSPLIT_OK;
 }
 
-/* With `together`, both crews get one correction: a sample that does not say which crew ran would
- * otherwise leave the other's table too cheap, and that one would then be believed. */
-static accsplit_status correct_pairs(struct correction *c, bool together, accsplit_error *error)
+/* With `together`, both crews get one correction. The one that has few samples in some region would
+ * otherwise stay too cheap there, and then be believed. */
+static void add_crews(struct smooth *fit, float *alone, float *team, struct grid factors,
+                      bool together)
+{
+    smooth_add_coarse(fit, alone, GRID_3D, factors);
+    if (together)
+        smooth_add_twin(fit, team);
+    else
+        smooth_add_coarse(fit, team, GRID_3D, factors);
+}
+
+static accsplit_status correct_crews(struct correction *c, struct grid scatter_factors,
+                                     bool together, accsplit_error *error)
 {
     accsplit_model *model = c->model;
+    struct tile_tables *tiles = model->tiles;
     struct smooth fit = {0};
-    int pair[CREWS];
-    int start[CREWS];
-    for (int crew = 0; crew < CREWS; crew++) {
-        pair[crew] =
-            together && crew ? pair[ALONE] : smooth_add_table(&fit, model->pair[crew], GRID_3D);
-        start[crew] = smooth_add_table(&fit, &model->start[crew], GRID_CONSTANT);
+    if (model->is_tiled) {
+        add_crews(&fit, tiles[ALONE].gemm, tiles[TEAM].gemm, GRID_3D, together);
+        add_crews(&fit, tiles[ALONE].scatter, tiles[TEAM].scatter, scatter_factors, together);
+    } else {
+        add_crews(&fit, model->pair[ALONE], model->pair[TEAM], GRID_3D, together);
     }
-    for (const struct sample *s = c->updates.items; s < c->updates.items + c->updates.count; s++) {
-        if (share_of(s) != ALL_HOST)
+    for (int crew = 0; crew < CREWS; crew++)
+        smooth_add_table(&fit, &model->start[crew], GRID_CONSTANT);
+    for (const struct timed *t = c->updates; t < c->end; t++) {
+        if (t->taken.blocks || !is_plain(t, model->is_tiled ? t->update.mode : ACCSPLIT_RESIDENT))
             continue;
-        struct host_share share = host_share_of(c, s);
-        smooth_observe(&fit, s->seconds, 1);
-        smooth_term(&fit, pair[share.crew], share.pair, share.factor * share.rounds);
-        smooth_term(&fit, start[share.crew], (struct point){{1, 1, 1}}, share.factor);
+        smooth_observe(&fit, t->seconds, 1);
+        add_cost(&fit, host_cost(&t->update, t->kept, crew_of(t)), factor_of(t));
     }
-    TRY(smooth_solve(&fit, smoothing, error));
-    if (together)
-        memcpy(model->pair[TEAM], model->pair[ALONE], sizeof model->pair[TEAM]);
-    return ACCSPLIT_OK;
+    return smooth_solve(&fit, smoothing, error);
 }
 
 static accsplit_status correct_size_factor(struct correction *c, accsplit_error *error)
 {
     struct smooth fit = {0};
-    int factor = smooth_add_table(&fit, c->tables->host, GRID_3D);
-    for (const struct sample *s = c->updates.items; s < c->updates.items + c->updates.count; s++) {
-        if (share_of(s) != ALL_HOST)
+    int factor = smooth_add_table(&fit, c->model->size_factor, GRID_3D);
+    for (const struct timed *t = c->updates; t < c->end; t++) {
+        if (t->taken.blocks || !is_plain(t, ACCSPLIT_RESIDENT) || !has_size_factor(t))
             continue;
-        struct host_share share = host_share_of(c, s);
-        if (share.tiny)
-            continue;
-        smooth_observe(&fit, s->seconds, 1);
-        smooth_term(&fit, factor, gemm_point(s, s->shape.n), share.seconds);
+        smooth_observe(&fit, t->seconds, 1);
+        smooth_term(&fit, factor, (struct point){{t->update.k, t->update.m, t->update.n}},
+                    cost_seconds(host_cost(&t->update, t->kept, crew_of(t))));
     }
     return smooth_solve(&fit, smoothing, error);
 }
 
-/* ---- Sides that are a GEMM table plus a scatter table ---- */
-
-static accsplit_status correct_tables(struct correction *c, struct grid scatter_factors,
-                                      accsplit_error *error)
+static accsplit_status correct_host(struct correction *c, accsplit_error *error)
 {
-    bool roundtrip = c->mode == ACCSPLIT_ROUNDTRIP;
+    if (c->model->is_tiled) {
+        TRY(correct_crews(c, BY_FINENESS, true, error));
+        TRY(correct_crews(c, GRID_3D, c->model->threads == 1, error));
+    } else if (c->model->can_split[ACCSPLIT_RESIDENT]) {
+        TRY(find_team_rule(c, error));
+        TRY(correct_crews(c, GRID_3D, true, error));
+        TRY(correct_size_factor(c, error));
+        TRY(correct_crews(c, GRID_3D, false, error));
+    }
+    return ACCSPLIT_OK;
+}
+
+/* ---- The accelerator ---- */
+
+/* Of a product that comes back in pieces, one piece's time on the quicker side is not hidden. */
+static void observe_offload(struct smooth *fit, const struct timed *t)
+{
+    struct stages stages = offload_stages(&t->update, t->taken);
+    bool acc_is_slower = stages.acc >= stages.returned;
+    smooth_observe(fit, larger(t->seconds - stages.staging, t->seconds / 4), 1);
+    add_cost(fit, acc_cost(&t->update, t->taken), acc_is_slower ? 1 : stages.piece);
+    add_cost(fit, return_cost(&t->update, t->taken), acc_is_slower ? stages.piece : 1);
+}
+
+/* Another program's round trip has one scatter for both sides, so its host is bent here too. */
+static accsplit_status correct_offloads(struct correction *c, accsplit_mode mode,
+                                        struct grid scatter_factors, accsplit_error *error)
+{
+    accsplit_model *model = c->model;
+    bool with_host = mode == ACCSPLIT_ROUNDTRIP && !model->is_tiled;
+    if (!model->has_device && !with_host)
+        return ACCSPLIT_OK;
     struct smooth fit = {0};
-    int scatter = smooth_add_coarse(&fit, c->tables->scatter, GRID_3D, scatter_factors);
-    int acc = c->model->has_device ? smooth_add_table(&fit, c->tables->acc, GRID_3D) : -1;
-    int host = roundtrip ? smooth_add_table(&fit, c->tables->host, GRID_3D) : -1;
-    for (const struct sample *s = c->updates.items; s < c->updates.items + c->updates.count; s++) {
-        int gemm = share_of(s) == ALL_ACC ? acc : host;
-        if (share_of(s) == SHARED || gemm < 0)
-            continue;
-        smooth_observe(&fit, s->seconds, 1);
-        smooth_term(&fit, gemm, gemm_point(s, s->shape.n), 1);
-        smooth_term(&fit, scatter, scatter_point(s, s->shape.n), 1);
-    }
-    return smooth_solve(&fit, smoothing, error);
-}
-
-/* No offload is priced under a few microseconds. Only a pool is ever that quick, and then a full
- * decision and the jitter between cores would take what it saves. */
-static void find_floor(struct mode_tables *tables)
-{
-    const float least_offload_seconds = 5e-6F;
-    float acc = TABLE_MOST;
-    float scatter = TABLE_MOST;
-    for (int knot = 0; knot < TABLE_KNOTS; knot++) {
-        tables->acc[knot] = fmaxf(tables->acc[knot], least_offload_seconds);
-        acc = fminf(acc, tables->acc[knot]);
-        scatter = fminf(scatter, tables->scatter[knot]);
-    }
-    tables->overlap.floor = fminf(acc + scatter, TABLE_MOST);
-}
-
-/* ---- Overlap ---- */
-
-struct shared_update {
-    double host, acc, after, seconds;
-};
-
-static struct shared_update price_shared(const struct correction *c, const struct sample *s)
-{
-    const struct mode_tables *tables = c->tables;
-    int host_cols = s->shape.n - s->acc_cols;
-    double scatter = value(tables->scatter, scatter_point(s, s->acc_cols));
-    struct shared_update update = {.acc = value(tables->acc, gemm_point(s, s->acc_cols)),
-                                   .seconds = s->seconds};
-    if (c->mode == ACCSPLIT_RESIDENT) {
-        struct host_share share = host_share_of(c, s);
-        update.host = share.factor * share.seconds;
-        update.acc += scatter;
-    } else {
-        update.host = value(tables->host, gemm_point(s, host_cols)) +
-                      value(tables->scatter, scatter_point(s, host_cols));
-        update.after = scatter;
-    }
-    return update;
-}
-
-static double overlap_loss(const struct overlap *overlap, const struct shared_update *updates,
-                           size_t count)
-{
-    /* A stretch that no sample speaks for stays at 1. */
-    double loss = 0.05 * (overlap->host_stretch + overlap->acc_stretch);
-    for (const struct shared_update *u = updates; u < updates + count; u++) {
-        float host = (float)u->host;
-        float acc = (float)u->acc;
-        overlap_apply(overlap, &host, &acc);
-        double predicted = larger(host, acc) + u->after;
-        loss += smaller(larger(predicted / u->seconds, u->seconds / predicted) - 1, 1);
-    }
-    return loss;
-}
-
-/* Walks one parameter at a time downhill, in ever finer steps. */
-static void fit_overlap(struct overlap *overlap, const struct shared_update *updates, size_t count)
-{
-    const struct {
-        float *value;
-        double least, most;
-    } parameters[] = {{&overlap->launch, TABLE_LEAST, overlap->floor},
-                      {&overlap->host_stretch, 1, 2},
-                      {&overlap->acc_stretch, 1, 2}};
-    double best = overlap_loss(overlap, updates, count);
-    for (int round = 0; round < 40; round++) {
-        for (int move = 0; move < 2 * COUNT(parameters); move++) {
-            float *value = parameters[move / 2].value;
-            double least = parameters[move / 2].least;
-            double most = parameters[move / 2].most;
-            float before = *value;
-            double step = (move % 2 ? -0.25 : 0.25) * (most - least) * pow(0.9, round);
-            *value = (float)clamp(before + step, least, most);
-            double loss = overlap_loss(overlap, updates, count);
-            if (loss < best)
-                best = loss;
-            else
-                *value = before;
+    smooth_add_coarse(&fit, mode == ACCSPLIT_RESIDENT ? model->shadow_scatter : model->host_scatter,
+                      GRID_3D, scatter_factors);
+    if (model->has_device)
+        smooth_add_table(&fit, model->mode[mode].acc, GRID_3D);
+    if (with_host)
+        smooth_add_table(&fit, model->team_gemm, GRID_3D);
+    for (const struct timed *t = c->updates; t < c->end; t++) {
+        if (is_plain(t, mode) && !t->kept.blocks && model->has_device) {
+            observe_offload(&fit, t);
+        } else if (is_plain(t, mode) && !t->taken.blocks && with_host) {
+            smooth_observe(&fit, t->seconds, 1);
+            add_cost(&fit, host_cost(&t->update, t->kept, TEAM), 1);
         }
     }
+    return smooth_solve(&fit, smoothing, error);
 }
 
-static accsplit_status correct_overlap(struct correction *c, accsplit_error *error)
+static float least_of(const float table[TABLE_KNOTS])
+{
+    float least = TABLE_MOST;
+    for (int knot = 0; knot < TABLE_KNOTS; knot++)
+        least = fminf(least, table[knot]);
+    return least;
+}
+
+/* No offload is priced under a launch and its wait, as they were measured with no work at all. */
+static void find_floor(accsplit_model *model, accsplit_mode mode)
+{
+    struct mode_tables *tables = &model->mode[mode];
+    for (int knot = 0; knot < TABLE_KNOTS; knot++)
+        tables->acc[knot] = fmaxf(tables->acc[knot], model->async_seconds);
+    float scatter =
+        least_of(mode == ACCSPLIT_RESIDENT ? model->shadow_scatter : model->host_scatter);
+    tables->overlap.floor = fminf(least_of(model->staging) + first_call_seconds(model) +
+                                      least_of(tables->acc) + scatter,
+                                  TABLE_MOST);
+}
+
+/* ---- Both sides ---- */
+
+static accsplit_status correct_overlap(struct correction *c, accsplit_mode mode,
+                                       accsplit_error *error)
 {
     enum { FEWEST_SHARED = 10 };
-    struct shared_update *updates = calloc(c->updates.count + 1, sizeof *updates);
+    struct overlap *overlap = &c->model->mode[mode].overlap;
+    struct shared_update *updates = calloc((size_t)(c->end - c->updates) + 1, sizeof *updates);
     if (!updates)
         return FAIL_NO_MEMORY(error);
     size_t count = 0;
-    for (size_t i = 0; i < c->updates.count; i++)
-        if (share_of(&c->updates.items[i]) == SHARED)
-            updates[count++] = price_shared(c, &c->updates.items[i]);
-    c->tables->overlap.launch = fminf(c->tables->overlap.launch, c->tables->overlap.floor);
+    for (const struct timed *t = c->updates; t < c->end; t++) {
+        if (!is_plain(t, mode) || !t->kept.blocks || !t->taken.blocks)
+            continue;
+        updates[count] = (struct shared_update){offload_stages(&t->update, t->taken), t->seconds};
+        updates[count++].stages.host = (float)host_seconds(t, crew_of(t));
+    }
+    overlap->launch = fminf(overlap->launch, overlap->floor);
     if (count >= FEWEST_SHARED)
-        fit_overlap(&c->tables->overlap, updates, count);
+        overlap_fit(overlap, updates, count);
     free(updates);
     return ACCSPLIT_OK;
 }
 
-static accsplit_status correct_mode(struct correction *c, accsplit_error *error)
+/* The median of measured over predicted time, among the triangular updates that one side ran. */
+static float triangle_factor(const struct correction *c, accsplit_mode mode, bool on_host)
 {
-    /* What the host's scatter of lone blocks misses grows steeply as blocks shrink, to a factor of
-     * eight. A table with a factor at every knot is too stiff for that, so fineness goes first. */
-    if (c->mode == ACCSPLIT_ROUNDTRIP)
-        TRY(correct_tables(c, (struct grid){{TABLE_PLANES, 1, 1}}, error));
-    if (c->model->has_device || c->mode == ACCSPLIT_ROUNDTRIP)
-        TRY(correct_tables(c, GRID_3D, error));
-    if (c->model->has_device)
-        find_floor(c->tables);
-    if (c->mode == ACCSPLIT_RESIDENT) {
-        TRY(find_team_rule(c, error));
-        TRY(correct_pairs(c, true, error));
-        TRY(correct_size_factor(c, error));
-        TRY(correct_pairs(c, false, error));
+    size_t count = 0;
+    for (const struct timed *t = c->updates; t < c->end; t++) {
+        if (!t->update.triangular || t->update.mode != mode ||
+            (on_host ? t->taken : t->kept).blocks || (!on_host && !c->model->has_device))
+            continue;
+        if (on_host) {
+            c->scratch[count++] = t->seconds / host_seconds(t, crew_of(t));
+        } else {
+            struct stages stages = offload_stages(&t->update, t->taken);
+            c->scratch[count++] =
+                1 + (t->seconds - finish_time(&stages, (struct lead){0})) / stages.acc;
+        }
     }
-    return c->model->has_device ? correct_overlap(c, error) : ACCSPLIT_OK;
+    return count ? (float)clamp(quantile(c->scratch, count, 0.5), 0.05, 20) : 1;
+}
+
+static accsplit_status correct_all(struct correction *c, accsplit_error *error)
+{
+    accsplit_model *model = c->model;
+    for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++) {
+        if (!model->can_split[mode])
+            continue;
+        if (mode == ACCSPLIT_ROUNDTRIP || model->is_tiled)
+            TRY(correct_offloads(c, mode, BY_FINENESS, error));
+        TRY(correct_offloads(c, mode, GRID_3D, error));
+        if (model->has_device)
+            find_floor(model, mode);
+    }
+    TRY(correct_host(c, error));
+    for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++) {
+        if (!model->can_split[mode])
+            continue;
+        if (model->has_device)
+            TRY(correct_overlap(c, mode, error));
+        model->mode[mode].triangle.host = triangle_factor(c, mode, true);
+        model->mode[mode].triangle.acc = triangle_factor(c, mode, false);
+    }
+    return ACCSPLIT_OK;
 }
 
 accsplit_status modes_correct(accsplit_model *model, const struct samples *samples,
                               accsplit_error *error)
 {
-    accsplit_status status = ACCSPLIT_OK;
-    for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES && !status; mode++) {
-        if (!model->can_split[mode])
+    struct correction c = {.model = model,
+                           .updates = calloc(samples->count + 1, sizeof *c.updates),
+                           .scratch = calloc(samples->count + 1, sizeof *c.scratch)};
+    c.end = c.updates;
+    for (size_t i = 0; c.updates && i < samples->count; i++) {
+        const struct sample *s = &samples->items[i];
+        if (!kernel_has(s->kernel, HAS_SPLIT) || s->type != model->type ||
+            (s->threads > 1 && s->threads != model->threads))
             continue;
-        struct correction c = {.model = model, .mode = mode, .tables = &model->mode[mode]};
-        for (size_t i = 0; i < samples->count && !status; i++) {
-            const struct sample *s = &samples->items[i];
-            if (s->kernel == update_kernel(mode) && s->type == model->type &&
-                (s->threads <= 1 || s->threads == model->threads))
-                status = samples_add(&c.updates, s, error);
-        }
-        if (!status)
-            status = correct_mode(&c, error);
-        samples_free(&c.updates);
+        *c.end = timed_of(model, s);
+        if (model->can_split[c.end->update.mode])
+            model->mode[(c.end++)->update.mode].timed_updates++;
     }
+    accsplit_status status =
+        c.updates && c.scratch ? correct_all(&c, error) : FAIL_NO_MEMORY(error);
+    free(c.updates);
+    free(c.scratch);
     return status;
 }

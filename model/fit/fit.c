@@ -1,8 +1,19 @@
-/* Fits a whole model: each kernel, then the sides of a split, then the variants. */
+/* Fits a whole model: each kernel, the variants, and then the tables that price a split. */
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "model/fit/modes.h"
+
+/* Whether all that says how the host works an update was timed on the executor's kernels. */
+static bool timed_tiles(const accsplit_model *model, const struct samples *samples)
+{
+    for (const struct sample *s = samples->items; s < samples->items + samples->count; s++)
+        if (s->type == model->type && !sample_is_merged(s) &&
+            (s->kernel == CPU_BLOCK_GEMM || s->kernel == CPU_SCATTER ||
+             s->kernel == UPDATE_RESIDENT || s->kernel == UPDATE_ROUNDTRIP))
+            return false;
+    return model_has(model, CPU_BLOCK_GEMM) && model_has(model, CPU_SCATTER);
+}
 
 static accsplit_status fit_all(accsplit_model *model, const struct samples *samples, bool validate,
                                accsplit_error *error)
@@ -18,9 +29,10 @@ static accsplit_status fit_all(accsplit_model *model, const struct samples *samp
         TRY(status);
     }
     model_note_kernels(model);
+    model->is_tiled = timed_tiles(model, samples);
+    TRY(variants_choose(samples, model->type, &model->choices, error));
     modes_compose(model);
-    TRY(modes_correct(model, samples, error));
-    return variants_choose(samples, model->type, &model->choices, error);
+    return modes_correct(model, samples, error);
 }
 
 accsplit_status model_fit(const struct samples *samples, char type, bool validate,

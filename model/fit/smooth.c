@@ -27,6 +27,14 @@ int smooth_add_table(struct smooth *fit, float *values, struct grid grid)
     return smooth_add_coarse(fit, values, grid, grid);
 }
 
+int smooth_add_twin(struct smooth *fit, float *values)
+{
+    fit->table[fit->tables] = fit->table[fit->tables - 1];
+    fit->table[fit->tables].values = values;
+    fit->table[fit->tables].is_twin = true;
+    return fit->tables++;
+}
+
 /* The place of a knot's factor among those of all the tables. */
 static int factor_of(const struct smooth *fit, int table, int knot)
 {
@@ -103,6 +111,8 @@ static void apply_penalty(const struct solver *s, const double *restrict in, dou
     for (int i = 0; i < s->fit->knots; i++)
         out[i] = anchor * stiffness * in[i];
     for (int t = 0; t < s->fit->tables; t++) {
+        if (s->fit->table[t].is_twin)
+            continue;
         struct grid grid = s->fit->table[t].factors;
         int first = s->fit->table[t].first;
         int end = first + grid_size(grid);
@@ -137,6 +147,8 @@ static void set_up_system(struct solver *s, double typical)
 {
     apply_penalty(s, s->log_factor, s->gradient);
     for (int t = 0; t < s->fit->tables; t++) {
+        if (s->fit->table[t].is_twin)
+            continue;
         struct grid grid = s->fit->table[t].factors;
         int neighbours = 2 * ((grid.knots[0] > 1) + (grid.knots[1] > 1) + (grid.knots[2] > 1));
         for (int i = s->fit->table[t].first, left = grid_size(grid); left > 0; i++, left--) {

@@ -10,7 +10,7 @@
 #include "accsplit.h"
 #include "model/table.h"
 
-enum { SMOOTH_TABLES = 4, SMOOTH_TERMS = 2 * TABLE_CORNERS + 1 };
+enum { SMOOTH_TABLES = 6, SMOOTH_TERMS = 2 * TABLE_CORNERS + 1 };
 
 /* A measured time, and the weighted sum of knots that should equal it. */
 struct observation {
@@ -26,6 +26,7 @@ struct smooth {
         float *values;
         struct grid grid, factors;
         int first;
+        bool is_twin;
     } table[SMOOTH_TABLES];
     struct observation *observations;
     size_t count, capacity;
@@ -37,6 +38,9 @@ int smooth_add_table(struct smooth *fit, float *values, struct grid grid);
 
 /* The same, but along an axis where `factors` has one knot, all knots share a factor. */
 int smooth_add_coarse(struct smooth *fit, float *values, struct grid grid, struct grid factors);
+
+/* Adds a table of the same grid as the last one, which gets the same factors. */
+int smooth_add_twin(struct smooth *fit, float *values);
 
 /* Starts an observation; smooth_term adds `times` a table's value at a point to it. */
 void smooth_observe(struct smooth *fit, double seconds, double importance);

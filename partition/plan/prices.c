@@ -3,6 +3,7 @@
 
 #include "base/device_name.h"
 #include "base/error.h"
+#include "partition/plan/fixed_trees.h"
 
 /* What is assumed of kernels that were not measured. A triangular kernel goes in strips of this
  * width; and a GPU works about so many targets at once, each at a quarter of its share of GEMM's
@@ -96,7 +97,7 @@ double price_trsm(const struct plan_prices *prices, enum plan_side on, int m, in
 static double gpu_lane_seconds(const struct plan_prices *prices, double flops, int rounds)
 {
     const struct side_prices *side = &prices->side[ON_DEVICE];
-    return side->small * (flops * prices->lanes * DERIVED_LANE_SLOWDOWN / side->peak_flops +
+    return prices->lane_factor * (flops * prices->lanes * DERIVED_LANE_SLOWDOWN / side->peak_flops +
                           rounds * prices->launch_seconds);
 }
 
@@ -123,14 +124,13 @@ static double by_bytes(const accsplit_model *model, enum kernel kernel, double b
 
 double price_fill(const struct plan_prices *prices, double bytes)
 {
-    return prices->side[ON_HOST].small * (model_has(prices->model, CPU_BLOCK_ZERO)
-                                              ? by_bytes(prices->model, CPU_BLOCK_ZERO, bytes)
-                                              : bytes * prices->host_byte_seconds / 2);
+    return model_has(prices->model, CPU_BLOCK_ZERO) ? by_bytes(prices->model, CPU_BLOCK_ZERO, bytes)
+                                                    : bytes * prices->host_byte_seconds / 2;
 }
 
 double price_copy(const struct plan_prices *prices, double bytes)
 {
-    return model_has(prices->model, CPU_COPY) ? by_bytes(prices->model, CPU_COPY, bytes)
+    return model_has(prices->model, CPU_BLOCK_COPY) ? by_bytes(prices->model, CPU_BLOCK_COPY, bytes)
                                               : bytes * prices->host_byte_seconds;
 }
 
@@ -209,6 +209,56 @@ static void read_device(struct plan_prices *prices, const accsplit_model *model)
     prices->launch_seconds = constant_or(model, ACC_LAUNCH, prices->wait_seconds / 2);
 }
 
+/* ---- Correcting the sum of the parts ---- */
+
+static double tree_seconds(const struct plan_prices *prices, enum plan_side on,
+                           const struct fixed_tree *tree, bool in_batches)
+{
+    double seconds = 0;
+    for (int level = 0; level < tree->levels; level++) {
+        int width = tree->width[level];
+        int height = 0;
+        for (int distance = 0; distance <= FIXED_REACH; distance++)
+            height += fixed_rows(tree, level, distance);
+        double one = in_batches ? price_lane_factor(prices, height, width)
+                                : price_factor(prices, on, height, width);
+        for (int distance = 1; distance <= min_int(level, FIXED_REACH); distance++) {
+            int source = level - distance;
+            int n = fixed_rows(tree, source, distance);
+            int m = 0;
+            for (int further = distance; further <= FIXED_REACH; further++)
+                m += fixed_rows(tree, source, further);
+            one += (1 << distance) *
+                   (in_batches ? price_lane_update(prices, m, n, tree->width[source])
+                               : price_update(prices, on, m, n, tree->width[source], false));
+        }
+        double all = one * (1 << (tree->levels - 1 - level));
+        seconds += in_batches ? price_batch(prices, all, one) : all;
+    }
+    return seconds;
+}
+
+/* Each factor moves its own tree most, so a few rounds settle both. A GPU's batches run kernels of
+ * their own, which say nothing of its small calls. */
+static void correct_side(struct plan_prices *prices, enum plan_side on, enum kernel small,
+                         enum kernel large)
+{
+    enum { ROUNDS = 4 };
+    const accsplit_model *model = prices->model;
+    struct side_prices *side = &prices->side[on];
+    bool is_gpu = on == ON_DEVICE && prices->linked;
+    for (int round = 0; round < ROUNDS && model_has(model, small) && model_has(model, large);
+         round++) {
+        float *factor = is_gpu ? &prices->lane_factor : &side->small;
+        double miss = model->kernel[small].table[0] /
+                      tree_seconds(prices, on, &small_tree, on == ON_DEVICE);
+        *factor = (float)clamp(*factor * miss, is_gpu ? 0.01 : 0.25, is_gpu ? 100 : 4);
+        miss = model->kernel[large].table[0] / tree_seconds(prices, on, &large_tree, false);
+        side->large = (float)clamp(side->large * miss, 0.25, 4);
+        side->small = is_gpu ? side->large : side->small;
+    }
+}
+
 static bool lacks_panels(const struct side_prices *side)
 {
     return !side->potrf || !side->trsm || !(side->update || side->syrk);
@@ -224,10 +274,14 @@ accsplit_status plan_prices_read(struct plan_prices *prices, const accsplit_mode
         .has_device = model_has(model, ACC_GEMM) && model_has(model, H2D),
         .entry_bytes = (double)model->element_bytes,
         .lanes = 1,
+        .lane_factor = 1,
     };
     read_host(prices, model);
-    if (prices->has_device)
+    correct_side(prices, ON_HOST, CPU_SMALL_TREE, CPU_LARGE_TREE);
+    if (prices->has_device) {
         read_device(prices, model);
+        correct_side(prices, ON_DEVICE, ACC_SMALL_TREE, ACC_LARGE_TREE);
+    }
     static const char *const derived[2][2] = {
         {"", "the accelerator's POTRF, TRSM and SYRK are priced from its GEMM"},
         {"the host's POTRF, TRSM and SYRK are priced from its GEMM",

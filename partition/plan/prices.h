@@ -26,6 +26,7 @@ struct plan_prices {
      * pool, which copies for itself and runs the host's kernels. */
     bool linked;
     int lanes; /* targets of a batch that it works side by side */
+    float lane_factor; /* what whole batches on a GPU took over their lanes' price */
     double entry_bytes;
     double launch_seconds, wait_seconds, wake_seconds;
     double host_byte_seconds; /* for zeroing and copying, where those were not measured */

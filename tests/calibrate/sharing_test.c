@@ -26,7 +26,8 @@ TEST(ranks_together_stay_within_the_memory)
     write_file("proc/meminfo", "MemAvailable: 16000000 kB\n");
     struct device gpu = {.free_bytes = 8e9};
     struct placement place = {.threads = 1, .device = &gpu};
-    struct room room = shared_room(&place, 600, 16, 4);
+    struct room room = room_least(1, 0);
+    room_widen(&room, 600, place.device, 16, 4);
     double bytes[SIDES] = {0};
     for (int side = 0; side < SIDES; side++)
         for (int buffer = 0; buffer < BUFFERS; buffer++)

@@ -22,8 +22,10 @@ static int draw_trace(void **state)
     return 0;
 }
 
-static void assert_splits_well(struct simulation costs)
+static void assert_splits_well(struct simulation costs, bool merges)
 {
+    costs.merges = merges;
+    costs.first_call_seconds = merges ? 2e-5 : 0;
     accsplit_model *model = calibrated_model(&costs, 10, NULL);
     for (accsplit_mode mode = 0; mode <= ACCSPLIT_ROUNDTRIP; mode++) {
         accsplit_options options = {.mode = mode};
@@ -46,17 +48,20 @@ static void assert_splits_well(struct simulation costs)
 
 TEST(regret_is_small_with_a_fast_gpu_on_a_slow_link)
 {
-    assert_splits_well(fast_gpu_on_slow_link);
+    assert_splits_well(fast_gpu_on_slow_link, true);
+    assert_splits_well(fast_gpu_on_slow_link, false);
 }
 
 TEST(regret_is_small_with_a_weak_gpu_beside_many_cores)
 {
-    assert_splits_well(weak_gpu_beside_many_cores);
+    assert_splits_well(weak_gpu_beside_many_cores, true);
+    assert_splits_well(weak_gpu_beside_many_cores, false);
 }
 
 TEST(regret_is_small_with_a_fast_link)
 {
-    assert_splits_well(fast_link);
+    assert_splits_well(fast_link, true);
+    assert_splits_well(fast_link, false);
 }
 
 static size_t count_of(const struct samples *samples, enum kernel kernel, char type)
@@ -76,7 +81,7 @@ TEST(a_short_budget_is_kept_and_gives_a_whole_profile_of_each_type)
     assert_ok(calibrate(simulated_machine(&costs), &calibration, &samples, &error));
     assert_near(costs.now, 2, 0.1);
     for (enum kernel kernel = 0; kernel < KERNELS; kernel++)
-        if (calibration_measures(&costs.machine, kernel) || kernel == ACC_CONTEXT ||
+        if ((calibration_measures(&costs.machine, kernel) && !kernel_has(kernel, HAS_TYPE)) || kernel == ACC_CONTEXT ||
             kernel == ACC_SCATTER_TRIAL)
             require(count_of(&samples, kernel, 's') && count_of(&samples, kernel, 'z'), "no %s",
                     kernel_name(kernel));
@@ -122,7 +127,7 @@ TEST(shapes_span_the_whole_range_and_the_fastest_variants_are_kept)
                         3 * sizeof(float));
     for (int c = 0; c < SHAPE_CLASSES; c++) {
         assert_string_equal(model->choices.variant[CPU_SCATTER_TRIAL - FIRST_TRIAL][c], "fetch");
-        assert_string_equal(model->choices.variant[ACC_SCATTER_TRIAL - FIRST_TRIAL][c], "pairs");
+        assert_string_equal(model->choices.variant[ACC_SCATTER_TRIAL - FIRST_TRIAL][c], "grid256x1");
         assert_string_equal(model->choices.variant[ROUNDTRIP_STREAMS_TRIAL - FIRST_TRIAL][c],
                             "streams4");
     }
@@ -190,7 +195,9 @@ TEST(a_replay_finds_the_true_totals_from_a_sample_or_from_all)
     assert_between(all.noise_floor, 0, 1e-9);
     assert_true(all.results[POLICY_THRESHOLD].seconds <=
                 smaller(all.results[POLICY_CPU].seconds, all.results[POLICY_ACC].seconds));
-    assert_true(all.return_seconds > 0 && accsplit_meter_flops(&all.meter) > 0);
+    assert_true(accsplit_meter_flops(&all.meter) > 0);
+    assert_between(all.results[POLICY_TUNED].return_seconds, 1e-9, 0.9 * all.results[POLICY_ACC].return_seconds);
+    assert_true(all.results[POLICY_CPU].return_seconds == 0);
 
     costs.noise = 0.05;
     double before = costs.now;
@@ -212,6 +219,45 @@ TEST(a_replay_finds_the_true_totals_from_a_sample_or_from_all)
     assert_between(costs.now - before, 1, 2.5);
     assert_between(slow.updates_run, 8, some.updates_run / 2.0);
     assert_near(slow.results[POLICY_CPU].seconds, host.chosen * 1.04, 0.2);
+    accsplit_close(model);
+}
+
+static double true_regret(const struct simulation *costs, const accsplit_model *model)
+{
+    struct regret regret = {0};
+    for (int i = 0; i < UPDATES; i++) {
+        accsplit_split split;
+        assert_ok(accsplit_split_tuned(model, &updates[i], NULL, &split));
+        regret_add(&regret, costs, model, &updates[i], &(accsplit_options){0}, split.acc_blocks);
+    }
+    return regret_of(&regret);
+}
+
+/* The accelerator is slowed behind the model's back, until the tuned policy loses 3%. */
+TEST(a_planted_loss_is_caught_through_noise_and_none_is_made_up)
+{
+    struct simulation costs = weak_gpu_beside_many_cores;
+    costs.merges = true;
+    accsplit_model *model = calibrated_model(&costs, 10, NULL);
+    double own = true_regret(&costs, model);
+    assert_between(own, 0, 0.01);
+    costs.noise = 0.1;
+    for (int planted = 0; planted < 2; planted++) {
+        costs.acc_slowdown = 1;
+        while (planted && true_regret(&costs, model) < 0.03)
+            costs.acc_slowdown += 0.005;
+        double truth = true_regret(&costs, model);
+        for (costs.random = 0; costs.now < 100 + 100 * planted;) {
+            struct replay replay = replay_on(&costs, model, 20);
+            double low = replay.results[POLICY_TUNED].regret_low;
+            double high = replay.results[POLICY_TUNED].regret_high;
+            print_message("true regret %.4f, found %.4f from %.4f to %.4f\n", truth,
+                          replay.results[POLICY_TUNED].regret, low, high);
+            assert_between(truth, low - 0.002, high + 0.002);
+            assert_true(planted ? low > 0.01 : low < 0.01);
+            assert_between(replay.results[POLICY_TUNED].regret, -0.005, 0.04);
+        }
+    }
     accsplit_close(model);
 }
 
@@ -238,6 +284,15 @@ TEST(validation_passes_on_the_same_machine_and_fails_on_a_changed_one)
     assert_ok(validate(simulated_machine(&costs), &validation, &error));
     assert_true(verdicts[CPU_GEMM].holds && !verdicts[ACC_GEMM].holds);
     assert_near(verdicts[ACC_GEMM].bias, 0.5, 0.1);
+    assert_near(verdicts[ACC_GEMM].drift, 0.5, 0.1);
+
+    /* A table that is wrong has the same bias, and no drift. */
+    costs.acc_slowdown = 1;
+    for (int knot = 0; knot < TABLE_KNOTS; knot++)
+        model->kernel[ACC_GEMM].table[knot] /= 1.5F;
+    assert_ok(validate(simulated_machine(&costs), &validation, &error));
+    assert_near(verdicts[ACC_GEMM].bias, 0.5, 0.1);
+    assert_between(verdicts[ACC_GEMM].drift, -0.05, 0.05);
     samples_free(&samples);
     accsplit_close(model);
 }
@@ -254,6 +309,7 @@ int main(void)
         cmocka_unit_test(aiming_at_a_trace_measures_its_shapes),
         cmocka_unit_test(an_accelerator_that_fails_leaves_the_hosts_results),
         cmocka_unit_test(a_replay_finds_the_true_totals_from_a_sample_or_from_all),
+        cmocka_unit_test(a_planted_loss_is_caught_through_noise_and_none_is_made_up),
         cmocka_unit_test(validation_passes_on_the_same_machine_and_fails_on_a_changed_one),
     };
     return cmocka_run_group_tests(tests, draw_trace, NULL);

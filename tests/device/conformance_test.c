@@ -108,10 +108,11 @@ TEST(no_room_is_not_a_failure)
 
 static struct machine *small_workload(const struct blas *host)
 {
-    struct room room;
+    struct room room = {0};
     struct machine *machine;
     for (int i = 0; i < SIDES * BUFFERS; i++)
         room.bytes[i / BUFFERS][i % BUFFERS] = ROOM;
+    room.bytes[DEVICE][BUFFER_DEST] *= 16;
     assert_ok(workload_open(host, 2, device, &room, &machine, &error));
     return machine;
 }
@@ -135,20 +136,9 @@ TEST(whole_updates_match_an_all_host_reference)
             if (triangular)
                 update.l = (accsplit_blocks){longer, 5 + turn % 3, 0};
             int blocks = i / 4 % 6;
-            struct job job = {
-                .sample = {.kernel = update_kernel(i % 2),
-                           .type = *type,
-                           .threads = 1 + turn / 5 % 2,
-                           .shape = {.m = blocks_total(&update.l), .n = 47, .k = update.k},
-                           .l_blocks = update.l.count,
-                           .u_blocks = 5,
-                           .acc_blocks = blocks,
-                           .acc_cols = blocks_run(&update.u, i / 2 % 2, blocks)},
-                .update = &update,
-                .triangular = triangular,
-                .end = i / 2 % 2,
-                .team_scatters_own = turn % 3,
-                .team_scatters_returned = turn % 5};
+            struct job job = job_of_update(
+                *type, &update, i % 2,
+                &(struct decision){{.acc_blocks = blocks, .host_threads = 1 + turn / 5 % 2}, i / 2 % 2, triangular});
             for (enum kernel trial = CPU_SCATTER_TRIAL; trial < KERNELS; trial++) {
                 const char *const *names = machine_variants(machine, trial);
                 int place = (kernel_has(trial, HAS_K) ? turn : turn / 2) % variant_count(names);
@@ -162,9 +152,9 @@ TEST(whole_updates_match_an_all_host_reference)
     workload_close(machine);
 }
 
-static void skip_scatter(struct device *self, int stream, const struct scatter_call *call)
+static void skip_scatter(struct device *self, int stream, const struct destination *to, const void *product, int ld)
 {
-    (void)self, (void)stream, (void)call;
+    (void)self, (void)stream, (void)to, (void)product, (void)ld;
 }
 
 static void skip_gemm(struct device *self, int stream, const struct gemm_call *call)
@@ -177,7 +167,8 @@ TEST(a_kernel_that_gives_wrong_results_is_caught_before_it_is_timed)
     const struct device_ops *real = device->ops;
     for (int broken = 0; broken < 2; broken++) {
         struct device_ops ops = *real;
-        ops.scatter = broken ? skip_scatter : ops.scatter;
+        ops.scatter_into = broken ? skip_scatter : ops.scatter_into;
+        ops.update = NULL;
         ops.gemm = broken ? ops.gemm : skip_gemm;
         device->ops = &ops;
         struct machine *machine = small_workload(&blas.blas);
@@ -186,7 +177,7 @@ TEST(a_kernel_that_gives_wrong_results_is_caught_before_it_is_timed)
         device->ops = real;
         assert_int_equal(status, ACCSPLIT_DEVICE);
         assert_non_null(
-            strstr(error.message, broken ? "acc_scatter gave a wrong" : "acc_gemm gave a wrong"));
+            strstr(error.message, broken ? "acc_scatter_trial gave a wrong" : "acc_gemm gave a wrong"));
     }
 }
 
@@ -196,10 +187,9 @@ int main(int argc, char **argv)
     if (argc != 2 || device_name_parse(argv[1], &name, NULL))
         return 2;
     system_blas_find(&blas);
-    if (name.kind == DEVICE_POOL ? pool_open(name.number, NULL, &blas.blas, &device, &error)
-                                 : OPEN_CUDA(name.number, &device, &error)) {
+    if (device_open(name, &blas.blas, NULL, &device, &error)) {
         printf("no %s: %s\n", argv[1], error.message);
-        return name.kind == DEVICE_CUDA && !environment("ACCSPLIT_TEST_NEEDS_GPU") ? SKIPPED : 1;
+        return device_traits_of(name).is_gpu && !environment("ACCSPLIT_TEST_NEEDS_GPU") ? SKIPPED : 1;
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_follow_their_pitches),

@@ -225,7 +225,7 @@ TEST(a_panel_is_updated_factored_and_solved_with_the_same_bits_each_time)
         type = ALL_TYPES[turn % 4];
         draw_target(&t, turn < 8 ? 150 : 30, TALLEST, MOST_SOURCES, factors);
         for (int run = 0; run < 2; run++) {
-            int stream = turn / 4 % device->streams;
+            int stream = turn / 4 % MOST_STREAMS;
             send_target(&t);
             apply_sources(&t, stream, turn / 4 % 2);
             if (factors)
@@ -250,7 +250,7 @@ TEST(panels_are_factored_on_several_streams_at_once)
         send_target(&targets[i]);
     }
     for (int i = 0; i < COUNT(targets); i++)
-        device->panels->potrf(device, i % device->streams, type, &targets[i].panel);
+        device->panels->potrf(device, i % MOST_STREAMS, type, &targets[i].panel);
     for (int i = 0; i < COUNT(targets); i++) {
         double complex *values = fetch_values(&targets[i].panel);
         int last = (targets[i].panel.width - 1) * (targets[i].panel.ld + 1);

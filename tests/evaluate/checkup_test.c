@@ -8,7 +8,7 @@
 
 static struct checkup checkup;
 static struct device gpu = {
-    .name = {DEVICE_CUDA, 0}, .model = "Test GPU", .bus_id = "0000:CA:00.0"};
+    .name = {DEVICE_CUDA, 0}, .traits.is_gpu = true, .model = "Test GPU", .bus_id = "0000:CA:00.0"};
 
 static void assert_finds(const char *check, enum health health, const char *words)
 {

@@ -175,27 +175,26 @@ TEST(whole_updates_correct_the_sum_of_kernels_and_reveal_a_programs_rule)
     struct samples samples = {0};
     add_exact_samples(&samples, &fast_link, 'd', 100);
     uint64_t random = 4;
-    struct job jobs[400];
-    for (int i = 0; i < COUNT(jobs); i++) {
+    struct sample drawn[400];
+    for (int i = 0; i < COUNT(drawn); i++) {
         int blocks = random_size(&random, 4, 30);
         int width = blocks * random_size(&random, 2, 30);
-        struct sample *s = &jobs[i].sample;
-        jobs[i] = (struct job){
-            .sample = {.kernel = UPDATE_RESIDENT,
+        struct sample *s = &drawn[i];
+        *s = (struct sample){.kernel = UPDATE_RESIDENT,
                        .type = 'd',
                        .shape = {.m = width, .n = width, .k = random_size(&random, 1, 64)},
                        .l_blocks = blocks,
-                       .u_blocks = blocks}};
+                       .u_blocks = blocks};
         s->threads = width * width * (s->shape.k + 20) < 400000 ? 1 : fast_link.threads;
-        s->seconds = simulated_seconds(&fast_link, &jobs[i]);
+        s->seconds = simulated_sample_seconds(&fast_link, s);
         s->threads = 0;
         if (i % 2)
             assert_ok(samples_add(&samples, s, &error));
     }
     accsplit_model *model = fit_and_free(&samples);
-    double errors[COUNT(jobs) / 2];
-    for (int i = 0; i < COUNT(jobs); i += 2) {
-        const struct sample *s = &jobs[i].sample;
+    double errors[COUNT(drawn) / 2];
+    for (int i = 0; i < COUNT(drawn); i += 2) {
+        const struct sample *s = &drawn[i];
         int32_t ends[30];
         accsplit_blocks blocks = blocks_even(ends, s->l_blocks, s->shape.m);
         accsplit_split split;
@@ -211,8 +210,8 @@ TEST(whole_updates_correct_the_sum_of_kernels_and_reveal_a_programs_rule)
  * miss that a lone block has. */
 static double time_of_round_trip(const struct simulation *costs, const struct sample *s)
 {
-    struct job gemm = {.sample = {.kernel = CPU_GEMM, .type = 'd', .shape = s->shape}};
-    return simulated_seconds(costs, &gemm) + 2e-9 * s->shape.n * (s->shape.m + 2.0 * s->l_blocks);
+    struct sample gemm = {.kernel = CPU_GEMM, .type = 'd', .shape = s->shape};
+    return simulated_sample_seconds(costs, &gemm) + 2e-9 * s->shape.n * (s->shape.m + 2.0 * s->l_blocks);
 }
 
 TEST(whole_updates_correct_a_scatter_that_is_far_cheaper_in_small_blocks)

@@ -1,17 +1,24 @@
 /* The splits, against a brute-force search that prices every block pair by itself. */
+#include "partition/scan.h"
+#include "partition/split.h"
 #include "tests/support/support.h"
 
-static accsplit_model *models[2]; /* a team beside a weak GPU, and one thread beside a weaker one */
+/* A team beside a weak GPU, and one thread beside a weaker one: for another program's kernels, and
+ * for the executor's. */
+static accsplit_model *models[2], *tiled[2];
 
 static int fit_models(void **state)
 {
     (void)state;
-    struct simulation costs = weak_gpu_beside_many_cores;
-    costs.noise = 0.3; /* so that no curve is smooth or monotonic */
-    models[0] = calibrated_model(&costs, 2, NULL);
-    costs.threads = 1;
-    costs.acc_gflops = 30;
-    models[1] = calibrated_model(&costs, 2, NULL);
+    for (int i = 0; i < 4; i++) {
+        struct simulation costs = weak_gpu_beside_many_cores;
+        costs.noise = 0.3; /* so that no curve is smooth or monotonic */
+        costs.merges = i >= 2;
+        costs.first_call_seconds = costs.merges ? 1e-5 : 0;
+        costs.threads = i % 2 ? 1 : costs.threads;
+        costs.acc_gflops = i % 2 ? 30 : costs.acc_gflops;
+        (costs.merges ? tiled : models)[i % 2] = calibrated_model(&costs, 2, NULL);
+    }
     return 0;
 }
 
@@ -20,6 +27,8 @@ static int free_models(void **state)
     (void)state;
     accsplit_close(models[0]);
     accsplit_close(models[1]);
+    accsplit_close(tiled[0]);
+    accsplit_close(tiled[1]);
     return 0;
 }
 
@@ -60,7 +69,7 @@ static double pairs_by_hand(const accsplit_model *model, const accsplit_update *
         larger(widest * at(model->pair[TEAM], update->k, tallest, mean_cols) / mean_block, mean);
     double late = (longest - mean) * (1 - 1.0 / model->threads) / 2;
     double team = model->start[TEAM] + larger(mean * ceil(pairs / model->threads) + late, longest);
-    return at(model->mode[ACCSPLIT_RESIDENT].host, update->k, m, blocks_total(&update->u)) *
+    return at(model->size_factor, update->k, m, blocks_total(&update->u)) *
            smaller(model->start[ALONE] + sum[ALONE], model->threads > 1 ? team : INFINITY);
 }
 
@@ -83,7 +92,7 @@ static double scatter_by_hand(const accsplit_model *model, const accsplit_update
                             1, 256);
     float knots[TABLE_SIZES];
     for (int i = 0; i < TABLE_SIZES; i++) {
-        double equal = at(model->mode[mode].scatter, fineness, m, 1 << i);
+        double equal = at(mode == ACCSPLIT_RESIDENT ? model->shadow_scatter : model->host_scatter, fineness, m, 1 << i);
         double longest =
             pair_scatter(model, blocks_largest(&update->l), blocks_largest(&update->u), i);
         double excess = longest - pair_scatter(model, m / update->l.count, n / update->u.count, i);
@@ -111,7 +120,7 @@ static double finish_by_hand(const accsplit_model *model, const accsplit_update 
     double host = 0;
     int first = options->end == ACCSPLIT_LEADING ? blocks : 0;
     if (options->mode == ACCSPLIT_ROUNDTRIP)
-        host = at(tables->host, update->k, m, n - cols) +
+        host = at(model->team_gemm, update->k, m, n - cols) +
                scatter_by_hand(model, update, options->mode, n - cols);
     else if (blocks < all)
         host = pairs_by_hand(model, update, first, first + all - blocks);
@@ -344,6 +353,50 @@ TEST(the_best_threshold_cannot_part_updates_of_one_size)
     assert_true(isinf(best_threshold(&(struct either_side){10, 1, 2}, 1)));
 }
 
+/* Where pairs are priced, the scan takes a short cut to the longest pair, so their blocks are equal. */
+TEST(the_vector_scan_gives_what_the_rules_give)
+{
+    uint64_t random = 21;
+    for (int i = 0; i < 4000; i++) {
+        const accsplit_model *model = (i % 2 ? tiled : models)[i / 2 % 2];
+        struct random_update drawn;
+        accsplit_update *update = &drawn.update;
+        random_update(&random, 256, &drawn);
+        if (!model->is_tiled) {
+            update->l = blocks_even(drawn.ends[0], update->l.count, update->l.count * (1 + i % 97));
+            update->u = blocks_even(drawn.ends[1], update->u.count, update->u.count * (1 + i % 97));
+        }
+        accsplit_options options = random_options(&random, update);
+        struct problem p = {model, update, &options, blocks_total(&update->l), blocks_total(&update->u),
+                            1.5F,  0.75F,  {INFINITY, INFINITY, 0}};
+        int blocks = random_below(&random, update->u.count + 1);
+        accsplit_split fast;
+        accsplit_split plain;
+        assert_true(scan_splits(&p, blocks, blocks, &fast) && walk_splits(&p, blocks, blocks, &plain));
+        double slack = model->is_tiled || options.mode == ACCSPLIT_RESIDENT ? 1e-4 : 0.05;
+        assert_near(fast.acc_seconds, plain.acc_seconds, 1e-4);
+        assert_near(fast.cpu_seconds, plain.cpu_seconds, slack);
+        assert_near(fast.seconds, plain.seconds, slack);
+        assert_ok(accsplit_split_at(model, update, &options, 0, &plain));
+        assert_ok(split_alone(model, update, &options, &fast));
+        assert_near(fast.cpu_seconds, plain.cpu_seconds, 1e-4);
+    }
+}
+
+TEST(a_triangular_update_follows_the_team_rule)
+{
+    const int32_t ends[] = {200, 400, 600, 800};
+    accsplit_update update = {{ends, 4, 0}, {ends, 4, 0}, 64};
+    accsplit_split split;
+    struct team_rule rule = models[0]->team_rule;
+    assert_ok(accsplit_split_at(models[0], &update, &(accsplit_options){.triangular = 1}, 0, &split));
+    assert_int_equal(split.host_threads, models[0]->threads);
+    models[0]->team_rule = (struct team_rule){1, 1e9F};
+    assert_ok(accsplit_split_at(models[0], &update, &(accsplit_options){.triangular = 1}, 0, &split));
+    models[0]->team_rule = rule;
+    assert_int_equal(split.host_threads, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -356,6 +409,8 @@ int main(void)
         cmocka_unit_test(bad_arguments_are_refused_and_leave_an_all_host_split),
         cmocka_unit_test(superlus_rule_keeps_the_first_block_and_does_not_overflow),
         cmocka_unit_test(the_best_threshold_cannot_part_updates_of_one_size),
+        cmocka_unit_test(the_vector_scan_gives_what_the_rules_give),
+        cmocka_unit_test(a_triangular_update_follows_the_team_rule),
     };
     return cmocka_run_group_tests(tests, fit_models, free_models);
 }

@@ -85,11 +85,18 @@ static double transfer(const struct simulation *s, double bytes)
     return factor(s->acc_slowdown) * (s->launch_seconds + 1e-9 * bytes / s->link_gbytes_per_second);
 }
 
-static int size_of(const struct job *job, bool of_l, int i)
+/* An update's sizes. Without `blocks`, its blocks are equal. */
+struct work {
+    struct sample sample;
+    const accsplit_update *blocks;
+    bool leading, triangular;
+};
+
+static int size_of(const struct work *work, bool of_l, int i)
 {
-    const struct sample *s = &job->sample;
-    if (job->update) {
-        const accsplit_blocks *blocks = of_l ? &job->update->l : &job->update->u;
+    const struct sample *s = &work->sample;
+    if (work->blocks) {
+        const accsplit_blocks *blocks = of_l ? &work->blocks->l : &work->blocks->u;
         return blocks_before(blocks, i + 1) - blocks_before(blocks, i);
     }
     int64_t total = of_l ? s->shape.m : s->shape.n;
@@ -98,27 +105,27 @@ static int size_of(const struct job *job, bool of_l, int i)
 }
 
 /* Each pair goes to the thread that is free first. Many equal pairs fill the threads evenly. */
-static double run_pairs(const struct simulation *s, const struct job *job, int first, int end,
+static double run_pairs(const struct simulation *s, const struct work *work, int first, int end,
                         bool with_gemm, bool on_team)
 {
     enum { MOST_SIMULATED_THREADS = 64, MOST_SCHEDULED = 400 };
-    const struct sample *sample = &job->sample;
+    const struct sample *sample = &work->sample;
     int threads = on_team ? s->threads : 1;
     int pairs = sample->l_blocks * (end - first);
-    bool is_scheduled = job->update || pairs <= MOST_SCHEDULED;
+    bool is_scheduled = work->blocks || pairs <= MOST_SCHEDULED;
     double busy_until[MOST_SIMULATED_THREADS] = {0};
     double finish = 0;
     double sum = 0;
     for (int pair = 0; pair < pairs; pair++) {
         int below = pair % sample->l_blocks - (first + pair / sample->l_blocks);
-        if (job->triangular && below < 0)
+        if (work->triangular && below < 0)
             continue;
-        double rows = size_of(job, true, pair % sample->l_blocks);
-        double cols = size_of(job, false, first + pair / sample->l_blocks);
+        double rows = size_of(work, true, pair % sample->l_blocks);
+        double cols = size_of(work, false, first + pair / sample->l_blocks);
         double seconds =
             simulated_scatter_in_update(s, sample->type, rows, cols, threads) +
             (with_gemm ? core_gemm(s, sample->type, rows,
-                                   job->triangular && !below ? cols / 2 : cols, sample->shape.k)
+                                   work->triangular && !below ? cols / 2 : cols, sample->shape.k)
                        : 0);
         int idle = 0;
         for (int t = 1; t < threads && is_scheduled; t++)
@@ -131,9 +138,38 @@ static double run_pairs(const struct simulation *s, const struct job *job, int f
     return finish + (on_team && pairs ? wake_seconds(s) : 0);
 }
 
-static double update_seconds(const struct simulation *s, const struct job *job, double *sides)
+/* Merged blocks cost their maps, and a team cannot share tiles of under a thousand entries. */
+static double run_tiles(const struct simulation *s, const struct work *work, double rows,
+                        double cols, int blocks, bool with_gemm, bool on_team)
 {
-    const struct sample *sample = &job->sample;
+    const struct sample *sample = &work->sample;
+    double threads = on_team ? clamp(rows * cols / 1024, 1, s->threads) : 1;
+    double seconds = 1.2 * core_scatter(s, sample->type, rows, cols, (int)threads) +
+                     2e-9 * (rows * blocks + cols * sample->l_blocks) +
+                     (with_gemm ? 1.05 * core_gemm(s, sample->type, rows, cols, sample->shape.k) : 0);
+    return cols > 0 ? seconds / threads + (on_team ? wake_seconds(s) : 2e-7) : 0;
+}
+
+/* A finished product is scattered by whichever crew is faster. */
+static double scatter_product(const struct simulation *s, const struct work *work, double rows,
+                              double cols, int first, int end)
+{
+    double seconds[2];
+    for (int team = 0; team < 2; team++)
+        seconds[team] = s->merges ? run_tiles(s, work, rows, cols, end - first, false, team)
+                                  : run_pairs(s, work, first, end, false, team);
+    return smaller(seconds[0], seconds[1]);
+}
+
+static double host_copy(const struct simulation *s, double bytes)
+{
+    double threads = clamp(bytes / 131072, 1, s->threads);
+    return core_scatter(s, 'd', bytes / 24, 1, (int)threads) / threads;
+}
+
+static double update_seconds(const struct simulation *s, const struct work *work, double *sides)
+{
+    const struct sample *sample = &work->sample;
     const char type = sample->type;
     double element = (double)type_bytes(type);
     double m = sample->shape.m;
@@ -141,35 +177,40 @@ static double update_seconds(const struct simulation *s, const struct job *job, 
     double cols = sample->acc_cols;
     double kept = sample->shape.n - cols;
     int blocks = sample->acc_blocks;
-    bool leading = job->end == ACCSPLIT_LEADING;
-    int acc_first = leading ? 0 : sample->u_blocks - blocks;
-    int host_first = leading ? blocks : 0;
+    int acc_first = work->leading ? 0 : sample->u_blocks - blocks;
+    int host_first = work->leading ? blocks : 0;
     int host_end = host_first + sample->u_blocks - blocks;
     bool resident = sample->kernel == UPDATE_RESIDENT;
     /* The mean height of each side's columns. */
-    double host_rows = job->triangular ? m - (leading ? cols : 0) - kept / 2 : m;
-    double acc_rows = job->triangular ? m - (leading ? 0 : kept) - cols / 2 : m;
+    double host_rows = work->triangular ? m - (work->leading ? cols : 0) - kept / 2 : m;
+    double acc_rows = work->triangular ? m - (work->leading ? 0 : kept) - cols / 2 : m;
 
-    sides[0] = run_pairs(s, job, host_first, host_end, resident,
-                         resident ? sample->threads > 1 : job->team_scatters_own);
-    if (!resident && host_first < host_end)
-        sides[0] += team_gemm_seconds(s, type, host_rows, kept, k);
+    if (s->merges)
+        sides[0] = run_tiles(s, work, host_rows, kept, host_end - host_first, true, sample->threads > 1);
+    else if (resident)
+        sides[0] = run_pairs(s, work, host_first, host_end, true, sample->threads > 1);
+    else
+        sides[0] = kept > 0 ? scatter_product(s, work, host_rows, kept, host_first, host_end) +
+                                  team_gemm_seconds(s, type, host_rows, kept, k)
+                            : 0;
     sides[1] = 0;
     if (!blocks)
         return sides[0];
+    double sent = element * k * (m + (work->triangular ? 0 : cols));
     sides[1] =
-        3 * s->launch_seconds + transfer(s, element * m * k) +
-        (job->triangular ? 0 : transfer(s, element * k * cols)) +
+        (work->triangular ? 3 : 4) * s->launch_seconds + transfer(s, sent) +
         acc_gemm(s, type, acc_rows, cols, k) +
         (resident ? acc_scatter(s, type, acc_rows, cols, (double)sample->l_blocks * blocks)
-                  : transfer(s, element * (acc_rows + (job->triangular ? cols / 2 : 0)) * cols));
+                  : transfer(s, element * (acc_rows + (work->triangular ? cols / 2 : 0)) * cols));
     /* Transfers take some of the host's memory bandwidth. */
     sides[0] += 4 * s->launch_seconds + 0.08 * smaller(sides[0], sides[1]);
-    double after = resident ? 0
-                            : run_pairs(s, job, acc_first, acc_first + blocks, false,
-                                        job->team_scatters_returned);
-    double seconds = larger(sides[0], sides[1]) + after;
-    sides[0] += after;
+    double before = s->merges ? host_copy(s, sent) : 0;
+    double after =
+        resident ? 0 : scatter_product(s, work, acc_rows, cols, acc_first, acc_first + blocks);
+    /* The executor's product comes back in quarters. */
+    double hidden = s->merges ? 0.75 * smaller(after, sides[1]) : 0;
+    double seconds = before + larger(sides[0], sides[1] - hidden) + after;
+    sides[0] += before + after;
     return seconds;
 }
 
@@ -180,29 +221,41 @@ static double variant_factor(const struct simulation *s, const struct sample *sa
     return names[variant_index(names, sample->variant) + 1] ? 1.1 : 1;
 }
 
-double simulated_seconds(const struct simulation *s, const struct job *job)
+static double product_seconds(const struct simulation *s, const struct sample *sample)
 {
-    const struct sample *sample = &job->sample;
+    const accsplit_shape *shape = &sample->shape;
+    enum kernel kernel = sample->kernel;
+    double rows = shape->m;
+    double cols = kernel_has(kernel, RANK_K) ? (shape->n + 1) / 2 : shape->n;
+    double depth = shape->k;
+    double scatter = 0;
+    /* POTRF runs at a third of a GEMM's rate, and TRSM at two thirds. */
+    if (kernel_has(kernel, PANEL))
+        depth = shape->n * (kernel_has(kernel, SQUARE) ? 0.5 : 0.75);
+    if (kernel == CPU_PANEL_UPDATE || kernel == ACC_PANEL_UPDATE) {
+        rows += (cols - 1) / 2;
+        scatter = kernel == ACC_PANEL_UPDATE ? acc_scatter(s, sample->type, rows, cols, 1)
+                                             : core_scatter(s, sample->type, rows, cols, s->threads);
+    }
+    return scatter + (kernel_is_on_device(kernel)   ? acc_gemm
+                      : kernel_is_per_block(kernel) ? core_gemm
+                                                    : team_gemm_seconds)(s, sample->type, rows, cols, depth);
+}
+
+double simulated_sample_seconds(const struct simulation *s, const struct sample *sample)
+{
     const accsplit_shape *shape = &sample->shape;
     enum kernel kernel = sample->kernel;
     double slowdown = kernel_has(kernel, HAS_VARIANT) ? variant_factor(s, sample) : 1;
     if (kernel_has(kernel, HAS_SPLIT))
-        return update_seconds(s, job, (double[2]){0});
-    int cols = kernel_has(kernel, RANK_K) ? (shape->n + 1) / 2 : shape->n;
-    double depth = shape->k;
-    /* POTRF runs at a third of a GEMM's rate, and TRSM at two thirds. */
-    if (kernel_has(kernel, PANEL))
-        depth = shape->n * (kernel_has(kernel, SQUARE) ? 0.5 : 0.75);
+        return update_seconds(s, &(struct work){.sample = *sample, .leading = true}, (double[2]){0});
     if (kernel_has(kernel, HAS_K | PANEL))
-        return slowdown * (kernel_is_on_device(kernel) ? acc_gemm
-                           : kernel_is_per_block(kernel)
-                               ? core_gemm
-                               : team_gemm_seconds)(s, sample->type, shape->m, cols, depth);
-    if (kernel == ACC_ZERO)
-        return acc_scatter(s, 'd', (double)shape->bytes / 24, 1, 0);
-    if (kernel == CPU_BLOCK_ZERO || kernel == CPU_COPY)
-        return core_scatter(s, 'd', (double)shape->bytes / 24, 1,
-                            kernel == CPU_COPY ? 1 : s->threads);
+        return slowdown * product_seconds(s, sample);
+    if (kernel == CPU_COPY || kernel == SHADOW_FETCH)
+        return host_copy(s, (double)shape->bytes) +
+               (kernel == SHADOW_FETCH ? transfer(s, (double)shape->bytes) : 0);
+    if (kernel == CPU_BLOCK_ZERO || kernel == CPU_BLOCK_COPY)
+        return core_scatter(s, 'd', (double)shape->bytes / 24, 1, s->threads);
     if (kernel_has(kernel, HAS_BLOCK))
         return slowdown * acc_scatter(s, sample->type, shape->m, shape->n,
                                       (double)(ceil_div(shape->m, shape->block) *
@@ -213,7 +266,20 @@ double simulated_seconds(const struct simulation *s, const struct job *job)
         return transfer(s, (double)shape->bytes * (kernel == H2D || kernel == D2H ? 1 : 3));
     if (kernel == CPU_WAKE)
         return wake_seconds(s);
+    if (kernel == ACC_FIRST_CALL)
+        return s->first_call_seconds;
     return s->launch_seconds * (kernel == ACC_SYNC ? 3 : 1);
+}
+
+static double job_seconds(const struct simulation *s, const struct job *job, double *sides)
+{
+    struct sample sample = job_sample(job, s->threads);
+    if (!kernel_has(job->kernel, HAS_SPLIT))
+        return simulated_sample_seconds(s, &sample);
+    const struct update_job *update = &job->update;
+    return update_seconds(
+        s, &(struct work){sample, &update->blocks, update->end == ACCSPLIT_LEADING, update->triangular},
+        sides ? sides : (double[2]){0});
 }
 
 double simulated_split_seconds(const struct simulation *costs, const accsplit_model *model,
@@ -222,8 +288,8 @@ double simulated_split_seconds(const struct simulation *costs, const accsplit_mo
 {
     struct decision decision = {.end = options->end, .triangular = options->triangular};
     accsplit_split_at(model, update, options, acc_blocks, &decision.split);
-    struct job job = job_of_update(model, update, options->mode, &decision);
-    return update_seconds(costs, &job, sides ? sides : (double[2]){0});
+    struct job job = job_of_update(model->type, update, options->mode, &decision);
+    return job_seconds(costs, &job, sides) + (acc_blocks ? costs->first_call_seconds : 0);
 }
 
 void regret_add(struct regret *regret, const struct simulation *costs, const accsplit_model *model,
@@ -244,9 +310,16 @@ static accsplit_status use_type(struct machine *machine, char type, accsplit_err
     return ACCSPLIT_OK;
 }
 
+/* It has no costs for whole factorizations. */
 static bool fits(const struct machine *machine, const struct job *job)
 {
-    return machine->has_device || !job_uses_device(job);
+    return job->kind != JOB_TREE && (machine->has_device || !job_uses_device(job));
+}
+
+static accsplit_status prepare(struct machine *machine, const struct job *job, accsplit_error *error)
+{
+    (void)machine, (void)job, (void)error;
+    return ACCSPLIT_OK;
 }
 
 /* Noise only ever adds time, and an outlier is up to a hundred times too slow. */
@@ -257,7 +330,7 @@ static accsplit_status run(struct machine *machine, const struct job *job, int c
     if (s->fails_at > 0 && s->now > s->fails_at && job_uses_device(job))
         return FAIL(error, ACCSPLIT_DEVICE, "the simulated accelerator broke");
     *seconds =
-        calls * simulated_seconds(s, job) * (1 - s->noise * log(1 - random_unit(&s->random)));
+        calls * job_seconds(s, job, NULL) * (1 - s->noise * log(1 - random_unit(&s->random)));
     if (random_unit(&s->random) < s->outlier_share)
         *seconds += smaller(*seconds * 100, 0.02) * random_unit(&s->random);
     s->now += *seconds + 1e-6;
@@ -282,13 +355,12 @@ static void range(struct machine *machine, const char *name)
 
 struct machine *simulated_machine(struct simulation *costs)
 {
-    static const struct machine_ops ops = {use_type, fits, run, check, now, range};
-    static const char *const variants[] = {"grid32x8", "grid128x2", "grid256x1", "pairs", NULL};
+    static const struct machine_ops ops = {use_type, fits, prepare, run, check, now, range};
+    static const char *const variants[] = {"grid32x8", "grid128x2", "grid256x1", NULL};
     costs->machine = (struct machine){.ops = &ops,
                                       .threads = costs->threads,
                                       .has_device = costs->acc_gflops > 0,
                                       .is_gpu = true,
-                                      .streams = 4,
                                       .scatter_variants = variants,
                                       .context_seconds = 0.3,
                                       .handle_seconds = 0.2};

@@ -14,6 +14,8 @@ struct simulation {
     double core_gflops, host_gbytes_per_second;
     double acc_gflops, acc_gbytes_per_second; /* 0 for no accelerator */
     double link_gbytes_per_second, launch_seconds;
+    double first_call_seconds; /* on top of a shape that the accelerator has seen */
+    bool merges;               /* it runs the executor's kernels, not another program's pairs */
     double noise, outlier_share;
     double cpu_scatter_slowdown, acc_slowdown; /* factors; 0 is 1 */
     double fails_at;                           /* when the accelerator breaks; 0 is never */
@@ -26,8 +28,8 @@ extern const struct simulation fast_gpu_on_slow_link, weak_gpu_beside_many_cores
 
 struct machine *simulated_machine(struct simulation *costs);
 
-/* The true time of a job, without noise. */
-double simulated_seconds(const struct simulation *costs, const struct job *job);
+/* The true time of a sample, without noise. An update has equal blocks. */
+double simulated_sample_seconds(const struct simulation *costs, const struct sample *sample);
 
 /* What a solver sees when it times one block's scatter inside its own loop. */
 double simulated_scatter_in_update(const struct simulation *costs, char type, double rows,

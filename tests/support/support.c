@@ -84,17 +84,17 @@ void add_exact_samples(struct samples *samples, const struct simulation *costs, 
     for (int i = 0; i < each * COUNT(kernels); i++) {
         enum kernel kernel = kernels[i % COUNT(kernels)];
         int most = kernel_is_per_block(kernel) ? 512 : 8192;
-        struct job job = {.sample = {.kernel = kernel,
+        struct sample sample = {.kernel = kernel,
                                      .type = type,
                                      .threads = costs->threads,
                                      .shape = {.m = random_size(&random, 1, most),
                                                .n = random_size(&random, 1, most),
                                                .k = random_size(&random, 1, 512),
                                                .block = random_size(&random, 1, 256),
-                                               .bytes = random_size(&random, 8, 1 << 28)}}};
-        job.sample.seconds = simulated_seconds(costs, &job);
+                                               .bytes = random_size(&random, 8, 1 << 28)}};
+        sample.seconds = simulated_sample_seconds(costs, &sample);
         if (costs->acc_gflops > 0 || !kernel_is_on_device(kernel))
-            assert_ok(samples_add(samples, &job.sample, &error));
+            assert_ok(samples_add(samples, &sample, &error));
     }
 }
 
@@ -106,6 +106,9 @@ accsplit_model *calibrated_model(struct simulation *costs, double budget, struct
         .types = "d", .started = machine_now(machine), .budget_seconds = budget, .seed = 1};
     accsplit_model *model;
     assert_ok(calibrate(machine, &calibration, &samples, &error));
+    for (struct sample *s = samples.items; !costs->merges && s < samples.items + samples.count; s++)
+        if (sample_is_merged(s))
+            memset(s->variant, 0, sizeof s->variant);
     assert_ok(model_fit(&samples, 'd', true, &model, &error));
     if (kept)
         *kept = samples;

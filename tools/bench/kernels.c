@@ -18,55 +18,50 @@ static accsplit_status as_calibrated(void *context, int calls, double *seconds,
 }
 
 /* Like the scatter, each thread takes its own block from the cache to a cold destination. */
-static void subtract_on_host(struct workload *workload, int count, int calls)
+static void subtract_on_host(struct workload *workload, const struct job *job, int thread, int call)
 {
-#pragma omp parallel for num_threads(workload->team.threads)
-    for (int thread = 0; thread < workload->team.threads; thread++) {
-        const double *x = (const double *)(workload->team.scratch + (size_t)thread * SCRATCH_BYTES);
-        for (int call = 0; call < calls; call++) {
-            double *y = layout_dest(workload, HOST, workload->turns + (uint64_t)call, thread,
-                                    workload->team.threads);
+    size_t count = (size_t)job->scatter.m * (size_t)job->scatter.n;
+    const double *x = (const double *)(workload->scratch + (size_t)thread * SCRATCH_BYTES);
+    double *y = (double *)cold_place(workload, count * sizeof *y, workload->turns + (uint64_t)call,
+                                     thread, workload->machine.threads);
 #pragma omp simd
-            for (int i = 0; i < count; i++)
-                y[i] -= x[i];
-        }
-    }
-    workload->turns += (uint64_t)calls;
+    for (size_t i = 0; i < count; i++)
+        y[i] -= x[i];
 }
 
-static void call_bare(struct workload *workload, const struct sample *s)
+static void call_bare(struct workload *workload, const struct job *job)
 {
     struct device *device = workload->device;
-    struct gemm_call gemm = layout_gemm(workload, kernel_is_on_device(s->kernel) ? DEVICE : HOST,
-                                        &(struct job){.sample = *s});
     char *host = workload->buffer[HOST][BUFFER_PRODUCT];
     char *remote = workload->buffer[DEVICE][BUFFER_PRODUCT];
-    struct copy_call out = copy_of(remote, host, (size_t)s->shape.bytes);
-    struct copy_call back = copy_of(host, remote, (size_t)s->shape.bytes);
-    if (s->kernel == CPU_GEMM)
-        team_gemm(&workload->team, &gemm);
-    else if (s->kernel == ACC_GEMM)
-        device->ops->gemm(device, 0, &gemm);
-    else if (s->kernel == H2D)
-        device->ops->send(device, 0, &out);
-    else if (s->kernel == D2H)
-        device->ops->receive(device, 0, &back);
-    else
-        device->ops->subtract(device, layout_dest(workload, DEVICE, ++workload->turns, 0, 1),
-                              (const double *)remote, s->shape.m * s->shape.n);
+    if (job->kind == JOB_PRODUCT) {
+        struct gemm_call gemm = workload_gemm(workload, job_uses_device(job) ? DEVICE : HOST, job);
+        if (job_uses_device(job))
+            device->ops->gemm(device, STREAM_WORK, &gemm);
+        else
+            blas_gemm(workload->blas, &gemm);
+    } else if (job->kind == JOB_BYTES) {
+        bool sends = job->kernel == H2D;
+        struct copy_call copy = copy_of(sends ? remote : host, sends ? host : remote, (size_t)job->bytes);
+        (sends ? device->ops->send : device->ops->receive)(device, STREAM_WORK, &copy);
+    } else {
+        device->ops->subtract(device, (double *)workload->buffer[DEVICE][BUFFER_PANELS],
+                              (const double *)remote, job->scatter.m * job->scatter.n);
+    }
 }
 
 /* Under the host's clock, with one wait at the end. */
 static accsplit_status bare(void *context, int calls, double *seconds, accsplit_error *error)
 {
     struct comparison *c = context;
-    const struct sample *s = &c->job.sample;
+    if (c->job.kernel == CPU_SCATTER) {
+        *seconds = workload_on_busy_threads(c->workload, &c->job, calls, subtract_on_host);
+        return ACCSPLIT_OK;
+    }
     double start = clock_seconds();
-    if (s->kernel == CPU_SCATTER)
-        subtract_on_host(c->workload, s->shape.m * s->shape.n, calls);
-    for (int call = 0; call < calls && s->kernel != CPU_SCATTER; call++)
-        call_bare(c->workload, s);
-    if (kernel_is_on_device(s->kernel))
+    for (int call = 0; call < calls; call++)
+        call_bare(c->workload, &c->job);
+    if (job_uses_device(&c->job))
         TRY(c->workload->device->ops->wait(c->workload->device, error));
     *seconds = clock_seconds() - start;
     return ACCSPLIT_OK;
@@ -75,10 +70,10 @@ static accsplit_status bare(void *context, int calls, double *seconds, accsplit_
 static accsplit_status compare(struct placement *bench, struct sample sample, const char *what,
                                accsplit_error *error)
 {
-    struct comparison comparison = {workload_of(bench->machine), {.sample = sample}};
-    comparison.job.sample.type = 'd';
+    struct comparison comparison = {workload_of(bench->machine), job_of_kernel(sample.kernel, 'd', sample.shape)};
     if (!bench->machine->ops->fits(bench->machine, &comparison.job))
         return ACCSPLIT_OK;
+    TRY(workload_prepare(bench->machine, &comparison.job, error));
     struct timed pair[] = {{.run = as_calibrated, .context = &comparison, .loads_lazily = true},
                            {.run = bare, .context = &comparison, .loads_lazily = true}};
     double seconds[2];
@@ -107,6 +102,9 @@ static accsplit_status run(const char *device_text, struct placement *bench, str
         const char *what;
     } comparisons[] = {
         {{.kernel = CPU_SCATTER, .shape = {.m = 256, .n = 256}}, "scatter of a 256 × 256 block"},
+        {{.kernel = CPU_SCATTER, .shape = {.m = 121, .n = 121}}, "scatter of a 121 × 121 block with gaps"},
+        {{.kernel = CPU_SCATTER, .shape = {.m = 27, .n = 27}}, "scatter of a 27 × 27 block with gaps"},
+        {{.kernel = ACC_SCATTER, .shape = {.m = 2048, .n = 2048, .block = 27}}, "scatter of 2048² in 27-wide blocks with gaps"},
         {{.kernel = ACC_SCATTER, .shape = {.m = 4096, .n = 4096, .k = 0, .block = 256}},
          "scatter of 4096² in 256-wide blocks"},
         {{.kernel = CPU_GEMM, .shape = {.m = 700, .n = 600, .k = 200}}, "GEMM, 700 × 600 × 200"},
@@ -120,7 +118,8 @@ static accsplit_status run(const char *device_text, struct placement *bench, str
     TRY(device_name_parse(device_text, &device, error));
     TRY(placement_open(bench, error));
     TRY(placement_apply(bench, device, 0, error));
-    struct room room = room_for_budget(30, bench->threads, bench->device);
+    struct room room = placement_room(bench);
+    room_widen(&room, 45, bench->device, 1, 1);
     TRY(placement_open_workload(bench, &room, error));
     TRY(bench->machine->ops->use_type(bench->machine, 'd', error));
     TRY(trials_run(bench->machine, 'd', 2, &limits, trials, error));

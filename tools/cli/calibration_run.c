@@ -79,12 +79,15 @@ static void name_profile(struct session *s)
 static accsplit_status place_for_new(struct session *s, accsplit_error *error)
 {
     struct profile *profile = &s->publication.profile;
-    order_types(s, "d");
+    if (!*s->types)
+        order_types(s, "d");
     TRY(placement_apply(&s->place, s->device, s->threads, error));
     TRY(share_setups(&s->run->group, &s->place, &s->sharing, error));
     if (!s->place.device && s->device.kind == DEVICE_AUTO && s->opens_device && s->sharing.stores)
         say("no usable GPU, so only the host is calibrated: %s", s->place.no_device);
     fingerprint_take(profile, &s->place.node, s->place.device);
+    if (s->place.is_at_blas_limit)
+        TEXT_ADD(profile->blas, AT_BLAS_LIMIT);
     TEXT_SET(profile->no_device, "%s", s->place.no_device);
     profile->ranks_per_device = s->sharing.ranks_per_device;
     name_profile(s);
@@ -128,6 +131,17 @@ static accsplit_status refuse_to_add(const struct profile *profile, const char *
                 profile->name, obstacle);
 }
 
+/* Samples of other kernels than today's cannot be added to. Their profile stays as it is. */
+static accsplit_status place_instead(struct session *s, accsplit_error *error)
+{
+    say("profile '%s' timed the kernels of an earlier release, so a new one is made beside it",
+        s->publication.profile.name);
+    s->threads = s->publication.profile.threads;
+    s->publication = (struct publication){0};
+    s->samples.count = 0;
+    return place_for_new(s, error);
+}
+
 /* New samples may join old ones only if they are taken under the same conditions. */
 static accsplit_status place_for_more(struct session *s, accsplit_error *error)
 {
@@ -153,6 +167,8 @@ static accsplit_status place_for_more(struct session *s, accsplit_error *error)
     if (is_gpu && (s->device.kind != DEVICE_AUTO || then.number >= visible_gpus()))
         then.number = s->device.number;
     s->device = then;
+    if (s->samples.count && !samples_any_merged(&s->samples))
+        return place_instead(s, error);
     TRY(placement_apply(&s->place, s->device, profile->threads, error));
     TRY(share_setups(&run->group, &s->place, &s->sharing, error));
     if (s->place.device && s->sharing.ranks_per_device != max_int(profile->ranks_per_device, 1))
@@ -212,8 +228,8 @@ static accsplit_status measure(struct session *s, accsplit_error *error)
         edit_begin(&trial, s->path);
         TRY(edit_discard(&trial, error)); /* before the budget is spent, not after */
     }
-    struct room room = shared_room(&s->place, calibration->budget_seconds, group->launch.ranks,
-                                   s->sharing.ranks_per_device);
+    struct room room = placement_room(&s->place);
+    room_widen(&room, calibration->budget_seconds, s->place.device, max_int(group->launch.ranks, 1), s->sharing.ranks_per_device);
     TRY(placement_open_workload(&s->place, &room, error));
     TRY(rank_group_wait(group, error));
     catch_interruptions();

@@ -14,7 +14,7 @@ struct band {
     int column[MOST_TABLE_COLUMNS], width[MOST_TABLE_COLUMNS];
 };
 
-bool layout_add(struct layout *layout, const char *printable, bool is_text)
+bool layout_add(struct table_layout *layout, const char *printable, bool is_text)
 {
     size_t bytes = strlen(printable) + 1;
     char *held = array_reserve(layout->held, &layout->held_capacity, layout->held_bytes + bytes, 1);
@@ -57,14 +57,14 @@ static int width_of(const struct band *band)
     return width;
 }
 
-static void add_column(struct band *band, const struct layout *layout, int column, int widest)
+static void add_column(struct band *band, const struct table_layout *layout, int column, int widest)
 {
     band->column[band->count] = column;
     band->width[band->count++] = min_int(layout->width[column], widest);
 }
 
 /* Text stands to the left, and numbers to the right. Returns whether any text is left. */
-static bool put_line(const struct layout *layout, const struct band *band, const char **cell,
+static bool put_line(const struct table_layout *layout, const struct band *band, const char **cell,
                      FILE *stream)
 {
     bool has_more = false;
@@ -83,7 +83,7 @@ static bool put_line(const struct layout *layout, const struct band *band, const
     return has_more;
 }
 
-static void put_band(const struct layout *layout, const struct band *band, FILE *stream)
+static void put_band(const struct table_layout *layout, const struct band *band, FILE *stream)
 {
     const char *text = layout->held;
     for (size_t row = 0; row < layout->cells / (size_t)layout->columns; row++) {
@@ -96,7 +96,7 @@ static void put_band(const struct layout *layout, const struct band *band, FILE 
 }
 
 /* Narrows the widest columns until all fit; false if they would get too narrow to read. */
-static bool fit_all(const struct layout *layout, struct band *band)
+static bool fit_all(const struct table_layout *layout, struct band *band)
 {
     for (int widest = LINE_COLUMNS; widest >= NARROWEST_TEXT; widest--) {
         band->count = 0;
@@ -108,7 +108,7 @@ static bool fit_all(const struct layout *layout, struct band *band)
     return false;
 }
 
-void layout_print(const struct layout *layout, FILE *stream)
+void layout_print(const struct table_layout *layout, FILE *stream)
 {
     struct band band;
     if (fit_all(layout, &band)) {

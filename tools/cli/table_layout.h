@@ -8,7 +8,7 @@
 enum { MOST_TABLE_COLUMNS = 32, LINE_COLUMNS = 120 };
 
 /* Cells are held back until the widths are known. */
-struct layout {
+struct table_layout {
     int columns;
     size_t cells;
     char *held; /* each cell's printable text, with a zero after it */
@@ -18,11 +18,11 @@ struct layout {
 };
 
 /* False when out of memory. */
-bool layout_add(struct layout *layout, const char *printable, bool is_text);
+bool layout_add(struct table_layout *layout, const char *printable, bool is_text);
 
 /* No line is wider than LINE_COLUMNS. Long texts are wrapped, and the columns that still do not fit
  * follow in another table, beside the first ones again. */
-void layout_print(const struct layout *layout, FILE *stream);
+void layout_print(const struct table_layout *layout, FILE *stream);
 
 /* Writes as many whole words of `*text` as fit in `width` characters, moves past them, and returns
  * how many characters that took. */

@@ -36,13 +36,14 @@ static accsplit_status examine(const struct request *request, struct placement *
     accsplit_selection selection = request_selection(request);
     struct device_name device = request_device(request);
     /* A GPU that does not open is a finding, not a failure. */
-    struct device_name tolerant = {device.kind == DEVICE_CUDA ? DEVICE_AUTO : device.kind,
+    bool needs_gpu = device_traits_of(device).is_gpu;
+    struct device_name tolerant = {needs_gpu ? DEVICE_AUTO : device.kind,
                                    device.number};
     TRY(placement_open(place, error));
     TRY(placement_apply(place, tolerant, selection.threads, error));
     if (device.kind != DEVICE_NONE)
         checkup_gpu(checkup, place, 1);
-    if (device.kind == DEVICE_CUDA && !place->device)
+    if (needs_gpu && !place->device)
         checkup->findings[0].health = HEALTH_PROBLEM;
     checkup_host(checkup, place, 1);
     checkup_profile(checkup, place, &selection);

@@ -105,7 +105,7 @@ static struct device_name read_device(const struct request *request)
     if (text && *text >= '0' && *text <= '9')
         return (struct device_name){DEVICE_CUDA, flag_int(request, &flag_memory, 0, 1024, 0)};
     struct device_name name = request_device(request);
-    if (name.kind == DEVICE_POOL)
+    if (device_traits_of(name).shares_memory)
         usage_error(request, "a pool has no memory of its own; for the host's, give --device none");
     return name;
 }
@@ -136,12 +136,13 @@ static accsplit_status open_memory(const struct request *request, struct task *t
 {
     struct device_name name = read_device(request);
     TRY(placement_open(&t->placement, error));
+    t->placement.blas.blas.most_callers = 0; /* none of its threads calls the BLAS */
     TRY(placement_apply(&t->placement, name, flag_int(request, &flag_threads, 1, MOST_THREADS, 0),
                         error));
     struct device *device = t->placement.device;
     if (device) {
         t->place = (struct membench_place){&t->placement.node, "", device->model, device->uuid, 0};
-        TEXT_SET(t->place.device, "cuda:%d", device->name.number);
+        TEXT_SET(t->place.device, "%s", device_name_text(device->name).text);
         return device->ops->open_memory(device, &t->memory, error);
     }
     if (name.kind == DEVICE_AUTO)

@@ -36,17 +36,19 @@ static accsplit_status print_results(const struct replay *replay, enum format fo
     struct table_writer table;
     table_begin(&table, stdout, format,
                 "policy,seconds,predicted_seconds,regret,noise_floor,panel_return_seconds,"
-                "deciding_seconds,sampling_error");
+                "deciding_seconds,sampling_error,regret_low,regret_high");
     for (int p = 0; p < replay->policy_count; p++) {
         write_text(&table, replay->policies[p].name);
         write_real(&table, replay->results[p].seconds);
         write_real(&table, replay->results[p].predicted_seconds);
         write_real(&table, replay->results[p].regret);
         write_real(&table, replay->noise_floor);
-        write_real(&table, replay->results[p].offloads ? replay->return_seconds : 0);
+        write_real(&table, replay->results[p].return_seconds);
         write_real(&table,
                    replay->policies[p].kind == POLICY_TUNED ? replay->deciding_seconds : NAN);
         write_real(&table, replay->results[p].sampling_error);
+        write_real(&table, replay->results[p].regret_low);
+        write_real(&table, replay->results[p].regret_high);
     }
     return table_end(&table, error);
 }
@@ -114,7 +116,8 @@ static accsplit_status replay_trace(const struct request *request, struct task *
     TRY(placement_apply_profile(&t->place, &t->loaded.chosen.profile, model->has_device, device,
                                 error));
     TRY(replay_pick(replay, error));
-    struct room room = replay_room(replay, t->place.threads);
+    struct room room = placement_room(&t->place);
+    replay_widen_room(replay, t->place.threads, &room);
     TRY(placement_open_workload(&t->place, &room, error));
 
     struct progress_bar bar;
@@ -149,7 +152,7 @@ const struct command command_replay = {
     .arguments = "TRACE",
     .summary = "Run a trace's updates for real, and compare policies",
     .details = "Threads and device come from the profile. Regret is a policy's time over the "
-               "oracle's, less 1, so it is empty unless the oracle is among the policies.",
+               "oracle's, less 1, so it is empty unless the oracle is among the policies. It lies between regret_low and regret_high.",
     .flags = {PROFILE_FLAGS, &flag_format, &flag_mode, &flag_from, &flag_grid, &flag_triangular,
               &flag_policy, &flag_budget, &flag_all, &flag_check},
     .least_arguments = 1,

@@ -28,7 +28,8 @@ static accsplit_status print_verdicts(const struct task *t, enum format format,
     table_begin(
         &table, stdout, format,
         "kernel,shapes,median_error,p95_error,noise_median,noise_p95,bias,coverage,"
-        "acc_aux_median,acc_aux_p95,starpu_median,starpu_p95,pastix_median,pastix_p95,holds");
+        "acc_aux_median,acc_aux_p95,starpu_median,starpu_p95,pastix_median,pastix_p95,holds,"
+"drift,repeat_median");
     for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++) {
         const struct verdict *verdict = &t->validation.verdicts[kernel];
         if (!verdict->shapes)
@@ -42,9 +43,14 @@ static accsplit_status print_verdicts(const struct task *t, enum format format,
         for (int peer = 0; peer < PEERS; peer++)
             write_errors(&table, verdict->peer[peer]);
         write_text(&table, verdict->holds ? "yes" : "no");
+        write_real(&table, verdict->drift);
+        write_real(&table, isnan(verdict->drift) ? NAN : verdict->repeated.median);
         if (!verdict->holds)
-            TEXT_ADD(failed, "%s%s (%.2g times as long as predicted)", *failed ? ", " : "",
-                     kernel_name(kernel), 1 + verdict->bias);
+            TEXT_ADD(failed, "%s%s (%.2g times as long as predicted, %s)", *failed ? ", " : "",
+                     kernel_name(kernel), 1 + verdict->bias,
+                     fabs(log1p(verdict->drift)) > fabs(log1p(verdict->bias)) / 2
+                         ? "as the node has drifted"
+                         : "from a bad fit");
     }
     TRY(table_end(&table, error));
     if (*failed)
@@ -68,8 +74,8 @@ static accsplit_status validate_profile(const struct request *request, struct ta
     TRY(placement_open(&t->place, error));
     TRY(placement_apply_profile(&t->place, &chosen->profile, t->loaded.model->has_device,
                                 request_device(request), error));
-    struct room room =
-        room_for_budget(t->validation.budget_seconds, t->place.threads, t->place.device);
+    struct room room = placement_room(&t->place);
+    room_widen(&room, t->validation.budget_seconds, t->place.device, 1, 1);
     TRY(placement_open_workload(&t->place, &room, error));
 
     struct progress_bar bar;
@@ -99,6 +105,7 @@ const struct command command_validate = {
     .details =
         "Each shape is timed twice. Errors are fractions, and stand beside the noise between "
         "the two passes and beside other systems' model forms, fitted to the same samples. "
-        "The exit status is 1 if the profile no longer describes this node.",
+        "Some stored shapes are timed again too: their drift is the node's, and no fault of the fit. "
+"The exit status is 1 if the profile no longer describes this node.",
     .flags = {PROFILE_FLAGS, &flag_format, &flag_budget},
     .run = run};

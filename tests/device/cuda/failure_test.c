@@ -16,9 +16,10 @@ static int reset_double(void)
 
 static accsplit_status open_workload(struct device *device, double bytes, struct machine **machine)
 {
-    struct room room;
+    struct room room = {0};
     for (int i = 0; i < SIDES * BUFFERS; i++)
         room.bytes[i / BUFFERS][i % BUFFERS] = bytes;
+    room.bytes[DEVICE][BUFFER_DEST] = 64 << 20;
     return workload_open(&blas.blas, 1, device, &room, machine, &error);
 }
 
@@ -29,20 +30,20 @@ static accsplit_status run_everything(long *calls)
     struct machine *machine = NULL;
     accsplit_status status = accsplit_cuda_open(0, &device, &error);
     if (!status)
-        status = open_workload(device, 1 << 16, &machine);
+        status = open_workload(device, 1 << 17, &machine);
+    if (!status)
+        status = machine->ops->use_type(machine, 'd', &error);
     for (enum kernel kernel = ACC_GEMM; kernel < KERNELS && !status; kernel++) {
-        struct job job = {.sample = {.kernel = kernel,
-                                     .type = 'd',
-                                     .shape = {.m = 9, .n = 8, .k = 3, .block = 2, .bytes = 64},
-                                     .l_blocks = 2,
-                                     .u_blocks = 4,
-                                     .acc_blocks = 3,
-                                     .acc_cols = 6,
-                                     .variant = "streams4",
-                                     .seconds = 1}};
+        static const int32_t ends[] = {2, 4, 6, 8};
+        struct job job = job_of_kernel(kernel, 'd', (accsplit_shape){9, 8, 3, 2, 64});
+        if (kernel_has(kernel, HAS_SPLIT))
+            job = job_of_update('d', &(accsplit_update){{ends, 2, 0}, {ends, 4, 0}, 3},
+                                kernel == UPDATE_ROUNDTRIP, &(struct decision){.split.acc_blocks = 3});
         double seconds;
-        assert_ok(sample_normalise(&job.sample, &error));
-        if (calibration_measures(machine, kernel) || kernel_has(kernel, HAS_VARIANT))
+        if (!calibration_measures(machine, kernel) || job.kind == JOB_TREE)
+            continue;
+        status = machine->ops->prepare(machine, &job, &error);
+        if (!status)
             status = machine->ops->run(machine, &job, 1, &seconds, &error);
     }
     *calls = cuda_double.calls;
@@ -113,7 +114,7 @@ TEST(a_whole_calibration_stays_in_bounds_and_measures_every_kernel)
     struct samples samples = {0};
     reset_double();
     assert_ok(accsplit_cuda_open(0, &device, &error));
-    assert_ok(open_workload(device, 4 << 20, &machine));
+    assert_ok(open_workload(device, 16 << 20, &machine));
     struct calibration calibration = {
         .types = "c", .started = machine_now(machine), .budget_seconds = 1.5};
     assert_ok(calibrate(machine, &calibration, &samples, &error));

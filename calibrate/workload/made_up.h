@@ -1,0 +1,25 @@
+/* Made-up panels for one job, as one image that serves the host or is sent to a device. */
+#ifndef CALIBRATE_WORKLOAD_MADE_UP_H
+#define CALIBRATE_WORKLOAD_MADE_UP_H
+
+#include "calibrate/job.h"
+#include "device/panel_ops.h"
+
+/* The image holds the row indices, the source that all threads read, and a target for each. */
+struct made_up {
+    char type;
+    int height, width; /* of a target */
+    int m, n, k;       /* of the source; 0 unless the job is an update */
+    size_t source_at, target_at, target_bytes;
+};
+
+struct made_up made_up_for(const struct job *job);
+
+/* These write the parts of an image. A target may be worked on any number of times. */
+void made_up_write_source(const struct made_up *panels, char *image);
+void made_up_write_panel(char type, struct factor_panel target);
+
+struct factor_source made_up_source(const struct made_up *panels, const char *image);
+struct factor_panel made_up_target(const struct made_up *panels, char *image, int number);
+
+#endif

@@ -1,0 +1,120 @@
+/* How large the workload's buffers are. */
+#include "base/node.h"
+#include "base/quota.h"
+#include "base/random.h"
+#include "calibrate/workload/internal.h"
+#include "partition/blocks.h"
+
+#define MIB 1048576.0
+
+struct room room_least(int threads, double cache_bytes)
+{
+    enum { CACHES_IN_COLD = 4, BLOCKS_PER_THREAD = 3 };
+    struct room room = {.cache_bytes = cache_bytes};
+    for (int side = 0; side < SIDES; side++)
+        for (int buffer = 0; buffer < BUFFERS; buffer++)
+            room.bytes[side][buffer] = SCRATCH_BYTES;
+    room.bytes[HOST][BUFFER_DEST] =
+        larger(CACHES_IN_COLD * cache_bytes, (double)BLOCKS_PER_THREAD * SCRATCH_BYTES * threads);
+    room.bytes[DEVICE][BUFFER_DEST] = 8.0 * SCRATCH_BYTES;
+    return room;
+}
+
+/* The executor's heap needs slack beside the shadows, their indices, the operands and a product. */
+static void add_update(struct room *needs, const struct job *job, double m, double n, double k,
+                       double dest)
+{
+    double element = (double)type_bytes(job->type);
+    needs->bytes[HOST][BUFFER_L] = element * m * k;
+    needs->bytes[HOST][BUFFER_U] = element * n * k;
+    needs->bytes[HOST][BUFFER_DEST] = element * dest;
+    if (job_uses_device(job))
+        needs->bytes[DEVICE][BUFFER_DEST] =
+            1.5 * element * (dest + m * n + (m + n) * (k + 256)) + 4.0 * SCRATCH_BYTES;
+}
+
+static void add_scatter(struct room *needs, const struct job *job, int threads)
+{
+    double m = job->scatter.m;
+    double n = job->scatter.n;
+    double block = job->scatter.block ? job->scatter.block : larger(m, n);
+    double dest = layout_held(m, smaller(block, m)) * layout_held(n, smaller(block, n));
+    add_update(needs, job, m, n, 1, job_uses_device(job) ? dest : dest * threads);
+    if (job_uses_device(job))
+        needs->bytes[DEVICE][BUFFER_PRODUCT] = (double)type_bytes(job->type) * m * n;
+}
+
+struct room room_needed(const struct job *job, int threads)
+{
+    struct room needs = {0};
+    enum side side = job_uses_device(job) ? DEVICE : HOST;
+    double element = (double)type_bytes(job->type);
+    if (job->kind == JOB_PRODUCT) {
+        needs.bytes[side][BUFFER_L] = element * job->product.m * job->product.k;
+        needs.bytes[side][BUFFER_U] = element * job->product.n * job->product.k;
+        needs.bytes[side][BUFFER_PRODUCT] = element * job->product.m * job->product.n;
+    } else if (job->kind == JOB_SCATTER) {
+        add_scatter(&needs, job, threads);
+    } else if (job->kind == JOB_UPDATE) {
+        const accsplit_update *blocks = &job->update.blocks;
+        add_update(&needs, job, blocks_total(&blocks->l), blocks_total(&blocks->u), blocks->k,
+                   layout_elements(blocks, job->update.triangular));
+    } else if (job->kind == JOB_PANEL || job->kind == JOB_TREE) {
+        needs.bytes[HOST][BUFFER_PANELS] = panels_bytes(job, side == HOST ? threads : 1);
+        needs.bytes[side][BUFFER_PANELS] = needs.bytes[HOST][BUFFER_PANELS];
+        if (side == DEVICE && job->kind == JOB_PANEL)
+            needs.bytes[DEVICE][BUFFER_PRODUCT] = element * job->panel.n * job->panel.n;
+    } else if (job->kernel == SHADOW_FETCH) {
+        add_update(&needs, job, 1, 1, 1, 1.01 * (double)job->bytes / element + SCRATCH_WIDTH * 8);
+    } else if (job->kind == JOB_BYTES) {
+        double bytes = (double)job->bytes * (kernel_is_per_block(job->kernel) ? threads : 1);
+        needs.bytes[HOST][BUFFER_DEST] = needs.bytes[HOST][BUFFER_PRODUCT] = bytes;
+        needs.bytes[side][BUFFER_PRODUCT] = bytes;
+    }
+    return needs;
+}
+
+void room_include(struct room *room, const struct job *job, int threads)
+{
+    struct room needs = room_needed(job, threads);
+    for (int side = 0; side < SIDES; side++)
+        for (int buffer = 0; buffer < BUFFERS; buffer++)
+            room->bytes[side][buffer] =
+                larger(room->bytes[side][buffer], needs.bytes[side][buffer]);
+}
+
+/* Shares out `total` as a large update needs it. */
+static void widen(double bytes[BUFFERS], double total)
+{
+    static const double shares[BUFFERS] = {0.05, 0.05, 0.3, 0.45, 0.15};
+    const double most_operand = 16384.0 * 512 * 16;
+    for (int buffer = 0; buffer < BUFFERS; buffer++) {
+        double share = shares[buffer] * total;
+        bytes[buffer] =
+            larger(bytes[buffer], buffer <= BUFFER_U ? smaller(share, most_operand) : share);
+    }
+}
+
+void room_widen(struct room *room, double budget_seconds, const struct device *device, int ranks, int ranks_per_device)
+{
+    const double filled_per_second = 24 * MIB; /* of budget, which is a few percent of it */
+    const double most_bytes = 12288 * MIB;     /* holds 16,384 by 16,384 of type z */
+    double host =
+        smaller(filled_per_second * budget_seconds, quota_available_bytes(node_root()) / 6 / ranks);
+    widen(room->bytes[HOST], smaller(host, most_bytes));
+    /* A GPU's memory fills far faster than the host's can be faulted in. */
+    double remote = device && device->free_bytes > 0
+                        ? smaller(8 * filled_per_second * budget_seconds,
+                                  device->free_bytes / 2 / max_int(ranks_per_device, 1))
+                        : host;
+    widen(room->bytes[DEVICE], smaller(remote, most_bytes));
+}
+
+char *cold_place(const struct workload *workload, size_t bytes, uint64_t turn, int part, int parts)
+{
+    enum { LINE = 64 };
+    size_t each = (size_t)workload->room.bytes[HOST][BUFFER_DEST] / (size_t)parts / LINE;
+    size_t lines = (bytes + LINE - 1) / LINE;
+    size_t line = lines < each ? random_mix(turn) % (each - lines) : 0;
+    return workload->buffer[HOST][BUFFER_DEST] + ((size_t)part * each + line) * LINE;
+}

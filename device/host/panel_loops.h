@@ -1,0 +1,71 @@
+/* Work on panels too small to repay a call of the BLAS. panel.c includes this once for each type,
+ * with REAL, WIDTH (reals in an entry) and NAME defined. */
+
+/* y -= x conj(scalar) */
+static inline void NAME(subtract)(REAL *restrict y, const REAL *restrict x, const REAL *scalar,
+                                  ptrdiff_t count)
+{
+    const REAL re = scalar[0];
+#if WIDTH == 1
+#pragma omp simd
+    for (ptrdiff_t i = 0; i < count; i++)
+        y[i] -= x[i] * re;
+#else
+    const REAL im = scalar[1];
+#pragma omp simd
+    for (ptrdiff_t i = 0; i < count; i++) {
+        y[2 * i] -= x[2 * i] * re + x[2 * i + 1] * im;
+        y[2 * i + 1] -= x[2 * i + 1] * re - x[2 * i] * im;
+    }
+#endif
+}
+
+static void NAME(update)(const struct panel_worker *worker, const struct factor_panel *target,
+                         const struct factor_source *source, int first, int end)
+{
+    REAL *sum = worker->product;
+    const REAL *values = source->values;
+    const ptrdiff_t ld = (ptrdiff_t)source->ld * WIDTH;
+    for (ptrdiff_t j = 0; j < source->n; j++) {
+        const ptrdiff_t top = j > first ? j : first;
+        memset(sum, 0, (size_t)(end - top) * WIDTH * sizeof *sum);
+        for (ptrdiff_t p = 0; p < source->k; p++)
+            NAME(subtract)(sum, values + p * ld + top * WIDTH, values + p * ld + j * WIDTH, end - top);
+        REAL *column = (REAL *)target->values +
+                       (ptrdiff_t)(source->rows[j] - target->rows[0]) * target->ld * WIDTH;
+        for (ptrdiff_t i = top; i < end; i++)
+            for (int w = 0; w < WIDTH; w++)
+                column[(ptrdiff_t)worker->positions[source->rows[i]] * WIDTH + w] +=
+                    sum[(i - top) * WIDTH + w];
+    }
+}
+
+/* Finishes rows `first` to `end` of each column in turn. From row 0 on, that factors the diagonal
+ * block, and stops at a bad pivot. */
+static void NAME(factor)(const struct factor_panel *panel, int first, int end)
+{
+    REAL *values = panel->values;
+    const ptrdiff_t ld = (ptrdiff_t)panel->ld * WIDTH;
+    for (ptrdiff_t j = 0; j < panel->width; j++) {
+        REAL *column = values + j * ld;
+        ptrdiff_t top = first ? first : j;
+        for (ptrdiff_t p = 0; p < j; p++)
+            NAME(subtract)(column + top * WIDTH, values + p * ld + top * WIDTH, values + p * ld + j * WIDTH, end - top);
+        if (!first) {
+            if (!(column[j * WIDTH] > 0))
+                return;
+            REAL pivot = (REAL)sqrt((double)column[j * WIDTH]);
+            column[j * WIDTH + WIDTH - 1] = 0;
+            column[j * WIDTH] = pivot;
+            top++;
+        }
+        const REAL inverse = 1 / column[j * WIDTH];
+#pragma omp simd
+        for (ptrdiff_t i = top * WIDTH; i < (ptrdiff_t)end * WIDTH; i++)
+            column[i] *= inverse;
+    }
+}
+
+#undef REAL
+#undef WIDTH
+#undef NAME
