@@ -12,6 +12,9 @@
 enum way { CPU, ACC, TUNED, ROUNDTRIP_CPU, ROUNDTRIP_TUNED, WAYS };
 enum { SIZE_STEPS = 27, K_STEPS = 10 };
 
+/* SuperLU_DIST has no triangular update. */
+static const accsplit_options superlu_options = {.mode = ACCSPLIT_ROUNDTRIP, .end = ACCSPLIT_TRAILING};
+
 /* One update, and its weighted time each way. */
 struct item {
     struct point size; /* k, m, n */
@@ -20,7 +23,7 @@ struct item {
 
 struct workload {
     const accsplit_model *model;
-    accsplit_mode mode;
+    accsplit_options options; /* the mode, and whether updates are triangular */
     struct item *items;
     struct either_side *sides;
     size_t count;
@@ -36,8 +39,7 @@ static accsplit_status add_blocks(struct workload *w, const accsplit_update *upd
                                   const struct item *item, accsplit_error *error)
 {
     struct decision most;
-    accsplit_options options = {.mode = ACCSPLIT_ROUNDTRIP, .end = ACCSPLIT_TRAILING};
-    TRY(policy_decide(&(struct policy){.kind = POLICY_SUPERLU}, w->model, update, &options, &most,
+    TRY(policy_decide(&(struct policy){.kind = POLICY_SUPERLU}, w->model, update, &superlu_options, &most,
                       error));
     double before = item->seconds[ROUNDTRIP_CPU];
     for (int taken = 1; taken <= most.split.acc_blocks; taken++) {
@@ -47,7 +49,7 @@ static accsplit_status add_blocks(struct workload *w, const accsplit_update *upd
             return FAIL_NO_MEMORY(error);
         w->blocks = blocks;
         accsplit_split split;
-        accsplit_split_at(w->model, update, &options, taken, &split);
+        accsplit_split_at(w->model, update, &superlu_options, taken, &split);
         double cols = blocks_before(&update->u, update->u.count - taken + 1);
         blocks[w->block_count++] = (struct either_side){cols * item->size.at[0] * item->size.at[1],
                                                         before, split.seconds * item->weight};
@@ -65,7 +67,7 @@ static accsplit_status add_item(struct workload *w, const accsplit_update *updat
     item->size = (struct point){{update->k, blocks_total(&update->l), blocks_total(&update->u)}};
     for (int way = 0; way < WAYS; way++) {
         struct decision decision;
-        accsplit_options options = {.mode = way >= ROUNDTRIP_CPU ? ACCSPLIT_ROUNDTRIP : w->mode};
+        accsplit_options options = way >= ROUNDTRIP_CPU ? superlu_options : w->options;
         TRY(policy_decide(&(struct policy){.kind = kinds[way]}, w->model, update, &options,
                           &decision, error));
         item->seconds[way] = decision.split.seconds;
@@ -189,7 +191,7 @@ static void find_spral(struct workload *w)
     const double usual_flops = 5e9;
     double flops = 0;
     for (const struct item *item = w->items; item < w->items + w->count; item++)
-        flops += item->weight * gemm_flops(w->model->type, work_of(item), 1, 1);
+        flops += item->weight * gemm_flops(w->model->type, work_of(item), 1, 1) / (w->options.triangular ? 2 : 1);
     double saved = w->total[CPU] - w->total[ACC];
     double least = saved > 0 ? larger(model_start_up_seconds(w->model, 0) * flops / saved,
                                       gemm_flops(w->model->type, best_work_threshold(w), 1, 1))
@@ -222,12 +224,12 @@ static accsplit_status find_all(struct workload *w, const struct samples *sample
 }
 
 accsplit_status thresholds_find(const accsplit_model *model, const struct samples *samples,
-                                const struct trace *trace, accsplit_mode mode,
+                                const struct trace *trace, const accsplit_options *options,
                                 struct thresholds *found, accsplit_error *error)
 {
     size_t count = trace ? trace->count : SIZE_STEPS * K_STEPS;
     struct workload w = {.model = model,
-                         .mode = mode,
+                         .options = *options,
                          .items = calloc(count, sizeof *w.items),
                          .sides = calloc(count, sizeof *w.sides),
                          .found = found};

@@ -20,7 +20,7 @@ struct thresholds {
 
 /* Without a trace, the workload is square updates of all sizes, each with the same total time. */
 accsplit_status thresholds_find(const accsplit_model *model, const struct samples *samples,
-                                const struct trace *trace, accsplit_mode mode,
+                                const struct trace *trace, const accsplit_options *options,
                                 struct thresholds *found, accsplit_error *error);
 
 #endif

@@ -13,8 +13,8 @@ static double never_unless_empty(int m, int n, int k)
 
 double get_acc_async_cost(void)
 {
-    if (superlu_state.async_seconds >= 0)
-        return superlu_state.async_seconds;
+    if (superlu_state.settings.async_seconds >= 0)
+        return superlu_state.settings.async_seconds;
     return superlu_state.model ? accsplit_async_seconds(superlu_state.model) : ACCSPLIT_NEVER;
 }
 
@@ -71,8 +71,8 @@ int_t fixed_cpu_acc_partition(Ublock_info_t *u, int_t num_u_blks, int_t Rnbrow, 
     int32_t m = (int32_t)Rnbrow;
     accsplit_update update = {.l = {&m, 1, 1}, .u = u_blocks(u, num_u_blks), .k = (int)ldu};
     accsplit_split split;
-    accsplit_split_fixed(superlu_state.model, &update, &superlu_state.options,
-                         superlu_state.cpu_share, &split);
+    accsplit_split_fixed(superlu_state.model, &update, &superlu_state.settings.options,
+                         superlu_state.settings.cpu_share, &split);
     return split.acc_blocks;
 }
 
@@ -86,7 +86,7 @@ __attribute__((noinline)) static int_t search(int_t num_u_blks, const Ublock_inf
         .l = {(const int32_t *)&l->FullRow, (int)RemainBlk, sizeof *l / sizeof(int32_t)},
         .u = u_blocks(u, num_u_blks),
         .k = (int)ldu};
-    accsplit_options options = superlu_state.options;
+    accsplit_options options = superlu_state.settings.options;
     options.host_busy_seconds = clamp(cpu_time_0, 0, ACCSPLIT_NEVER);
     accsplit_split split;
     accsplit_split_tuned(superlu_state.model, &update, &options, &split);

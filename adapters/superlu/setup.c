@@ -1,4 +1,4 @@
-/* Loads the drop-in's profile, and reads upstream's environment variables. */
+/* Loads the drop-in's profile. */
 #include <ctype.h>
 #include <limits.h>
 
@@ -9,30 +9,16 @@
 #include "formats/say.h"
 #include "formats/upstream.h"
 
-struct superlu_state superlu_state = {.async_seconds = -1};
+struct superlu_state superlu_state = {.settings.async_seconds = -1};
 
 static bool may_warn(void)
 {
     return superlu_state.rank == 0 && !superlu_state.warned;
 }
 
-static double number_from(const char *name, double most, double otherwise)
-{
-    const char *text = environment(name);
-    double value;
-    if (text && text_to_double(text, &value) && value >= 0 && value <= most)
-        return value;
-    if (text && may_warn() && !superlu_state.loaded)
-        say("%s='%s' is ignored; give a number from 0 to %g", name, text, most);
-    return otherwise;
-}
-
 int_t get_max_buffer_size(void)
 {
-    const double upstream_default = 256e6;
-    const char *name =
-        environment("SUPERLU_MAX_BUFFER_SIZE") ? "SUPERLU_MAX_BUFFER_SIZE" : "MAX_BUFFER_SIZE";
-    return (int_t)smaller(number_from(name, 1e18, upstream_default),
+    return (int_t)smaller(superlu_buffer_words(may_warn() && !superlu_state.loaded),
                           sizeof(int_t) > sizeof(int) ? 1e18 : INT_MAX);
 }
 
@@ -44,19 +30,6 @@ static char type_asked(void)
     if (!text)
         return 'd';
     return (char)(text[1] ? '?' : tolower((unsigned char)*text));
-}
-
-static void read_settings(struct superlu_state *s)
-{
-    s->fixed_partition = number_from("FIXED_PARTITION", INT_MAX, 0) > 0;
-    s->cpu_share = s->fixed_partition ? number_from("CPU_ACC_WORK_PARTITION", 1, 1) : 0;
-    s->async_seconds = number_from("ACC_ASYNC_COST", 1e6, -1);
-    s->cpu_gbytes_per_second = number_from("CPU_BANDWIDTH", 1e9, -1);
-    /* To the library, zero means no limit and the measured cost. */
-    s->options = (accsplit_options){
-        .buffer_bytes =
-            (size_t)larger((double)get_max_buffer_size() * (double)type_bytes(s->type), 1),
-        .async_seconds = s->async_seconds < 0 ? 0 : larger(s->async_seconds, 1e-15)};
 }
 
 /* What the tables leave out comes from the profile, if there is one. */
@@ -127,12 +100,12 @@ void LookUpTableInit(int my_rank)
     struct superlu_state *s = &superlu_state;
     s->rank = my_rank;
     s->type = type_asked();
-    read_settings(s);
+    s->settings = superlu_settings_read(s->type, may_warn() && !s->loaded);
     load_model(s);
     /* The model has the measured cost in it already; a larger one delays the accelerator. */
     if (s->offloads)
-        s->options.acc_queued_seconds =
-            larger(s->async_seconds - accsplit_async_seconds(s->model), 0);
+        s->settings.options.acc_queued_seconds =
+            larger(s->settings.async_seconds - accsplit_async_seconds(s->model), 0);
     s->loaded = true;
 }
 

@@ -6,16 +6,14 @@
 
 #include "accsplit.h"
 #include "accsplit/acc_aux.h"
+#include "adapters/superlu/settings.h"
 
 struct superlu_state {
     accsplit_model *model; /* NULL without a profile */
     bool loaded, offloads, warned;
     int rank;
     char type, type_set;
-    bool fixed_partition;
-    double cpu_share;
-    double async_seconds, cpu_gbytes_per_second; /* from the environment; negative if unset */
-    accsplit_options options;
+    struct superlu_settings settings;
 };
 
 extern struct superlu_state superlu_state;

@@ -33,14 +33,14 @@ int accsplit_superlu_tables(mdwin_t *tables)
     const struct superlu_state *s = &superlu_state;
     if (!tables)
         return 1;
-    *tables = (mdwin_t){.fixed_partition = s->fixed_partition, .frac = s->cpu_share};
+    *tables = (mdwin_t){.fixed_partition = s->settings.fixed_partition, .frac = s->settings.cpu_share};
     if (!s->model)
         return 1;
     tables->communication_overlap = s->offloads;
     tables->acc_async_cost = get_acc_async_cost();
     tables->cpu_bandwidth =
-        s->cpu_gbytes_per_second > 0
-            ? s->cpu_gbytes_per_second
+        s->settings.cpu_gbytes_per_second > 0
+            ? s->settings.cpu_gbytes_per_second
             : accsplit_threads(s->model) * scatter_rate("cpu_scatter", HOST_BLOCK, HOST_BLOCK, 0);
     for (int i = 0; i < COUNT(tables->PhiBWLookUp); i++) {
         tables->PhiBWLookUp[i] = scatter_rate("acc_scatter", 100 << i, 100 << i, 0);

@@ -38,3 +38,9 @@ kept=$(awk -F, 'NR == 2 { print 16 - $5 }' out)
 ((kept > 1 && kept < 16)) || fail "the host keeps $kept blocks, which tells no rule from another"
 ok accsplit export --as thresholds --trace one.trace
 holds "CAST(value / (2048 * 128 * 128) AS INT) = $kept AND 0.0 + regret < 1e-3 AND 0.0 + default_regret > 0.01 FROM out WHERE setting = 'SUPERLU_N_GEMM'"
+
+# A triangular update changes the Cholesky solvers' rows, and not SuperLU_DIST's.
+mv out full.csv
+ok accsplit export --as thresholds --trace one.trace --triangular
+same "$(grep SUPERLU out)" "$(grep SUPERLU full.csv)"
+[[ $(grep gpu_perf_coeff out) != "$(grep gpu_perf_coeff full.csv)" ]] || fail "--triangular was ignored"

@@ -27,10 +27,11 @@ static accsplit_status print_thresholds(const struct request *request, const acc
     const char *path = flag_text(request, &flag_trace);
     struct trace trace = {0};
     struct thresholds found;
+    accsplit_options options = request_options(request);
     accsplit_status status = path ? request_trace(request, path, &trace, error) : ACCSPLIT_OK;
     if (!status)
         status = thresholds_find(model, samples, path ? &trace : NULL,
-                                 request_options(request).mode, &found, error);
+                                 &options, &found, error);
     trace_free(&trace);
     TRY(status);
     struct table_writer table;
@@ -85,5 +86,5 @@ const struct command command_export = {
                "changed by editing its header and building it again. With --as pastix it prints "
                "the file for PASTIX_MODELS_CPU, or with --side gpu that for PASTIX_MODELS_GPU.",
     .flags = {PROFILE_FLAGS, &flag_csv_first, &flag_as, &flag_side, &flag_trace, &flag_mode,
-              &flag_grid},
+              &flag_grid, &flag_triangular},
     .run = run};

@@ -1,0 +1,20 @@
+# The adapter needs only headers, but those come with the solver and its MPI.
+accsplit_feature(SUPERLU3D "the adapter for SuperLU_DIST's 3-D driver" AUTO)
+accsplit_needs(SUPERLU3D ACCSPLIT_HAS_COMMAND "it needs the command")
+if(ACCSPLIT_HAS_SUPERLU3D)
+  find_package(MPI QUIET COMPONENTS C)
+  if(NOT superlu_FOUND)
+    accsplit_find_library(superlu superlu_ddefs.h superlu_dist PATH_SUFFIXES superlu-dist)
+  endif()
+endif()
+accsplit_needs(SUPERLU3D MPI_C_FOUND "no MPI was found")
+accsplit_needs(SUPERLU3D superlu_FOUND "SuperLU_DIST was not found; install libsuperlu-dist-dev")
+if(ACCSPLIT_HAS_SUPERLU3D)
+  file(STRINGS "${superlu_INCLUDE_DIR}/superlu_defs.h" superlu_is_known
+       REGEX "define +SUPERLU_DIST_MAJOR_VERSION +[89]$")
+  file(STRINGS "${superlu_INCLUDE_DIR}/superlu_dist_config.h" superlu_uses_gpu
+       REGEX "^#define +HAVE_(CUDA|HIP)")
+  string(COMPARE EQUAL "${superlu_uses_gpu}" "" superlu_is_for_cpus)
+endif()
+accsplit_needs(SUPERLU3D superlu_is_known "it is for SuperLU_DIST 8 and 9")
+accsplit_needs(SUPERLU3D superlu_is_for_cpus "this SuperLU_DIST uses a GPU itself")

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# The installed solver's answers with and without the adapter, preloaded and linked.
+# shellcheck source=tests/adapters/superlu3d/common.sh
+source "$SOURCE/tests/adapters/superlu3d/common.sh"
+
+agrees_everywhere
+
+# These tests would notice a lost update.
+ok env LD_PRELOAD="$BUILD/lib/libtest.superlu3d_skip.so" test.superlu3d 14
+has out 'error .*e-0[1-3]'
+
+solves accsplit run --device none -- test.superlu3d -d 0.6 -r 2 16
+has err 'SuperLU_DIST: 2 factorizations on the host and 0 with'
+
+# Linked, it follows the environment. It keeps the remaining part from the solver's own loop.
+solves LD_PRELOAD="$BUILD/lib/libtest.superlu3d_skip.so" ACCSPLIT_DEVICE=pool:1 ACCSPLIT_FORCE=0.5 \
+    test.superlu3d_linked -r 2 14
+[[ ! -s err ]] || fail "the linked adapter was not quiet"
