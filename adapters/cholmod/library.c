@@ -1,0 +1,93 @@
+/* Looks up the functions of the caller's CHOLMOD. */
+#include "adapters/cholmod/library.h"
+
+#include "adapters/run/client.h"
+#include "adapters/run/definitions.h"
+#include "base/util.h"
+
+struct search {
+    const void *original;
+    const char *prefix;
+    char missing[48]; /* the first name that was not found */
+};
+
+static void *function(struct search *search, const char *name)
+{
+    char whole[sizeof search->missing];
+    TEXT_SET(whole, "%s%s", search->prefix, name);
+    void *found = run_symbol(whole, search->original);
+    if (!found && !*search->missing)
+        TEXT_SET(search->missing, "%s", whole);
+    return found;
+}
+
+static bool has_known_version(struct search *search, struct library *library)
+{
+    int (*read_version)(int version[3]) = function(search, "version");
+    int version[3] = {0};
+    if (!read_version) {
+        run_explain(ADAPTER_CHOLMOD, OBSTACLE_UNSUPPORTED,
+                    "this CHOLMOD does not tell its version, so it is left alone");
+        return false;
+    }
+    read_version(version);
+    library->has_single = version[0] == 5;
+    if (version[0] == 3 || version[0] == 5)
+        return true;
+    run_explain(ADAPTER_CHOLMOD, OBSTACLE_UNSUPPORTED,
+                "CHOLMOD %d.%d.%d is left alone; accsplit knows versions 3 and 5", version[0],
+                version[1], version[2]);
+    return false;
+}
+
+static bool look_up(const void *original, bool wide, char type, struct library *library)
+{
+    struct search search = {original, wide ? "cholmod_l_" : "cholmod_", ""};
+    library->wide = wide;
+    if (!has_known_version(&search, library))
+        return false;
+    library->super_numeric = function(&search, "super_numeric");
+    library->allocate_work = function(&search, "allocate_work");
+    library->change_factor = function(&search, "change_factor");
+    library->error = function(&search, "error");
+    library->free_sparse = function(&search, "free_sparse");
+    library->ptranspose = function(&search, "ptranspose");
+    library->resymbol_noperm = function(&search, "resymbol_noperm");
+
+    search.prefix = (const char[]){type, '\0'};
+    library->blas.gemm = function(&search, "gemm_");
+    library->blas.syrk = function(&search, type == 'c' || type == 'z' ? "herk_" : "syrk_");
+    library->blas.trsm = function(&search, "trsm_");
+    library->blas.potrf = function(&search, "potrf_");
+    if (*search.missing)
+        run_explain(ADAPTER_CHOLMOD, OBSTACLE_UNSUPPORTED,
+                    "this CHOLMOD is left alone, because no shared library gives it %s",
+                    search.missing);
+    return !*search.missing;
+}
+
+bool library_find(const void *original, bool wide, char type, struct library *library)
+{
+    enum { KEPT = 4 };
+    static _Thread_local struct kept {
+        const void *original;
+        unsigned long long unloads;
+        char type;
+        bool usable;
+        struct library library;
+    } kept[KEPT];
+    static _Thread_local unsigned oldest;
+
+    unsigned long long unloads = run_unloads();
+    struct kept *k = kept;
+    while (k < kept + KEPT &&
+           !(k->original == original && k->type == type && k->unloads == unloads))
+        k++;
+    if (k == kept + KEPT) {
+        k = &kept[oldest++ % KEPT];
+        *k = (struct kept){.original = original, .unloads = unloads, .type = type};
+        k->usable = look_up(original, wide, type, &k->library);
+    }
+    *library = k->library;
+    return k->usable;
+}

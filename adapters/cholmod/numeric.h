@@ -1,0 +1,16 @@
+/* The supernodal numeric factorization, under CHOLMOD's contract. */
+#ifndef ADAPTERS_CHOLMOD_NUMERIC_H
+#define ADAPTERS_CHOLMOD_NUMERIC_H
+
+#include "adapters/cholmod/library.h"
+
+/* Whether a call is one for accsplit; if so, it gives the CHOLMOD that defines `original`. Wrong
+ * arguments are not: the original reports them. */
+bool numeric_takes(const void *original, bool wide, const struct sparse *a, const double *beta,
+                   const struct factor *l, const struct common *common, struct library *library);
+
+/* As cholmod_super_numeric, for a call that is taken. What fails here goes to the original. */
+int numeric_factor(const struct library *library, struct sparse *a, struct sparse *f, double *beta,
+                   struct factor *l, struct common *common);
+
+#endif

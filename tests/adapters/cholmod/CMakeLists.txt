@@ -1,0 +1,55 @@
+if(NOT TARGET accsplit_cholmod OR NOT cholmod_FOUND)
+  return()
+endif()
+find_library(suitesparseconfig_LIBRARY suitesparseconfig REQUIRED)
+set(cholmod accsplit_dependency::cholmod "${suitesparseconfig_LIBRARY}" m Threads::Threads
+    ${CMAKE_DL_LIBS})
+set(cases abi_check.c cases.c faults.c problem.c transcript.c)
+
+add_library(test.cholmod_spy SHARED spy.c)
+target_link_libraries(test.cholmod_spy PRIVATE accsplit_exec accsplit ${CMAKE_DL_LIBS})
+
+# Adds adapters.cholmod.NAME, which runs SCRIPT_test.sh with ARGN.
+function(cholmod_test name script)
+  accsplit_add_test(adapters.cholmod.${name} bash "${CMAKE_CURRENT_SOURCE_DIR}/${script}_test.sh" ${ARGN})
+  set_property(TEST adapters.cholmod.${name} APPEND PROPERTY ENVIRONMENT
+    ADAPTER=$<TARGET_FILE:accsplit_cholmod> SPY=$<TARGET_FILE:test.cholmod_spy>
+    FAILING_MALLOC=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtest.failing_malloc.so
+    CC=${CMAKE_C_COMPILER} CHOLMOD_INCLUDE=${cholmod_INCLUDE_DIR})
+endfunction()
+
+add_executable(test.cholmod_cases_linked ${cases})
+target_link_options(test.cholmod_cases_linked PRIVATE LINKER:--no-as-needed)
+target_link_libraries(test.cholmod_cases_linked PRIVATE accsplit_cholmod test.cholmod_spy ${cholmod})
+cholmod_test(linked linked direct pivots strange turns)
+cholmod_test(threads linked threads)
+set_tests_properties(adapters.cholmod.threads PROPERTIES LABELS threads)
+
+# The rest load our libraries into programs that are built without a sanitizer.
+if(ACCSPLIT_SANITIZE)
+  return()
+endif()
+add_library(test.failing_malloc MODULE failing_malloc.c)
+target_link_libraries(test.failing_malloc PRIVATE ${CMAKE_DL_LIBS})
+add_library(test.analysis_clock MODULE analysis_clock.c)
+accsplit_embed(test.analysis_clock accsplit_run_client)
+add_executable(test.cholmod_cases ${cases})
+add_executable(test.cholmod_cases_wide ${cases})
+target_compile_definitions(test.cholmod_cases_wide PRIVATE WIDE)
+add_executable(test.cholmod_poisson "${PROJECT_SOURCE_DIR}/examples/cholmod_poisson.c")
+add_executable(test.cholmod_timer timer.c)
+foreach(program cases cases_wide poisson timer)
+  target_link_libraries(test.cholmod_${program} PRIVATE ${cholmod})
+endforeach()
+add_executable(test.cholmod_plugins plugins.c)
+target_link_libraries(test.cholmod_plugins PRIVATE ${CMAKE_DL_LIBS})
+
+cholmod_test(pool debian pool:1)
+cholmod_test(cuda debian cuda:0)
+set_tests_properties(adapters.cholmod.cuda PROPERTIES LABELS gpu)
+cholmod_test(choices choices)
+cholmod_test(conda conda)
+
+cholmod_test(symbolic symbolic "${cholmod_LIBRARY}")
+cholmod_test(octave callers octave)
+cholmod_test(cvxopt callers cvxopt)

@@ -1,0 +1,38 @@
+/* Compiles only if the adapter's picture of CHOLMOD's objects agrees with the header at hand. */
+#include <cholmod.h>
+
+#include "adapters/cholmod/abi.h"
+
+#define SAME(expression) _Static_assert(expression, #expression)
+#define MEMBER(type, name)                                                                         \
+    SAME(offsetof(struct type, name) == offsetof(cholmod_##type, name) &&                          \
+         sizeof(((struct type *)0)->name) == sizeof(((cholmod_##type *)0)->name))
+#define MEMBERS(type, a, b, c, d)                                                                  \
+    MEMBER(type, a);                                                                               \
+    MEMBER(type, b);                                                                               \
+    MEMBER(type, c);                                                                               \
+    MEMBER(type, d)
+
+SAME(sizeof(struct sparse) == sizeof(cholmod_sparse));
+MEMBERS(sparse, nrow, ncol, p, i);
+MEMBERS(sparse, nz, x, z, stype);
+MEMBERS(sparse, itype, xtype, dtype, packed);
+
+SAME(sizeof(struct factor) == sizeof(cholmod_factor));
+MEMBERS(factor, n, minor, Perm, x);
+MEMBERS(factor, nsuper, xsize, super, pi);
+MEMBERS(factor, px, s, ordering, is_ll);
+MEMBERS(factor, is_super, itype, xtype, dtype);
+MEMBER(factor, useGPU);
+
+MEMBERS(common, final_asis, final_super, final_ll, final_pack);
+MEMBERS(common, final_monotonic, final_resymbol, quick_return_if_not_posdef, itype);
+MEMBER(common, status);
+
+SAME(XTYPE_PATTERN == CHOLMOD_PATTERN && XTYPE_REAL == CHOLMOD_REAL);
+SAME(XTYPE_COMPLEX == CHOLMOD_COMPLEX && XTYPE_ZOMPLEX == CHOLMOD_ZOMPLEX);
+SAME(DTYPE_DOUBLE == CHOLMOD_DOUBLE &&
+     (CHOLMOD_MAIN_VERSION < 5 || DTYPE_SINGLE == CHOLMOD_SINGLE));
+SAME(ITYPE_INT == CHOLMOD_INT && ITYPE_LONG == CHOLMOD_LONG);
+SAME(STATUS_OK == CHOLMOD_OK && STATUS_NOT_POSDEF == CHOLMOD_NOT_POSDEF);
+SAME(ORDERING_NATURAL == CHOLMOD_NATURAL);

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# A program that links the adapter before CHOLMOD. This is the test that sanitizers can follow.
+# shellcheck source=tests/adapters/cholmod/common.sh
+source "$SOURCE/tests/adapters/cholmod/common.sh"
+needs_device pool:1
+
+PRELOAD=''
+agrees test.cholmod_cases_linked pool:1 "$@"
