@@ -77,6 +77,8 @@ struct accsplit_exec {
     unsigned starts; /* of devices so far; what was on an earlier one is gone */
     char *product, *fetch_buffer; /* shared by all resident updates, and by all fetches */
     size_t product_bytes;
+    char *gemm_product; /* on the host, for what a lone GEMM adds to C */
+    size_t gemm_product_bytes;
     /* Predicted savings that have not yet been spent on starting the device or on shadows. */
     double credit_seconds;
 

@@ -179,6 +179,7 @@ void accsplit_exec_close(accsplit_exec *exec)
     free(exec->scratch);
     free((void *)exec->owners);
     free((void *)exec->events);
+    free(exec->gemm_product);
     free(exec->ends);
     free(exec->pool_cpus);
     free(exec);

@@ -24,7 +24,7 @@ static _Thread_local bool is_inside;
 int shim_integer_bytes(struct entry *entry, void *definition, void (**gemm)(void))
 {
     const struct run_settings *settings = run_settings(ADAPTER_GEMM);
-    if (!settings || !settings->under_run || is_inside)
+    if (!settings || !settings->under_run || is_inside || accsplit_exec_is_working())
         return 0;
     struct blas_library library = blas_library_of(entry, definition);
     if (!library.integer_bytes) {

@@ -1,6 +1,3 @@
-if(NOT TARGET accsplit_exec)
-  return()
-endif()
 add_library(accsplit_cholmod SHARED entry.c fill.c forced.c library.c numeric.c session.c)
 accsplit_embed(accsplit_cholmod accsplit_exec accsplit accsplit_run_client)
 # Its threads outlive a plug-in that brought it in.

@@ -150,6 +150,8 @@ static accsplit_status check_update(const struct check *c, accsplit_error *error
         for (int row = c->lower ? col : 0; row < c->gemm.m; row++)
             for (size_t w = 0, at = layout_place(layout, row, col) * c->width; w < c->width; w++) {
                 double term = real_at(c->type, reference, (size_t)row * c->width + w);
+                if (c->lower && row == col && w == 1) /* which a HERK may clear */
+                    term = filled_at(c, at + w) - real_at(c->type, dest, at + w);
                 if (type_is_single(c->type))
                     ((float *)dest)[at + w] += (float)term;
                 else

@@ -6,7 +6,7 @@
 #ifndef ACCSPLIT_CHOLESKY_H
 #define ACCSPLIT_CHOLESKY_H
 
-#include "../accsplit_exec.h"
+#include "accsplit_exec.h"
 
 #ifdef __cplusplus
 extern "C" {

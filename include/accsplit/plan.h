@@ -6,7 +6,7 @@
 #ifndef ACCSPLIT_PLAN_H
 #define ACCSPLIT_PLAN_H
 
-#include "../accsplit.h"
+#include "accsplit.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -82,6 +82,8 @@ typedef struct accsplit_plan_summary {
     double host_only_seconds; /* of the best plan on the host alone; 0 unless BEST or CPU */
     /* No plan at these prices is faster: the larger of the critical path and the shared work. */
     double bound_seconds;
+    /* On the host, one supernode after another with a threaded BLAS, as CHOLMOD works. */
+    double in_order_seconds;
     double host_busy_seconds; /* summed over the threads */
     double flops, factor_bytes;
     char type;

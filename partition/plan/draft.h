@@ -23,6 +23,7 @@ struct problem {
     int threads;
     size_t device_bytes; /* SIZE_MAX for no limit */
     double host_seconds; /* on one thread */
+    double in_order_seconds;
     double flops, entries;
     int widest, tallest;
 };

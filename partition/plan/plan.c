@@ -76,6 +76,7 @@ static void summarize(accsplit_plan *plan, const struct problem *problem)
         add_to_totals(summary, step);
     }
     summary->bound_seconds = problem_bound(problem);
+    summary->in_order_seconds = problem->in_order_seconds;
     summary->flops = weight * problem->flops;
     summary->factor_bytes = problem->entries * problem->prices.entry_bytes;
     summary->threads = problem->threads;

@@ -65,6 +65,16 @@ double price_repacking(const struct plan_prices *prices, int n, int k)
     return side->scale * look_up(side->gemm, 1, n, k);
 }
 
+double price_team_share(const struct plan_prices *prices, int height, int width)
+{
+    const struct side_prices *side = &prices->side[ON_HOST];
+    if (update_flops(height, width, width) < middling_flops || !model_has(prices->model, CPU_GEMM))
+        return 1;
+    return clamp(look_up(&prices->model->kernel[CPU_GEMM], height, width, width) /
+                     (side->scale * look_up(side->gemm, height, width, width)),
+                 1.0 / prices->model->threads, 1);
+}
+
 /* GEMM's time for so many flops, and a least call for each strip. */
 static double triangular_seconds(const struct side_prices *side, int m, int n, int depth)
 {

@@ -52,6 +52,8 @@ double price_update(const struct plan_prices *prices, enum plan_side side, int m
                     bool direct);
 /* What a second host thread adds to an update by taking some of its rows. */
 double price_repacking(const struct plan_prices *prices, int n, int k);
+/* The share of one thread's time that a threaded BLAS takes over calls of a supernode's size. */
+double price_team_share(const struct plan_prices *prices, int height, int width);
 double price_potrf(const struct plan_prices *prices, enum plan_side side, int n);
 double price_trsm(const struct plan_prices *prices, enum plan_side side, int m, int n);
 

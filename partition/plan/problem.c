@@ -32,6 +32,7 @@ static void price_supernode(struct problem *problem, int s, bool with_lanes)
     costs->subtree += costs->host;
     costs->longest_lane = larger_float(costs->longest_lane, costs->lane);
     problem->host_seconds += host;
+    problem->in_order_seconds += host * price_team_share(prices, height, width);
     problem->flops += flops;
     problem->entries += (double)tree_entries(tree, s);
     problem->widest = max_int(problem->widest, width);

@@ -33,7 +33,7 @@ refuses 2 'budget takes a number' accsplit calibrate --budget -1
 refuses 2 'letters s, d, c and z' accsplit calibrate --types dq
 refuses 1 'no step 198' accsplit partition "$trace" --explain 198
 refuses 1 'cannot use cuda:99' accsplit calibrate --device cuda:99
-refuses 1 'needs 1025 cores' accsplit calibrate --device pool:1024 --threads 1
+refuses 1 'needs? 1025 ' accsplit calibrate --device pool:1024 --threads 1
 refuses 1 'was imported' accsplit calibrate --refine
 printf '1 1 1 1 1\n4 2 3\n' >bad.trace
 refuses 1 'bad.trace, line 2' accsplit partition bad.trace

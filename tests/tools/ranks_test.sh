@@ -40,7 +40,8 @@ same "$(sqlite3 a.db.d/n1.db 'SELECT node, threads FROM profiles')" "n1|$(nproc)
 OMP_PROC_BIND=true as_task 0 1 --budget 0.1 >out 2>err &
 (OMP_PROC_BIND=true as_task 0 0 --budget 0.1) >first 2>&1
 wait $!
-has first 'warning: the threads of several ranks are bound to the same CPUs'
+lacks first 'warning: .*CPUs'
+same "$(sqlite3 a.db.d/n0.db 'SELECT DISTINCT threads FROM profiles')" "$(($(nproc) / 2))"
 
 # A task that fails does not leave the other waiting.
 as_task 0 1 --for absent.trace 2>err &

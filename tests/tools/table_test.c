@@ -13,8 +13,8 @@ static char *printed(enum format format, const char *columns, const char *text,
     struct table_writer table;
     table_begin(&table, stream, format, columns);
     write_text(&table, text);
-    for (int i = 1; i < table.columns; i++)
-        write_real(&table, numbers[i - 1]);
+    for (const char *comma = columns; (comma = strchr(comma + 1, ','));)
+        write_real(&table, *numbers++);
     assert_ok(table_end(&table, &error));
     fclose(stream);
     return output;

@@ -5,6 +5,11 @@
 #include "formats/analysis.h"
 #include "tools/cli/common.h"
 
+/* For a command's help. */
+#define MATRIX_FILES                                                                               \
+    "A matrix is a Matrix Market or Rutherford-Boeing file, which may be compressed or in an "     \
+    "archive."
+
 enum input_use {
     FOR_PLAN,   /* a matrix's supernodes */
     FOR_REPORT, /* those, or a trace */

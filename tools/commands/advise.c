@@ -1,176 +1,208 @@
 /* accsplit advise: whether the accelerator pays for a matrix on this node. */
-#include "base/quota.h"
-#include "device/device.h"
-#include "partition/totals.h"
 #include "tools/cli/describe.h"
-#include "tools/cli/matrix_input.h"
+#include "tools/cli/matrix_plan.h"
 #include "tools/commands/commands.h"
 
 static const struct flag flag_trace = {"trace", "FILE", "Save the trace", 0};
-static const struct flag flag_memory = {
-    "device-memory", "GB", "The accelerator's memory (default: what is free on this node's)", 0};
-
-static const enum policy_kind kinds[] = {POLICY_TUNED, POLICY_CPU, POLICY_ACC, POLICY_SUPERLU,
-                                         POLICY_THRESHOLD};
-
-struct advice {
-    struct totals totals;
-    double saved_seconds, device_bytes, start_up_seconds;
-    double factorizations; /* that repay the start-up; NaN if none do, or it is not known */
-};
 
 struct task {
     struct input input;
     struct loaded loaded;
-    double capacity_bytes; /* NaN if it is not known */
-    double factor_bytes;
-    struct advice advice[MODES][COUNT(kinds)];
+    struct advice advice[2]; /* from the trace, and then from the plan */
+    int count;
 };
 
-static double find_capacity(const struct request *request, const struct profile *profile)
+static const char *fits(const struct advice *advice, const struct way *way)
 {
-    struct device_name name;
-    struct device *device;
-    if (flag_text(request, &flag_memory) || device_name_parse(profile->device, &name, NULL))
-        return 1e9 * flag_number(request, &flag_memory, 0, 1e9, NAN);
-    if (name.kind == DEVICE_POOL)
-        return quota_available_bytes(node_root());
-    if (name.kind != DEVICE_CUDA || cuda_load(name.number, &device, NULL))
-        return NAN;
-    double bytes = device->free_bytes;
-    device->ops->close(device);
-    return bytes;
-}
-
-static accsplit_status weigh_mode(struct task *t, accsplit_options options, accsplit_error *error)
-{
-    const accsplit_model *model = t->loaded.model;
-    struct advice *advice = t->advice[options.mode];
-    for (int p = 0; p < COUNT(kinds); p++) {
-        struct policy policy = policy_of(kinds[p]);
-        TRY(policy_totals(&policy, model, t->input.trace.updates, t->input.trace.count, &options,
-                          &advice[p].totals, error));
-    }
-    for (struct advice *a = advice; a < advice + COUNT(kinds); a++) {
-        bool holds_factors = options.mode == ACCSPLIT_RESIDENT && a->totals.offloaded;
-        a->saved_seconds = advice[POLICY_CPU].totals.seconds - a->totals.seconds -
-                           larger(a->totals.return_seconds, 0);
-        a->device_bytes = a->totals.buffer_bytes + (holds_factors ? t->factor_bytes : 0);
-        a->start_up_seconds = model_has(model, ACC_CONTEXT)
-                                  ? model_start_up_seconds(model, a->totals.buffer_bytes)
-                                  : NAN;
-        a->factorizations =
-            a->saved_seconds > 0 ? ceil(a->start_up_seconds / a->saved_seconds) : NAN;
-    }
-    return ACCSPLIT_OK;
-}
-
-static const char *fits(const struct task *t, const struct advice *a)
-{
-    if (a->device_bytes > 0 && isnan(t->capacity_bytes))
+    if (way->device_bytes > 0 && isnan(advice->capacity_bytes))
         return "unknown";
-    return a->device_bytes > t->capacity_bytes ? "no" : "yes";
+    return way->device_bytes > advice->capacity_bytes ? "no" : "yes";
 }
 
-static accsplit_status print_table(const struct task *t, enum format format, accsplit_error *error)
+/* A table for people has only the columns that decide. */
+#define TABLE_COLUMNS                                                                              \
+    "factorization,mode,policy,seconds,total_seconds,speedup,offloaded_flop_share,device_bytes,fits"
+#define DATA_COLUMNS                                                                               \
+    "mode,policy,seconds,panel_return_seconds,gflop,offloaded_flop_share,device_bytes,fits,"       \
+    "factorizations_to_repay,factorization,panel_seconds,first_transfer_seconds,total_seconds,"    \
+    "host_seconds,host_threads,speedup,speedup_low,speedup_high,start_up_seconds,"                 \
+    "extrapolated_share,advised,verdict,doubts"
+
+static void write_table_row(struct table_writer *table, const struct advice *advice,
+                            const struct way *way)
+{
+    write_text(table, factorization_name(advice));
+    write_text(table, way->mode);
+    write_text(table, way->policy);
+    write_real(table, way->seconds);
+    write_real(table, way->total_seconds);
+    write_real(table, way->speedup);
+    write_real(table, way->acc_flops / larger(way->flops, 1));
+    write_real(table, way->device_bytes);
+    write_text(table, fits(advice, way));
+}
+
+static void write_data_row(struct table_writer *table, const struct advice *advice,
+                           const struct way *way, int threads)
+{
+    write_text(table, way->mode);
+    write_text(table, way->policy);
+    write_real(table, way->seconds);
+    write_real(table, way->return_seconds);
+    write_real(table, 1e-9 * way->flops);
+    write_real(table, way->acc_flops / larger(way->flops, 1));
+    write_real(table, way->device_bytes);
+    write_text(table, fits(advice, way));
+    write_real(table, way->factorizations);
+    write_text(table, factorization_name(advice));
+    write_real(table, way->panel_seconds);
+    write_real(table, way->first_transfer_seconds);
+    write_real(table, way->total_seconds);
+    write_real(table, advice->host->total_seconds);
+    write_int(table, threads);
+    write_real(table, way->speedup);
+    write_real(table, way->speedup_low);
+    write_real(table, way->speedup_high);
+    write_real(table, way->start_up_seconds);
+    write_real(table, confidence_extrapolated_share(&way->confidence));
+    write_text(table, way == advice->advised ? "yes" : "no");
+    write_text(table, verdict_name(advice->verdict));
+    write_text(table, advice->doubts);
+}
+
+static accsplit_status print_ways(const struct task *t, enum format format, accsplit_error *error)
 {
     struct table_writer table;
-    table_begin(&table, stdout, format,
-                "mode,policy,seconds,panel_return_seconds,gflop,offloaded_flop_share,device_bytes,"
-                "fits,factorizations_to_repay");
-    for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++) {
-        for (int p = 0; p < COUNT(kinds); p++) {
-            const struct advice *a = &t->advice[mode][p];
-            write_text(&table, mode_name(mode));
-            write_text(&table, policy_of(kinds[p]).name);
-            write_real(&table, a->totals.seconds);
-            write_real(&table, a->totals.return_seconds);
-            write_real(&table, 1e-9 * a->totals.flops);
-            write_real(&table, a->totals.acc_flops / larger(a->totals.flops, 1));
-            write_real(&table, a->device_bytes);
-            write_text(&table, fits(t, a));
-            write_real(&table, a->factorizations);
+    table_begin(&table, stdout, format, format == FORMAT_TABLE ? TABLE_COLUMNS : DATA_COLUMNS);
+    for (const struct advice *advice = t->advice; advice < t->advice + t->count; advice++) {
+        for (const struct way *way = advice->ways; way < advice->ways + advice->count; way++) {
+            if (format == FORMAT_TABLE)
+                write_table_row(&table, advice, way);
+            else
+                write_data_row(&table, advice, way, t->loaded.model->threads);
         }
     }
     return table_end(&table, error);
 }
 
-/* The host is given its faster way, whichever mode the accelerator is used in. */
-static void describe_verdict(const struct task *t)
+static const char *title_of(const struct advice *advice)
 {
-    const char *noun = accelerator_noun(&t->loaded.chosen.profile);
-    double host =
-        smaller(t->advice[0][POLICY_CPU].totals.seconds, t->advice[1][POLICY_CPU].totals.seconds);
-    double best_seconds = 0.95 * host;
-    int best = -1;
-    for (int mode = 0; mode < MODES; mode++) {
-        const struct advice *a = &t->advice[mode][POLICY_TUNED];
-        double seconds = t->advice[mode][POLICY_CPU].totals.seconds - a->saved_seconds;
-        if (seconds < best_seconds && !(a->device_bytes > t->capacity_bytes)) {
-            best_seconds = seconds;
-            best = mode;
-        }
-    }
-    if (!t->loaded.model->has_device) {
-        describe_line("Verdict", "stay on the host: %s",
-                      accsplit_describe(t->loaded.model, ACCSPLIT_FIELD_NO_DEVICE));
-    } else if (best < 0) {
-        describe_line(
-            "Verdict",
-            "the %s does not pay: no mode that fits its memory saves 5%% of the host's %.3g s",
-            noun, host);
-    } else {
-        double start_up = t->advice[best][POLICY_TUNED].start_up_seconds;
-        describe_line("Verdict",
-                      "the %s pays: in %s mode the updates take %.3g s, against %.3g s on the host",
-                      noun, mode_name(best), best_seconds, host);
-        if (isnan(start_up))
-            describe_line("Start-up", "not counted, since the profile does not have its cost");
-        else
-            describe_line("Start-up", "%.3g s, which %.0f factorization(s) repay", start_up,
-                          ceil(start_up / (host - best_seconds)));
-    }
+    return advice->is_cholesky ? "Cholesky" : "LU";
 }
 
+static void add_comparison(char *text, size_t size, const struct advice *advice, const char *noun)
+{
+    const struct way *best = advice->best;
+    double capacity = advice->capacity_bytes;
+    if (best)
+        text_append(text, size, ", and %s with the %s (%s to %s as fast), using %.3g GB of its memory",
+                    seconds_in_words(best->total_seconds).text, noun,
+                    ratio_in_words(best->speedup_low).text, ratio_in_words(best->speedup_high).text,
+                    1e-9 * best->device_bytes);
+    else if (advice->factor_bytes > capacity)
+        text_append(text, size, ", and no faster way fits in %.3g GB", 1e-9 * capacity);
+    else
+        text_append(text, size, ", and no part of it is faster on the %s", noun);
+}
+
+static void describe_verdict(const struct task *t, const struct advice *advice, const char *label)
+{
+    static const char *const verbs[] = {
+        [DOES_NOT_PAY] = "does not pay", [MAY_PAY] = "may pay", [PAYS] = "pays"};
+    const accsplit_model *model = t->loaded.model;
+    const char *noun = accelerator_noun(&t->loaded.chosen.profile);
+    char host[2 * NODE_TEXT];
+    char text[2048] = "stay on the host";
+    host_in_words(&t->loaded.chosen.profile, model->threads, host, sizeof host);
+    if (model->has_device)
+        TEXT_SET(text, "the %s %s", noun, verbs[advice->verdict]);
+    if (advice->verdict != DOES_NOT_PAY && advice->pays_from > 1)
+        TEXT_ADD(text, " from %.0f factorizations in one run", advice->pays_from);
+    TEXT_ADD(text, ": the whole %s factorization takes %s on %s", title_of(advice),
+             seconds_in_words(advice->host->total_seconds).text, host);
+    if (model->has_device)
+        add_comparison(text, sizeof text, advice, noun);
+    else
+        TEXT_ADD(text, "; %s", accsplit_describe(model, ACCSPLIT_FIELD_NO_DEVICE));
+    describe_line(label, "%s.", text);
+    if (*advice->doubts)
+        describe_line("", "This is unsure: %s.", advice->doubts);
+}
+
+static void describe_factors(const struct advice *advice, const char *label)
+{
+    char text[128] = "give --device-memory to see whether they fit";
+    if (!isnan(advice->capacity_bytes))
+        TEXT_SET(text, "which %s in %.3g GB",
+                 advice->factor_bytes <= advice->capacity_bytes ? "fit" : "do not fit",
+                 1e-9 * advice->capacity_bytes);
+    describe_line(label, "%.4g Gflop%s, and factors of %s%s %s", 1e-9 * advice->ways->flops,
+                  advice->is_planned ? "" : " in updates", bytes_in_words(advice->factor_bytes).text,
+                  isnan(advice->capacity_bytes) ? ";" : ",", text);
+}
+
+/* Cholesky comes last in the rows, and first here: it is what a definite matrix would get. */
 static void describe(const struct task *t)
 {
+    const struct advice *first = &t->advice[t->count - 1];
+    char text[256];
     describe_line("Profile", "%s (%s), type %c", t->loaded.chosen.profile.name,
                   t->loaded.chosen.profile.device, t->loaded.model->type);
-    describe_line("Updates", "%zu, with %.4g Gflop", t->input.trace.count,
-                  1e-9 * t->advice[0][0].totals.flops);
-    if (isnan(t->capacity_bytes))
-        describe_line("Factors", "%.3g GB; give --device-memory to see whether they fit",
-                      1e-9 * t->factor_bytes);
-    else
-        describe_line("Factors", "%.3g GB, which %s in %.3g GB", 1e-9 * t->factor_bytes,
-                      t->factor_bytes <= t->capacity_bytes ? "fit" : "do not fit",
-                      1e-9 * t->capacity_bytes);
-    describe_verdict(t);
+    if (t->input.matrix.is_matrix) {
+        matrix_in_words(&t->input.matrix, text, sizeof text);
+        describe_line("Matrix", "%s", text);
+    }
+    for (const struct advice *advice = t->advice; advice <= first; advice++)
+        describe_factors(advice, title_of(advice));
+    describe_verdict(t, first, "Verdict");
+    if (t->count > 1)
+        describe_verdict(t, t->advice, "As LU");
+    if (first->verdict != DOES_NOT_PAY && first->best && !isnan(first->best->start_up_seconds))
+        describe_line("Start-up", "%s once in each run, beyond those times",
+                      seconds_in_words(first->best->start_up_seconds).text);
     putchar('\n');
+}
+
+static void warn(const struct task *t, int threads)
+{
+    const struct analysis *matrix = &t->input.matrix;
+    if (threads && threads != t->loaded.model->threads)
+        say("--threads %d cannot be priced: the host is the %d threads that the profile timed",
+            threads, t->loaded.model->threads);
+    if (matrix->is_matched)
+        say("%s has %lld zeros on its diagonal, so its rows were matched first", t->input.name,
+            (long long)matrix->missing_diagonal);
+    if (matrix->unmatched)
+        say("%s is singular: any order of its rows leaves %lld zeros on the diagonal", t->input.name,
+            (long long)matrix->unmatched);
+    for (const struct advice *advice = t->advice; advice < t->advice + t->count; advice++) {
+        if (*advice->derived)
+            say("%s: %s", title_of(advice), advice->derived);
+        warn_of_prices(title_of(advice), advice->is_timed_whole, &advice->advised->confidence);
+    }
+    say("ordering, solves and communication between ranks are not counted");
 }
 
 static accsplit_status advise(const struct request *request, struct task *t, accsplit_error *error)
 {
     accsplit_selection selection = request_selection(request);
-    accsplit_options options = request_options(request);
     enum format format = request_format(request);
+    request_capacity(request);
     TRY(input_read(request, FOR_ADVICE, flag_text(request, &flag_trace), &t->input, error));
     selection.type = input_type(request, &t->input);
     TRY(loaded_open(&selection, &t->loaded, error));
-    t->capacity_bytes = find_capacity(request, &t->loaded.chosen.profile);
-    for (size_t i = 0; i < t->input.trace.count; i++)
-        t->factor_bytes += panel_bytes(selection.type, &t->input.trace.updates[i]);
-    for (options.mode = 0; options.mode < (accsplit_mode)MODES; options.mode++)
-        TRY(weigh_mode(t, options, error));
+    double capacity = find_capacity(request, &t->loaded);
+    if (t->input.trace.count)
+        TRY(advise_on_trace(t->loaded.model, &t->input.trace, request_options(request).triangular,
+                            capacity, &t->advice[t->count++], error));
+    accsplit_structure structure = analysis_structure(&t->input.matrix);
+    if (structure.supernodes)
+        TRY(advise_on_supernodes(t->loaded.model, &structure, capacity, &t->advice[t->count++],
+                                 error));
+    warn(t, selection.threads);
     if (format == FORMAT_TABLE)
         describe(t);
-    TRY(print_table(t, format, error));
-    const char *caveat = "Only the updates are counted, not panel factorization or communication.";
-    if (format == FORMAT_TABLE)
-        printf("\n%s\n", caveat);
-    else
-        say("%s", caveat);
-    return ACCSPLIT_OK;
+    return print_ways(t, format, error);
 }
 
 static accsplit_status run(const struct request *request, accsplit_error *error)
@@ -184,12 +216,13 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
 
 const struct command command_advise = {
     .name = "advise",
-    .arguments = "MATRIX.mtx|TRACE",
+    .arguments = "MATRIX|TRACE",
     .summary = "Say whether the accelerator pays for a matrix",
-    .details =
-        "A matrix goes through SuperLU_DIST's own analysis. A complex one is priced as type z "
-        "unless --type is given. For a compressed file, pipe it in and name - instead.",
-    .flags = {PROFILE_FLAGS, &flag_format, &flag_grid, &flag_trace, &flag_memory},
+    .details = "A matrix is priced as LU through SuperLU_DIST's analysis. If it is symmetric with "
+               "a positive diagonal, it is also priced as a planned Cholesky factorization. A "
+               "complex one is type z unless --type is given. " MATRIX_FILES,
+    .flags = {PROFILE_FLAGS, &flag_format, &flag_grid, &flag_triangular, &flag_trace,
+              &flag_device_memory},
     .least_arguments = 1,
     .most_arguments = 1,
     .run = run};

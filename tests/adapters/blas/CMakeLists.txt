@@ -1,12 +1,6 @@
-if(NOT ACCSPLIT_HAS_SHIM)
-  return()
-endif()
-if(ACCSPLIT_HAS_CUDA)
-  accsplit_test(offload_test.c accsplit_offload accsplit_cuda_double)
-endif()
 
-# The rest load our libraries into programs that are built without a sanitizer.
-if(ACCSPLIT_SANITIZE)
+# These load our libraries into programs that are built without a sanitizer.
+if(ACCSPLIT_SANITIZE OR NOT ACCSPLIT_HAS_SHIM)
   return()
 endif()
 add_executable(test.gemm_caller gemm_caller.c)

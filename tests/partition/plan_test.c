@@ -1,0 +1,163 @@
+/* The planner, scored by an event simulator on simulated nodes. */
+#include "tests/support/plan_simulator.h"
+#include "tests/support/structures.h"
+#include "tests/support/support.h"
+
+static accsplit_model *models[PLAN_MACHINES];
+static struct structure grids[3];
+
+static int set_up(void **state)
+{
+    (void)state;
+    for (int i = 0; i < PLAN_MACHINES; i++)
+        models[i] = plan_machine_model(&plan_machines[i], true);
+    grids[0] = grid_structure(24, 24, 24, 24);
+    grids[1] = grid_structure(48, 48, 48, 24);
+    grids[2] = grid_structure(400, 400, 1, 16);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    for (int i = 0; i < PLAN_MACHINES; i++)
+        accsplit_close(models[i]);
+    for (int i = 0; i < COUNT(grids); i++)
+        structure_free(&grids[i]);
+    return 0;
+}
+
+static struct simulated_plan simulated(int machine, const struct structure *structure,
+                                       accsplit_plan_policy policy)
+{
+    return plan_and_simulate(&plan_machines[machine], models[machine], &structure->arrays,
+                             (accsplit_plan_options){.policy = policy});
+}
+
+TEST(no_other_policy_is_faster_and_the_prediction_holds)
+{
+    for (int i = 0; i < PLAN_MACHINES * COUNT(grids); i++) {
+        int machine = i % PLAN_MACHINES;
+        struct simulated_plan best = simulated(machine, &grids[i / PLAN_MACHINES], ACCSPLIT_PLAN_BEST);
+        double rival = INFINITY;
+        for (accsplit_plan_policy policy = ACCSPLIT_PLAN_CPU; policy <= ACCSPLIT_PLAN_SSIDS; policy++)
+            rival = smaller(rival, simulated(machine, &grids[i / PLAN_MACHINES], policy).seconds);
+        print_message("%s, grid %d: %.3f of the best rival, predicted %.3f\n", plan_machines[machine].name,
+                      i / PLAN_MACHINES, best.seconds / rival, best.predicted.seconds / best.seconds);
+        assert_between(best.seconds, best.predicted.bound_seconds, 1.03 * rival);
+        assert_near(best.predicted.seconds, best.seconds, 0.15);
+    }
+}
+
+TEST(small_trees_are_near_the_best_choice_of_sides)
+{
+    uint64_t random = 8;
+    for (int i = 0; i < 16; i++) {
+        int machine = i % PLAN_MACHINES;
+        struct structure tree = random_structure(&random, 3 + i % 5, 2000);
+        assert_between(simulated(machine, &tree, ACCSPLIT_PLAN_BEST).seconds, 0,
+                       1.05 * simulate_best_sides(&plan_machines[machine], models[machine], &tree.arrays));
+        structure_free(&tree);
+    }
+}
+
+TEST(a_quarter_of_the_memory_is_kept_to_and_keeps_half_of_the_saving)
+{
+    double host = simulated(LIKE_H200, &grids[1], ACCSPLIT_PLAN_CPU).seconds;
+    struct simulated_plan all = simulated(LIKE_H200, &grids[1], ACCSPLIT_PLAN_BEST);
+    struct simulated_plan quarter = simulated(LITTLE_MEMORY, &grids[1], ACCSPLIT_PLAN_BEST);
+    assert_between(all.seconds, 0, host / 2);
+    assert_between(quarter.predicted.device[0].peak_bytes, 1, all.predicted.factor_bytes / 4);
+    assert_between(host - quarter.seconds, (host - all.seconds) / 2, host);
+}
+
+TEST(a_plan_that_stays_on_the_host_says_why)
+{
+    accsplit_model *model = plan_machine_model(&plan_machines[LIKE_H200], false);
+    struct structure tiny = grid_structure(3, 3, 1, 4);
+    accsplit_plan_summary plan =
+        plan_and_simulate(plan_machines, model, &tiny.arrays, (accsplit_plan_options){0}).predicted;
+    assert_true(!plan.devices && strstr(plan.why_host, "round trip") && strstr(plan.derived, "GEMM"));
+    model->kernel[ACC_CONTEXT].samples = 1;
+    model->kernel[ACC_CONTEXT].table[0] = 10;
+    for (int repeats = 1; repeats <= 10000; repeats *= 10000) {
+        plan = plan_and_simulate(plan_machines, model, &grids[1].arrays,
+                                 (accsplit_plan_options){.factorizations = repeats}).predicted;
+        assert_int_equal(plan.devices, repeats > 1);
+        assert_int_equal(strstr(plan.why_host, "start-up") != NULL, repeats == 1);
+    }
+    structure_free(&tiny);
+    accsplit_close(model);
+}
+
+TEST(the_same_input_gives_the_same_plan_in_either_width_of_index)
+{
+    const struct structure *wide = &grids[0];
+    size_t count = (size_t)wide->count + 1;
+    int32_t *narrow = calloc(2 * count + (size_t)wide->start[wide->count], sizeof *narrow);
+    require(narrow, "out of memory");
+    for (size_t i = 0; i < count; i++) {
+        narrow[i] = (int32_t)wide->first[i];
+        narrow[count + i] = (int32_t)wide->start[i];
+    }
+    for (int64_t i = 0; i < wide->start[wide->count]; i++)
+        narrow[2 * count + (size_t)i] = (int32_t)wide->rows[i];
+    accsplit_structure arrays = {wide->count, 0, narrow, narrow + count, narrow + 2 * count, {0}};
+    accsplit_plan *plans[2];
+    assert_ok(accsplit_plan_make(models[0], &wide->arrays, NULL, &plans[0], &error));
+    assert_ok(accsplit_plan_make(models[0], &arrays, NULL, &plans[1], &error));
+    assert_int_equal(accsplit_plan_summarize(plans[0])->steps, accsplit_plan_summarize(plans[1])->steps);
+    for (int64_t i = 0; accsplit_plan_step(plans[0], i); i++)
+        assert_true(accsplit_plan_step(plans[0], i)->end_seconds == accsplit_plan_step(plans[1], i)->end_seconds);
+    assert_true(accsplit_plan_matches(plans[1], &arrays));
+    narrow[2 * count + 30]++;
+    assert_false(accsplit_plan_matches(plans[1], &arrays));
+    accsplit_plan_free(plans[0]);
+    accsplit_plan_free(plans[1]);
+    free(narrow);
+}
+
+TEST(chains_forests_one_block_and_a_million_supernodes_are_planned)
+{
+    struct structure shapes[] = {chain_structure(1000000, 1000000), chain_structure(1000000, 3),
+                                 chain_structure(1000, 1), grid_structure(2, 2, 2, 8),
+                                 grid_structure(20, 20, 20, 8000), chain_structure(0, 1)};
+    for (int i = 0; i < COUNT(shapes); i++) {
+        struct simulated_plan plan = simulated(LIKE_H200, &shapes[i], ACCSPLIT_PLAN_BEST);
+        assert_int_equal(plan.predicted.supernodes, shapes[i].count);
+        assert_between(plan.predicted.steps, shapes[i].count > 0, 20000);
+        structure_free(&shapes[i]);
+    }
+}
+
+TEST(a_structure_that_is_no_tree_is_refused_by_its_supernode)
+{
+    static const struct {
+        int32_t first[5], start[5], rows[9];
+        const char *words;
+    } wrong[] = {{{0, 1, 2, 3, 4}, {0, 3, 5, 7, 8}, {0, 1, 3, 1, 2, 2, 3, 3}, "supernode 0"},
+                 {{0, 1, 2, 3, 4}, {0, 1, 4, 6, 7}, {0, 1, 3, 2, 2, 3, 3}, "supernode 1"},
+                 {{0, 1, 2, 3, 4}, {0, 1, 2, 4, 5}, {0, 1, 2, 4, 3}, "supernode 2"},
+                 {{0, 1, 2, 3, 4}, {0, 1, 2, 3, 4}, {0, 1, 2, 2}, "supernode 3"},
+                 {{0, 1, 1, 3, 4}, {0, 1, 1, 3, 4}, {0, 1, 2, 3}, "supernode 1"}};
+    for (int i = 0; i < COUNT(wrong); i++) {
+        accsplit_plan *plan;
+        accsplit_structure arrays = {4, 4, wrong[i].first, wrong[i].start, wrong[i].rows, {0}};
+        assert_fails(accsplit_plan_make(models[0], &arrays, NULL, &plan, &error), ACCSPLIT_INVALID, wrong[i].words);
+        assert_null(plan);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_other_policy_is_faster_and_the_prediction_holds),
+        cmocka_unit_test(small_trees_are_near_the_best_choice_of_sides),
+        cmocka_unit_test(a_quarter_of_the_memory_is_kept_to_and_keeps_half_of_the_saving),
+        cmocka_unit_test(a_plan_that_stays_on_the_host_says_why),
+        cmocka_unit_test(the_same_input_gives_the_same_plan_in_either_width_of_index),
+        cmocka_unit_test(chains_forests_one_block_and_a_million_supernodes_are_planned),
+        cmocka_unit_test(a_structure_that_is_no_tree_is_refused_by_its_supernode),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}

@@ -1,0 +1,77 @@
+/* What the commands that take a matrix share. */
+#include "tools/cli/matrix_plan.h"
+
+const struct flag flag_device_memory = {
+    "device-memory", "GB", "The accelerator's memory (default: what is free on this node's)", 0};
+const struct flag flag_factorizations = {
+    "factorizations", "N", "Count start-up, shared by N factorizations (default: leave it out)", 0};
+
+double request_capacity(const struct request *request)
+{
+    return 1e9 * flag_number(request, &flag_device_memory, 0, 1e9, NAN);
+}
+
+double find_capacity(const struct request *request, const struct loaded *loaded)
+{
+    if (request_device(request).kind == DEVICE_NONE)
+        return 0;
+    double asked = request_capacity(request);
+    return isnan(asked) ? advice_capacity_bytes(loaded->chosen.profile.device) : asked;
+}
+
+accsplit_plan_options request_plan_options(const struct request *request,
+                                           const struct loaded *loaded, double capacity_bytes)
+{
+    accsplit_plan_options options = {
+        .threads = request_selection(request).threads,
+        .device_bytes = plan_device_bytes(capacity_bytes),
+        .factorizations = flag_int(request, &flag_factorizations, 1, INT_MAX, 0)};
+    if (options.threads && options.threads != loaded->model->threads)
+        say("the plan is for %d threads, each priced as one of the %d that the profile timed",
+            options.threads, loaded->model->threads);
+    if (options.factorizations && loaded->model->has_device &&
+        !model_has(loaded->model, ACC_CONTEXT))
+        say("start-up is not counted, since the profile lacks its cost");
+    return options;
+}
+
+void warn_of_prices(const char *subject, bool is_timed_whole, const struct confidence *confidence)
+{
+    double share = confidence_extrapolated_share(confidence);
+    if (!is_timed_whole)
+        say("%s: whole updates were never timed, only their kernels, so real times may be several "
+            "times longer; %s of the time is extrapolated",
+            subject, share_in_words(share).text);
+    else if (share >= 0.05)
+        say("%s: %s of the time is extrapolated beyond what was measured", subject,
+            share_in_words(share).text);
+}
+
+void warn_of_plan(const struct input *input, const accsplit_model *model, const accsplit_plan *plan)
+{
+    const char *derived = accsplit_plan_summarize(plan)->derived;
+    struct confidence confidence = confidence_of_plan(model, plan);
+    if (!input->matrix.is_symmetric)
+        say("%s is not %s, so the plan is for the pattern of A + A^T", input->name,
+            input->matrix.is_complex ? "Hermitian" : "symmetric");
+    if (*derived)
+        say("%s", derived);
+    warn_of_prices("the plan", plan_is_timed_whole(model), &confidence);
+}
+
+void matrix_in_words(const struct analysis *matrix, char *text, size_t size)
+{
+    text_format(text, size, "order %lld, %lld entries, %s%s%s", (long long)matrix->order,
+                (long long)matrix->entries, matrix->is_symmetric ? "" : "not ",
+                matrix->is_complex ? "Hermitian" : "symmetric",
+                matrix->has_values ? "" : ", a pattern");
+}
+
+void host_in_words(const struct profile *profile, int threads, char *text, size_t size)
+{
+    text_format(text, size, "%d thread%s of ", threads, threads == 1 ? "" : "s");
+    if (*profile->cpu)
+        text_append(text, size, "%s", profile->cpu);
+    else
+        text_append(text, size, "the host in profile '%s'", profile->name);
+}

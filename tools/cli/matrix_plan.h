@@ -1,0 +1,28 @@
+/* What the commands that take a matrix share: its plans, and the caveats on their prices. */
+#ifndef TOOLS_CLI_MATRIX_PLAN_H
+#define TOOLS_CLI_MATRIX_PLAN_H
+
+#include "evaluate/advice.h"
+#include "tools/cli/matrix_input.h"
+
+extern const struct flag flag_device_memory, flag_factorizations;
+
+/* --device-memory in bytes, or NaN. It exits on wrong usage, so call it before any long work. */
+double request_capacity(const struct request *request);
+
+/* The same if it was given; else what is free on this node's accelerator, or NaN. */
+double find_capacity(const struct request *request, const struct loaded *loaded);
+
+/* From --threads, --factorizations and --device none. It warns of threads that were not timed. */
+accsplit_plan_options request_plan_options(const struct request *request,
+                                           const struct loaded *loaded, double capacity_bytes);
+
+/* Says on standard error what the profile lacks, and how much of the time is extrapolated. */
+void warn_of_prices(const char *subject, bool is_timed_whole, const struct confidence *confidence);
+void warn_of_plan(const struct input *input, const accsplit_model *model, const accsplit_plan *plan);
+
+/* Such as "order 32768, 223232 entries, symmetric", and "16 threads of Some CPU". */
+void matrix_in_words(const struct analysis *matrix, char *text, size_t size);
+void host_in_words(const struct profile *profile, int threads, char *text, size_t size);
+
+#endif
