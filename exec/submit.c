@@ -113,7 +113,8 @@ static bool choose_tuned(struct submission *s)
     struct share share = acc_share(s);
     double saving = larger(s->alone.cpu_seconds + s->task->host_busy_seconds - s->split.seconds, 0);
     bool is_resident = s->task->mode == ACCSPLIT_RESIDENT;
-    if (executor_can_afford(exec, saving, is_resident ? offload_fetch_seconds(exec, &share) : 0))
+    double fetching = is_resident ? s->options.cpu_scale * offload_fetch_seconds(exec, &share) : 0;
+    if (executor_can_afford(exec, saving, larger(fetching, 0)))
         return true;
     s->split.reason = exec->may_start ? ACCSPLIT_REASON_HOST_FASTER : ACCSPLIT_REASON_NO_DEVICE;
     return false;

@@ -187,7 +187,8 @@ static void submit(struct forest *forest, const struct packed *p, int l_part, in
                           .l = l->values + skipped * type_bytes(forest->type),
                           .u = u->values,
                           .ldl = l->rows,
-                          .ldu = u->depth};
+                          .ldu = u->depth,
+.buffer_bytes = forest->settings.options.buffer_bytes};
     accsplit_split split;
     if (l_part == LOOK_AHEAD || u_part == LOOK_AHEAD)
         task.next_u_blocks = u->count;

@@ -26,6 +26,7 @@ struct problem {
     double in_order_seconds;
     double flops, entries;
     int widest, tallest;
+    int levels; /* supernodes on the longest path to a root, which go one after another */
 };
 
 accsplit_status problem_open(struct problem *problem, const struct tree *tree,

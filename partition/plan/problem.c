@@ -36,6 +36,7 @@ static void price_supernode(struct problem *problem, int s, bool with_lanes)
     problem->flops += flops;
     problem->entries += (double)tree_entries(tree, s);
     problem->widest = max_int(problem->widest, width);
+    problem->levels = max_int(problem->levels, tree->level[s] + 1);
     problem->tallest = max_int(problem->tallest, height);
 }
 
@@ -80,9 +81,5 @@ double problem_bound(const struct problem *problem)
         rate += device->peak_flops / smaller(device->small, device->large);
         least = smaller(least, price_potrf(&problem->prices, ON_DEVICE, 1));
     }
-    /* Supernodes on the longest path to a root are factored one after another. */
-    int levels = 0;
-    for (int s = 0; s < problem->tree->count; s++)
-        levels = max_int(levels, problem->tree->level[s] + 1);
-    return larger(problem->flops / rate, levels * least);
+    return larger(problem->flops / rate, problem->levels * least);
 }

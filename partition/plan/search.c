@@ -78,7 +78,7 @@ static bool turn(const struct problem *problem, struct recipe *recipe, enum knob
     int width = recipe->width;
     switch (knob) {
     case KNOB_WIDTH:
-        while (!up && recipe->width / 2 >= problem->widest)
+        while (!up && recipe->width / 2 >= max_int(problem->widest, 1))
             recipe->width /= 2;
         recipe->width = up ? 2 * width : recipe->width / 2;
         return up ? width < min_int(problem->widest, MOST_WIDTH) : recipe->width >= LEAST_WIDTH;
@@ -209,7 +209,8 @@ static void search_shared(struct search *search)
         struct recipe top_only = first_recipe(problem, PLACE_HOST, PLACE_EARLIEST);
         top_only.subtrees_first = false;
         try_recipe(search, top_only);
-        try_recipe(search, first_recipe(problem, PLACE_DEVICE, PLACE_DEVICE));
+        if (problem->levels * problem->prices.launch_seconds < search->best_seconds)
+            try_recipe(search, first_recipe(problem, PLACE_DEVICE, PLACE_DEVICE));
     }
     refine(search);
     for (unsigned char side = 0; side < PLAN_SIDES && problem->tree->count <= MOST_FLIPPED; side++)

@@ -14,7 +14,7 @@ for solver in test.mumps_poisson "mpirun -n 2 test.superlu_poisson"; do
     read -ra command <<<"$solver 14"
     solves "${command[@]}"
     solves accsplit run --device pool:1 --force 0.5 -- "${command[@]}"
-    has err 'pool: [0-9]+ GEMM calls and [1-9][0-9]+ split'
+    has err 'on the pool and [1-9][0-9]+ shared'
 done
 solves mpirun -n 2 accsplit run --device pool:1 --force 1 -- test.superlu_poisson 10
 same "$(grep -c 'pool: [1-9]' err)" 2

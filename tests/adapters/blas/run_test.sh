@@ -11,7 +11,7 @@ for share in 1 0.4; do
     lacks err 'nothing was offloaded'
 done
 # Of five times 81 calls, a child of a process that has started CUDA offloads none.
-has err '(pool: 0 GEMM calls and 405|accelerator: 0 GEMM calls and 324) split'
+has err 'GEMM: 0 calls on the host, 0 on the (pool and 405|accelerator and 324) shared'
 
 exits 42 accsplit run test.gemm_caller
 has err 'host: 405 GEMM calls'

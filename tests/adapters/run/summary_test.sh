@@ -67,6 +67,6 @@ ok accsplit run --observe --profile absent ./large
 has err "no saving was estimated: .*absent"
 
 ok accsplit run --device pool:1 --profile slow ./large
-has err 'pool: [0-9] GEMM calls and [0-9] split ones, [1-9]'
+has err 'GEMM: .* Gflop on the host and [1-9][0-9.]* on the pool'
 has err 'GEMM: [0-9.e-]+ s reached; an estimated [0-9.e-]+ s (saved|lost)'
 lacks err 'nothing was offloaded|GPU'

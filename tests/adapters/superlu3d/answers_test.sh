@@ -7,7 +7,7 @@ agrees_everywhere
 
 # These tests would notice a lost update.
 ok env LD_PRELOAD="$BUILD/lib/libtest.superlu3d_skip.so" test.superlu3d 14
-has out 'error .*e-0[1-3]'
+has out 'error [0-9.]+e[-+]0[0-3] '
 
 solves accsplit run --device none -- test.superlu3d -d 0.6 -r 2 16
 has err 'SuperLU_DIST: 2 factorizations on the host and 0 with'
