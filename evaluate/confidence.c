@@ -39,10 +39,14 @@ static void add_call(void *context, const accsplit_call *call)
     enum kernel gemm = !step->on_host                     ? ACC_GEMM
                        : model_has(model, CPU_BLOCK_GEMM) ? CPU_BLOCK_GEMM
                                                           : CPU_GEMM;
+    enum kernel update = step->on_host ? CPU_PANEL_UPDATE : ACC_PANEL_UPDATE;
     enum kernel kernel = gemm;
     accsplit_shape shape = {.m = call->m, .n = call->n, .k = call->k};
     if (call->kind == ACCSPLIT_CALL_SCATTER) {
         kernel = step->on_host ? CPU_SCATTER : ACC_SCATTER;
+    } else if (call->k && model_has(model, update)) {
+        kernel = update;
+        shape.m = max_int(call->m - call->n + 1, 1);
     } else if (call->kind == ACCSPLIT_CALL_POTRF) {
         kernel = step->on_host ? CPU_BLOCK_POTRF : ACC_POTRF;
         shape.m = shape.k = call->n;

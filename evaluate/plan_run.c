@@ -51,6 +51,9 @@ static accsplit_status run_round(struct runner *r, accsplit_exec *exec, const ac
     accsplit_cholesky *cholesky;
     accsplit_status status = accsplit_cholesky_open(exec, plan, &cholesky, error);
     double spent = 0;
+    /* A device's first run also loads its kernels and faults its memory in, which is start-up. */
+    if (!status && accsplit_plan_summarize(plan)->devices)
+        status = factor_once(r, cholesky, &(double){0}, error);
     for (int repeat = 0; !status && repeat < MOST_REPEATS && spent < ROUND_SECONDS; repeat++) {
         double seconds = 0;
         status = factor_once(r, cholesky, &seconds, error);

@@ -23,6 +23,9 @@ struct point kernel_point(enum kernel kernel, const accsplit_shape *shape)
         point.at[0] = shape->n;
     if (kernel_has(kernel, SQUARE))
         point.at[1] = shape->n;
+    /* A trapezoid goes by its mean height, in which its time is linear. */
+    if (kernel == CPU_PANEL_UPDATE || kernel == ACC_PANEL_UPDATE)
+        point.at[1] += floor(shape->n / 2.0);
     if (kernel == ACC_SCATTER) {
         int block = shape->block ? shape->block : DEFAULT_BLOCK;
         float pairs = (float)(ceil_div(shape->m, block) * ceil_div(shape->n, block));

@@ -137,7 +137,7 @@ double device_piece_seconds(const struct draft *draft, const struct piece *piece
     *missing_bytes = 0;
     double seconds = batched_seconds(draft, piece) / prices->lanes;
     if (seconds > 0)
-        return seconds;
+        return seconds + price_batched_source(prices);
     struct panel_range range = piece_panels(draft, piece);
     for (int index = range.first; index < range.end; index++) {
         int k = panel_at(draft, piece->source, index).width;
@@ -209,7 +209,7 @@ static void apply_batch(struct draft *draft, struct stay *stay)
     if (!step)
         return;
     step->batch = true;
-    step->seconds = price_batch(&draft->problem->prices, sum, longest);
+    step->seconds = price_batch(&draft->problem->prices, sum, longest) + (step->end - step->first) * price_batched_source(&draft->problem->prices);
     draft->schedule.index_bytes += PLAN_DESCRIPTOR_BYTES * (size_t)(1 + step->end - step->first);
     stay->open = -1;
 }

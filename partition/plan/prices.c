@@ -50,7 +50,7 @@ double price_update(const struct plan_prices *prices, enum plan_side on, int m, 
                     bool direct)
 {
     const struct side_prices *side = &prices->side[on];
-    double seconds = side->update ? look_up(side->update, m - n + 1, n, k)
+    double seconds = side->update ? look_up(side->update, m - n + 1 + n / 2, n, k)
                                   : trapezoid_seconds(side, m, n, k);
     if (side->update && direct)
         seconds = larger(seconds - scatter_seconds(side, m - n / 2, n), seconds / 2);
@@ -172,7 +172,7 @@ static void find_extremes(struct side_prices *side)
                 side->peak_flops = larger(side->peak_flops, 2.0 * m * n * (k - 1) / seconds);
                 if (side->update)
                     side->peak_flops =
-                        larger(side->peak_flops, update_flops(m + n - 1, n, k - 1) /
+                        larger(side->peak_flops, 2.0 * m * n * (k - 1) /
                                                      look_up(side->update, m, n, k - 1));
             }
     side->least_seconds = look_up(side->gemm, 1, 1, 1);

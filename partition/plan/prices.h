@@ -73,6 +73,13 @@ static inline double price_batch(const struct plan_prices *prices, double sum, d
     return 2 * prices->launch_seconds + larger(sum / prices->lanes, longest);
 }
 
+/* Every lane that shares a panel looks at each of its sources, which is a few loads. */
+static inline double price_batched_source(const struct plan_prices *prices)
+{
+    enum { LOOKS_PER_LAUNCH = 32 };
+    return prices->lane_factor * prices->launch_seconds / LOOKS_PER_LAUNCH;
+}
+
 double price_fill(const struct plan_prices *prices, double bytes);
 double price_copy(const struct plan_prices *prices, double bytes);
 double price_transfer(const struct plan_prices *prices, bool to_device, double bytes);

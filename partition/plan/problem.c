@@ -71,6 +71,14 @@ void problem_close(struct problem *problem)
     free(problem->costs);
 }
 
+static double least_byte_seconds(const struct problem *problem)
+{
+    double least = INFINITY;
+    for (int64_t bytes = 1 << 10; bytes <= 1 << 30; bytes *= 4)
+        least = smaller(least, price_fill(&problem->prices, (double)bytes) / (double)bytes);
+    return least;
+}
+
 double problem_bound(const struct problem *problem)
 {
     const struct side_prices *host = &problem->prices.side[ON_HOST];
@@ -81,5 +89,8 @@ double problem_bound(const struct problem *problem)
         rate += device->peak_flops / smaller(device->small, device->large);
         least = smaller(least, price_potrf(&problem->prices, ON_DEVICE, 1));
     }
-    return larger(problem->flops / rate, problem->levels * least);
+    /* Every entry is filled on the host. */
+    double filling = problem->entries * problem->prices.entry_bytes * least_byte_seconds(problem);
+    double shared = (problem->flops + filling * host->peak_flops / smaller(host->small, host->large)) / rate;
+    return larger(larger(shared, filling / problem->threads), problem->levels * least);
 }

@@ -10,9 +10,9 @@ enum {
     MOST_WIDTH = 2048,
     RUNS_PER_WORKER = 16,
     WAKES_PER_RUN = 32,
-    /* Ordering a matrix takes microseconds for each column, and drafting a piece about a hundredth
-     * of that. So this much work on each search keeps planning slight beside the analysis. */
-    WORK_PER_COLUMN = 1,
+    /* Ordering a matrix takes microseconds for each column, and drafting a piece about a tenth of
+     * that. So this much work on each search keeps planning slight beside the analysis. */
+    COLUMNS_PER_WORK = 8,
     LEAST_WORK = 4000,
     /* On so few supernodes, the rough clocks mislead and each choice of a side counts. */
     MOST_FLIPPED = 12
@@ -121,7 +121,7 @@ static void start_over(struct search *search)
 {
     search->recipe_seconds = INFINITY;
     search->work_limit =
-        search->draft.work + LEAST_WORK + WORK_PER_COLUMN * (size_t)search->problem->tree->columns;
+        search->draft.work + LEAST_WORK + (size_t)search->problem->tree->columns / COLUMNS_PER_WORK;
 }
 
 static struct recipe first_recipe(const struct problem *problem, enum placing runs,
@@ -204,7 +204,9 @@ static void search_shared(struct search *search)
 {
     const struct problem *problem = search->problem;
     start_over(search);
+    size_t before = search->draft.work;
     try_recipe(search, first_recipe(problem, PLACE_EARLIEST, PLACE_EARLIEST));
+    size_t first_work = search->draft.work - before;
     if (problem->prices.linked) {
         struct recipe top_only = first_recipe(problem, PLACE_HOST, PLACE_EARLIEST);
         top_only.subtrees_first = false;
@@ -213,6 +215,9 @@ static void search_shared(struct search *search)
             try_recipe(search, first_recipe(problem, PLACE_DEVICE, PLACE_DEVICE));
     }
     refine(search);
+    /* A tree that is quick to draft has time for a second start, where the first one lost. */
+    if (problem->prices.linked && first_work < LEAST_WORK && search->recipe.panels != PLACE_DEVICE)
+        search_from(search, first_recipe(problem, PLACE_DEVICE, PLACE_DEVICE));
     for (unsigned char side = 0; side < PLAN_SIDES && problem->tree->count <= MOST_FLIPPED; side++)
         search_flips(search, side);
 }

@@ -7,39 +7,39 @@ enum { DEVICE_WORKERS = 3 };
 
 /* ---- What a step truly takes ---- */
 
+enum { MOST_BATCHES = 4096 };
+
 struct step_cost {
     const struct plan_machine *machine;
-    bool on_device;
+    bool on_device, is_on_panel;
     double seconds;
-    /* The open batch: all its work, and that of its latest and its slowest supernode. */
-    int batch, supernode;
-    double work, latest, slowest;
+    int supernode, batches;
+    double latest; /* that supernode's work so far */
+    /* All of each batch's work, and that of its slowest supernode. */
+    struct {
+        double work, slowest;
+    } *batch;
 };
-
-static void close_batch(struct step_cost *cost)
-{
-    if (cost->batch)
-        cost->seconds += 2 * cost->machine->launch_seconds +
-                         larger(cost->work / cost->machine->multiprocessors, cost->slowest);
-    cost->batch = 0;
-    cost->work = cost->latest = cost->slowest = 0;
-}
 
 static void add_call(void *context, const accsplit_call *call)
 {
     struct step_cost *cost = context;
-    if (call->batch != cost->batch)
-        close_batch(cost);
     if (!cost->on_device || !call->batch) {
         cost->seconds += true_call_seconds(cost->machine, cost->on_device, call);
         return;
     }
+    require(call->batch < MOST_BATCHES, "a step has %d batches", call->batch);
+    cost->batch = cost->batch ? cost->batch : calloc(MOST_BATCHES, sizeof *cost->batch);
+    require(cost->batch, "out of memory");
     double seconds = true_batched_seconds(cost->machine, call);
-    cost->latest = seconds + (call->supernode == cost->supernode ? cost->latest : 0);
-    cost->slowest = larger(cost->slowest, cost->latest);
-    cost->work += seconds;
-    cost->batch = call->batch;
+    /* A large panel is spread over the multiprocessors, each of which looks at every source. */
+    cost->seconds += cost->is_on_panel ? 5e-8 : 0;
+    bool follows = call->supernode == cost->supernode && !cost->is_on_panel;
+    cost->latest = seconds + (follows ? cost->latest : 0);
     cost->supernode = call->supernode;
+    cost->batches = max_int(cost->batches, call->batch);
+    cost->batch[call->batch].slowest = larger(cost->batch[call->batch].slowest, cost->latest);
+    cost->batch[call->batch].work += seconds;
 }
 
 static double step_seconds(const struct plan_machine *machine, const accsplit_plan *plan, int index)
@@ -47,9 +47,13 @@ static double step_seconds(const struct plan_machine *machine, const accsplit_pl
     const accsplit_step *step = accsplit_plan_step(plan, index);
     if (step->kind == ACCSPLIT_STEP_SEND || step->kind == ACCSPLIT_STEP_RECEIVE)
         return true_transfer_seconds(machine, step->bytes);
-    struct step_cost cost = {.machine = machine, .on_device = step->worker != ACCSPLIT_WORKER_HOST};
+    struct step_cost cost = {.machine = machine, .on_device = step->worker != ACCSPLIT_WORKER_HOST,
+.is_on_panel = step->kind == ACCSPLIT_STEP_UPDATE};
     accsplit_plan_calls(plan, index, add_call, &cost);
-    close_batch(&cost);
+    for (int i = 1; i <= cost.batches; i++)
+        cost.seconds += 2 * machine->launch_seconds +
+                        larger(cost.batch[i].work / machine->multiprocessors, cost.batch[i].slowest);
+    free(cost.batch);
     bool copies = step->kind == ACCSPLIT_STEP_PACK || step->kind == ACCSPLIT_STEP_UNPACK;
     return cost.seconds +
            (cost.on_device ? 0 : true_memory_seconds(machine, (1 + copies) * step->bytes));

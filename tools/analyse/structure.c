@@ -168,7 +168,7 @@ bool find_supernodes(struct structure *s, struct analysis *analysis)
     analysis->seconds = clock_seconds() - start;
     s->lower = l ? cholmod_l_ptranspose(a, CONJUGATED, l->Perm, NULL, 0, s->common) : NULL;
     cholmod_l_free_sparse(&a, s->common);
-    if (!s->lower)
+    if (!s->lower || !cholmod_l_sort(s->lower, s->common))
         return false;
     bool dissected = l->ordering == CHOLMOD_METIS || l->ordering == CHOLMOD_NESDIS;
     TEXT_SET(analysis->ordering, "%s", dissected ? "METIS" : "AMD");
