@@ -204,9 +204,7 @@ static void search_shared(struct search *search)
 {
     const struct problem *problem = search->problem;
     start_over(search);
-    size_t before = search->draft.work;
     try_recipe(search, first_recipe(problem, PLACE_EARLIEST, PLACE_EARLIEST));
-    size_t first_work = search->draft.work - before;
     if (problem->prices.linked) {
         struct recipe top_only = first_recipe(problem, PLACE_HOST, PLACE_EARLIEST);
         top_only.subtrees_first = false;
@@ -215,9 +213,6 @@ static void search_shared(struct search *search)
             try_recipe(search, first_recipe(problem, PLACE_DEVICE, PLACE_DEVICE));
     }
     refine(search);
-    /* A tree that is quick to draft has time for a second start, where the first one lost. */
-    if (problem->prices.linked && first_work < LEAST_WORK && search->recipe.panels != PLACE_DEVICE)
-        search_from(search, first_recipe(problem, PLACE_DEVICE, PLACE_DEVICE));
     for (unsigned char side = 0; side < PLAN_SIDES && problem->tree->count <= MOST_FLIPPED; side++)
         search_flips(search, side);
 }
