@@ -60,49 +60,70 @@ static bool make_folders(char *path)
 
 /* NFS locks only a file that is open for writing, so whoever may write the folder must be able to
  * write the lock, whatever its maker's umask. */
-static void share_lock(const struct edit *edit)
+static void share_lock(const struct edit *edit, int lock)
 {
     char path[PATH_MAX];
     struct stat folder;
     TEXT_SET(path, "%.*s.", folder_length(edit->target), edit->target);
     if (stat(path, &folder) != 0 || !(folder.st_mode & (S_IWGRP | S_IWOTH)))
         return;
-    bool has_group = fchown(edit->lock, (uid_t)-1, folder.st_gid) == 0;
-    fchmod(edit->lock, has_group && !(folder.st_mode & S_IWOTH) ? 0664 : 0666);
+    bool has_group = fchown(lock, (uid_t)-1, folder.st_gid) == 0;
+    fchmod(lock, has_group && !(folder.st_mode & S_IWOTH) ? 0664 : 0666);
 }
 
-static void take_lock(struct edit *edit)
+static int open_lock(const struct edit *edit, const char *path)
+{
+    int lock = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (lock >= 0)
+        share_lock(edit, lock);
+    if (lock >= 0 || errno != EEXIST)
+        return lock;
+    lock = open(path, O_RDWR | O_CLOEXEC);
+    /* On a local disk, reading is enough to lock another user's file. */
+    return lock < 0 && errno == EACCES ? open(path, O_RDONLY | O_CLOEXEC) : lock;
+}
+
+/* Returns 0, or the cause of the failure. */
+static int wait_for_lock(const struct edit *edit, wait_notice *on_wait)
+{
+    int result = flock(edit->lock, LOCK_EX | LOCK_NB);
+    if (result == 0 || (errno != EWOULDBLOCK && errno != EINTR))
+        return result ? errno : 0;
+    if (on_wait)
+        on_wait(edit->db.path);
+    do
+        result = flock(edit->lock, LOCK_EX);
+    while (result != 0 && errno == EINTR);
+    return result ? errno : 0;
+}
+
+static void take_lock(struct edit *edit, wait_notice *on_wait)
 {
     char path[PATH_MAX];
     errno = ENAMETOOLONG;
     if (!did(edit, TEXT_SET(path, "%s.lock", edit->target), "lock", edit->target))
         return;
     TEXT_SET(edit->copy, "%s.new", edit->target);
-    edit->lock = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (edit->lock >= 0)
-        share_lock(edit);
-    else if (errno == EEXIST)
-        edit->lock = open(path, O_RDWR | O_CLOEXEC);
-    /* On a local disk, reading is enough to lock another user's file. */
-    if (edit->lock < 0 && errno == EACCES && access(path, F_OK) == 0)
-        edit->lock = open(path, O_RDONLY | O_CLOEXEC);
+    edit->lock = open_lock(edit, path);
     if (!did(edit, edit->lock >= 0, "create", path))
         return;
-    int result;
-    do
-        result = flock(edit->lock, LOCK_EX);
-    while (result != 0 && errno == EINTR);
-    /* Some Lustre and NFS mounts have no locks. A file in FILE.d/ has one writer, and needs none.
-     */
+    int cause = wait_for_lock(edit, on_wait);
+    /* A file in FILE.d/ has one writer, and needs no lock. */
     int folder = folder_length(edit->db.path);
     bool is_own = folder >= 3 && strncmp(edit->db.path + folder - 3, ".d/", 3) == 0;
-    bool has_no_locks = errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP;
-    if (result != 0 && errno == EBADF)
+    bool has_no_locks = cause == ENOSYS || cause == ENOLCK || cause == EOPNOTSUPP;
+    if (has_no_locks && !is_own)
+        error_set(&edit->db.error, ACCSPLIT_IO,
+                  "cannot lock %s: this file system has no locks; mount it with them (Lustre's "
+                  "option is flock), or write to a local disk with --db and copy the file here",
+                  path);
+    if (cause == EBADF)
         error_set(&edit->db.error, ACCSPLIT_IO,
                   "cannot lock %s: this file system locks only a file that you may write; have its "
                   "owner make it writable, or remove it while nobody is writing the database",
                   path);
-    if (!did(edit, result == 0 || (is_own && has_no_locks), "lock", path)) {
+    errno = cause;
+    if (!did(edit, !cause || has_no_locks, "lock", path)) {
         close(edit->lock);
         edit->lock = -1;
     }
@@ -143,7 +164,7 @@ static void copy_original(struct edit *edit)
     db_script(db, "BEGIN");
 }
 
-void edit_begin(struct edit *edit, const char *path)
+void edit_begin(struct edit *edit, const char *path, wait_notice *on_wait)
 {
     *edit = (struct edit){.lock = -1};
     TEXT_SET(edit->db.path, "%s", path);
@@ -154,7 +175,7 @@ void edit_begin(struct edit *edit, const char *path)
     db_close(&original, NULL);
     if (!edit->db.error.status && did(edit, follow_links(edit->target), "follow", path) &&
         did(edit, make_folders(edit->target), "create the folder of", edit->target))
-        take_lock(edit);
+        take_lock(edit, on_wait);
     if (!edit->db.error.status)
         copy_original(edit);
 }

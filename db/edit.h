@@ -12,9 +12,12 @@ struct edit {
     int lock;
 };
 
+/* Called once before waiting for another writer of `path`. */
+typedef void wait_notice(const char *path);
+
 /* Waits for other writers, and creates the file's folder if need be. A failure is kept in
- * edit->db. Always end with edit_commit or edit_discard, which return it. */
-void edit_begin(struct edit *edit, const char *path);
+ * edit->db. Always end with edit_commit or edit_discard, which return it. `on_wait` may be NULL. */
+void edit_begin(struct edit *edit, const char *path, wait_notice *on_wait);
 
 /* Starts writing the copy to the disk, so that a long edit has little to wait for at its end. */
 void edit_write_behind(const struct edit *edit);

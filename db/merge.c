@@ -105,10 +105,10 @@ accsplit_status merge_verify(const char *file, accsplit_error *error)
     return db_close(&source, error);
 }
 
-void merge_begin(struct merge *merge, const char *path)
+void merge_begin(struct merge *merge, const char *path, wait_notice *on_wait)
 {
     merge->merged = (struct merged){0};
-    edit_begin(&merge->edit, path);
+    edit_begin(&merge->edit, path, on_wait);
     /* Each row gets the id of a profile that was just added; checking that would slow every one. */
     db_script(&merge->edit.db, "COMMIT; PRAGMA foreign_keys = OFF; BEGIN");
 }

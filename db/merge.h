@@ -17,7 +17,7 @@ struct merge {
 
 /* Together these add to `path` what it lacks of some files: all of it, or after a failure nothing.
  * With nothing to add, the file stays as it is. */
-void merge_begin(struct merge *merge, const char *path);
+void merge_begin(struct merge *merge, const char *path, wait_notice *on_wait);
 accsplit_status merge_add(struct merge *merge, const char *file);
 accsplit_status merge_end(struct merge *merge, bool verified, accsplit_error *error);
 

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "db/edit.h"
 
 static void settle_name(struct db *db, struct publication *publication)
 {
@@ -29,7 +28,7 @@ static accsplit_status store(const char *path, struct publication *publication,
 {
     struct profile *profile = &publication->profile;
     struct edit edit;
-    edit_begin(&edit, path);
+    edit_begin(&edit, path, publication->on_wait);
     db_run(&edit.db, "DELETE FROM profile WHERE uid = ?", "t", publication->replaces);
     settle_name(&edit.db, publication);
     profile_insert(&edit.db, profile);

@@ -2,12 +2,14 @@
 #ifndef DB_PUBLISH_H
 #define DB_PUBLISH_H
 
+#include "db/edit.h"
 #include "db/profile.h"
 
 struct publication {
     /* Its types, threads and time are filled in. An empty name is made from the node and time. */
     struct profile profile;
     const struct samples *samples;
+    wait_notice *on_wait;
     char replaces[40];       /* the uid of a profile whose samples these include, or empty */
     char earlier[NODE_TEXT]; /* the new name of a profile that had this one's, or empty */
 };

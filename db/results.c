@@ -3,11 +3,11 @@
 
 #include "base/util.h"
 
-static void results_begin(struct results *results, const char *path, const char *insert)
+static void results_begin(struct results *results, const char *path, wait_notice *on_wait, const char *insert)
 {
     *results = (struct results){0};
     struct db *db = &results->edit.db;
-    edit_begin(&results->edit, path);
+    edit_begin(&results->edit, path, on_wait);
     sqlite3_stmt *row =
         db_query(db, "SELECT lower(hex(randomblob(16))), strftime('%Y-%m-%dT%H:%M:%fZ')", "");
     while (db_row(db, row)) {
@@ -24,12 +24,12 @@ accsplit_status results_commit(struct results *results, accsplit_error *error)
 }
 
 /* SQLite stores a NaN as NULL. */
-accsplit_status membench_store(const char *path, const struct membench_place *place,
+accsplit_status membench_store(const char *path, wait_notice *on_wait, const struct membench_place *place,
                                const struct membench_rows *rows, accsplit_error *error)
 {
     struct results results;
     results_begin(
-        &results, path,
+        &results, path, on_wait,
         "INSERT INTO membench_result (run, seq, created, node, hardware_key, device, gpu, "
         "gpu_uuid, threads, test, mode, pool, dtype, repeat, chunk, start, size, stride, "
         "blocks, block_threads, streams, launches, seconds, spread, of_median, slow) "
@@ -65,10 +65,10 @@ struct ceiling membench_ceiling(struct db *db, const struct profile *profile, bo
     return ceiling;
 }
 
-void results_begin_kokkos(struct results *results, const char *path)
+void results_begin_kokkos(struct results *results, const char *path, wait_notice *on_wait)
 {
     results_begin(
-        results, path,
+        results, path, on_wait,
         "INSERT INTO kokkos_result (run, seq, created, node, program, job, rank, "
         "wall_seconds, kind, label, path, depth, direction, count, bytes, seconds, share, "
         "outside_kernels_seconds, uncovered_seconds, calibrated_seconds, "

@@ -40,7 +40,7 @@ struct membench_place {
     int threads;                /* 0 on a GPU */
 };
 
-accsplit_status membench_store(const char *path, const struct membench_place *place,
+accsplit_status membench_store(const char *path, wait_notice *on_wait, const struct membench_place *place,
                                const struct membench_rows *rows, accsplit_error *error);
 
 struct ceiling {
@@ -78,7 +78,7 @@ struct kokkos_process {
 };
 
 /* A failure is kept, and results_commit returns it. */
-void results_begin_kokkos(struct results *results, const char *path);
+void results_begin_kokkos(struct results *results, const char *path, wait_notice *on_wait);
 void results_add_kokkos(struct results *results, const struct kokkos_process *process,
                         const struct kokkos_row *row);
 accsplit_status results_commit(struct results *results, accsplit_error *error);

@@ -1,10 +1,32 @@
 /* Reading and writing a profile's samples. */
+#include <math.h>
+
 #include "base/error.h"
+#include "base/util.h"
 #include "db/profile.h"
 
 #define COLUMNS                                                                                    \
     "kernel, type, threads, m, n, k, block, bytes, l_blocks, u_blocks, acc_blocks, acc_cols, "     \
     "variant, seconds, spread, repeats"
+
+/* A row of `fitted` that no model reads. Profiles without it are taken as they are. */
+#define CHECKSUM_ROW "type = '' AND part = 'samples'"
+
+/* It goes by names and values, so that it holds whatever the layout of a sample. */
+static int64_t samples_checksum(const struct sample *samples, size_t count)
+{
+    uint64_t sum = count;
+    for (const struct sample *s = samples; s < samples + count; s++) {
+        const char *name = kernel_name(s->kernel);
+        const double values[] = {s->type, s->threads, s->shape.m, s->shape.n, s->shape.k, s->shape.block,
+                                 (double)s->shape.bytes, s->l_blocks, s->u_blocks, s->acc_blocks, s->acc_cols,
+                                 s->seconds, fabs(s->spread), s->repeats};
+        const uint64_t words[] = {sum, checksum(name, strlen(name)), checksum(s->variant, strlen(s->variant)),
+                                  checksum(values, sizeof values)};
+        sum = checksum(words, sizeof words);
+    }
+    return (int64_t)(sum >> 1);
+}
 
 void profile_insert_samples(struct db *db, int64_t id, const struct samples *samples)
 {
@@ -23,6 +45,8 @@ void profile_insert_samples(struct db *db, int64_t id, const struct samples *sam
                   s->acc_cols, s->variant, s->seconds, s->spread, s->repeats);
     }
     sqlite3_finalize(insert);
+    db_run(db, "INSERT INTO fitted VALUES (?, '', 'samples', ?, x'')", "ll", id,
+           samples_checksum(samples->items, samples->count));
 }
 
 static accsplit_status read_sample(sqlite3_stmt *row, struct samples *samples,
@@ -49,6 +73,7 @@ static accsplit_status read_sample(sqlite3_stmt *row, struct samples *samples,
 
 void profile_read_samples(struct db *db, int64_t id, struct samples *samples)
 {
+    size_t first = samples->count;
     sqlite3_stmt *row =
         db_query(db, "SELECT " COLUMNS " FROM sample WHERE profile_id = ? ORDER BY seq", "l", id);
     while (db_row(db, row)) {
@@ -59,4 +84,7 @@ void profile_read_samples(struct db *db, int64_t id, struct samples *samples)
         else if (status)
             db_damaged(db, error.message);
     }
+    if (db_run(db, "SELECT checksum != ?2 FROM fitted WHERE profile_id = ?1 AND " CHECKSUM_ROW, "ll", id,
+               samples->count > first ? samples_checksum(samples->items + first, samples->count - first) : 0))
+        db_damaged(db, "the samples of a profile fail their checksum");
 }

@@ -2,7 +2,6 @@
  * host, as SuperLU_DIST has them. */
 #include "base/error.h"
 #include "evaluate/advice.h"
-#include "model/tiling.h"
 #include "partition/blocks.h"
 #include "partition/totals.h"
 
@@ -62,36 +61,6 @@ static struct panels price_panels(const accsplit_model *model, const struct trac
     return panels;
 }
 
-/* Each side's part of an update is as uncertain as its GEMM. */
-static accsplit_status add_updates(struct confidence *sum, const accsplit_model *model,
-                                   const struct trace *trace, const struct policy *policy,
-                                   const accsplit_options *options, accsplit_error *error)
-{
-    for (const accsplit_update *u = trace->updates; u < trace->updates + trace->count; u++) {
-        struct decision decision;
-        TRY(policy_decide(policy, model, u, options, &decision, error));
-        const accsplit_split *split = &decision.split;
-        int m = blocks_total(&u->l);
-        int n = blocks_total(&u->u);
-        if (!m || !n || !u->k)
-            continue;
-        accsplit_shape block = {.m = max_int(m / u->l.count, 1), .n = max_int(n / u->u.count, 1),
-                                .k = u->k};
-        accsplit_shape kept = {.m = m, .n = n - split->acc_cols, .k = u->k};
-        bool in_blocks = options->mode == ACCSPLIT_RESIDENT || model->is_tiled;
-        if (model->is_tiled)
-            block = (accsplit_shape){.m = min_int(m, TILE_ROWS), .n = min_int(kept.n, TILE_COLS), .k = u->k};
-        if (kept.n)
-            confidence_add(sum, model, in_blocks ? CPU_BLOCK_GEMM : CPU_GEMM,
-                           in_blocks ? block : kept, split->cpu_seconds);
-        if (split->acc_cols)
-            confidence_add(sum, model, ACC_GEMM,
-                           (accsplit_shape){.m = m, .n = split->acc_cols, .k = u->k},
-                           split->acc_seconds);
-    }
-    return ACCSPLIT_OK;
-}
-
 static accsplit_status price_way(struct way *way, const accsplit_model *model,
                                  const struct trace *trace, const struct panels *panels,
                                  struct policy policy, const accsplit_options *options,
@@ -116,7 +85,7 @@ static accsplit_status price_way(struct way *way, const accsplit_model *model,
     TEXT_SET(way->policy, "%s", policy.name);
     way->total_seconds = way->seconds + way->panel_seconds +
                          larger(way->first_transfer_seconds, 0) + larger(way->return_seconds, 0);
-    return add_updates(&way->confidence, model, trace, &policy, options, error);
+    return confidence_add_updates(&way->confidence, model, trace, &policy, options, error);
 }
 
 accsplit_status advise_on_trace(const accsplit_model *model, const struct trace *trace,

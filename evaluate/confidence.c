@@ -2,6 +2,10 @@
  * its calls, since a bad fit or a drifting node moves them together. */
 #include "evaluate/confidence.h"
 
+#include "base/error.h"
+#include "model/tiling.h"
+#include "partition/blocks.h"
+
 /* With `seconds` negative, the part takes the kernel's own estimate. */
 static void add(struct confidence *sum, const accsplit_model *model, enum kernel kernel,
                 accsplit_shape shape, double seconds)
@@ -23,6 +27,36 @@ void confidence_add(struct confidence *sum, const accsplit_model *model, enum ke
 {
     if (seconds > 0)
         add(sum, model, kernel, shape, seconds);
+}
+
+/* Each side's part of an update is as uncertain as its GEMM. */
+accsplit_status confidence_add_updates(struct confidence *sum, const accsplit_model *model,
+                                   const struct trace *trace, const struct policy *policy,
+                                   const accsplit_options *options, accsplit_error *error)
+{
+    for (const accsplit_update *u = trace->updates; u < trace->updates + trace->count; u++) {
+        struct decision decision;
+        TRY(policy_decide(policy, model, u, options, &decision, error));
+        const accsplit_split *split = &decision.split;
+        int m = blocks_total(&u->l);
+        int n = blocks_total(&u->u);
+        if (!m || !n || !u->k)
+            continue;
+        accsplit_shape block = {.m = max_int(m / u->l.count, 1), .n = max_int(n / u->u.count, 1),
+                                .k = u->k};
+        accsplit_shape kept = {.m = m, .n = n - split->acc_cols, .k = u->k};
+        bool in_blocks = options->mode == ACCSPLIT_RESIDENT || model->is_tiled;
+        if (model->is_tiled)
+            block = (accsplit_shape){.m = min_int(m, TILE_ROWS), .n = min_int(kept.n, TILE_COLS), .k = u->k};
+        if (kept.n)
+            confidence_add(sum, model, in_blocks ? CPU_BLOCK_GEMM : CPU_GEMM,
+                           in_blocks ? block : kept, split->cpu_seconds);
+        if (split->acc_cols)
+            confidence_add(sum, model, ACC_GEMM,
+                           (accsplit_shape){.m = m, .n = split->acc_cols, .k = u->k},
+                           split->acc_seconds);
+    }
+    return ACCSPLIT_OK;
 }
 
 struct step_sum {

@@ -2,7 +2,8 @@
 #ifndef EVALUATE_CONFIDENCE_H
 #define EVALUATE_CONFIDENCE_H
 
-#include "model/model.h"
+#include "formats/trace.h"
+#include "partition/policy.h"
 
 /* Sums over parts of the total, each weighted by its seconds. Start from zero. */
 struct confidence {
@@ -15,6 +16,11 @@ struct confidence {
  * profile lacks adds nothing. */
 void confidence_add(struct confidence *sum, const accsplit_model *model, enum kernel kernel,
                     accsplit_shape shape, double seconds);
+
+/* Adds a trace's updates, as a policy splits them. */
+accsplit_status confidence_add_updates(struct confidence *sum, const accsplit_model *model,
+                                       const struct trace *trace, const struct policy *policy,
+                                       const accsplit_options *options, accsplit_error *error);
 
 struct confidence confidence_of_plan(const accsplit_model *model, const accsplit_plan *plan);
 

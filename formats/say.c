@@ -63,3 +63,8 @@ void say(const char *format, ...)
         fputs(line, stderr);
     }
 }
+
+void say_waiting(const char *path)
+{
+    say("waiting for another process, which is writing %s", path);
+}

@@ -15,4 +15,7 @@ bool is_utf8(const char *text);
  * library. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Says that another process holds the lock of a database. */
+void say_waiting(const char *path);
+
 #endif

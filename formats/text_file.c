@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -115,7 +116,19 @@ char *text_file_line(struct text_file *file)
 
 bool is_title(const char *line)
 {
-    return !strchr(DIGITS "+-.", *line) &&
+    int numbers = 0;
+    int words = 0;
+    for (const char *at = line; *at; at += strspn(at, NUMBER_SEPARATORS)) {
+        size_t length = strcspn(at, NUMBER_SEPARATORS);
+        bool is_number = strchr(DIGITS "+-.", *at) ||
+                         (length == 3 && (!strncasecmp(at, "nan", 3) || !strncasecmp(at, "inf", 3)));
+        if (is_number && at == line)
+            return false;
+        numbers += is_number;
+        words += !is_number;
+        at += length;
+    }
+    return words >= numbers &&
            strpbrk(line, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
 }
 

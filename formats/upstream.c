@@ -73,12 +73,29 @@ static accsplit_status add_line(struct reader *r, char *const *words, int count,
     return add(r, r->table == CPU_DGEMM_TABLE ? CPU_GEMM : ACC_GEMM, shape, words[3], error);
 }
 
+/* Such as "1,024 0.9" or "1024 1,5": blanks part the numbers, and yet a comma joins two. */
+static bool has_doubtful_comma(const char *line)
+{
+    int runs = 0;
+    bool doubtful = false;
+    for (line += strspn(line, " \t"); *line; line += strspn(line, " \t"), runs++) {
+        size_t length = strcspn(line, " \t");
+        doubtful |= strspn(line, "0123456789,") == length && memchr(line, ',', length - 1);
+        line += length;
+    }
+    return doubtful && runs > 1;
+}
+
 static accsplit_status read_line(struct reader *r, char *line, accsplit_error *error)
 {
     /* Between semicolons or tabs, a comma inside a number is a decimal one. */
     const char *separators = strpbrk(line, ";\t") && !strstr(line, ",\t") && !strstr(line, ", ")
                                  ? " \t;\""
                                  : NUMBER_SEPARATORS;
+    if (strchr(separators, ',') && tables[r->table].most < 4 && has_doubtful_comma(line))
+        return FAIL(error, ACCSPLIT_INVALID,
+                    "a comma could stand for thousands, for decimals or between numbers; write "
+                    "numbers as 1024 and 0.9");
     char *words[BINS * BINS + 1] = {0};
     int count = 0;
     while (count < COUNT(words) && (words[count] = strtok_r(line, separators, &line)))

@@ -1,6 +1,7 @@
 /* Reading the fitted model of one kernel. */
 #include "model/kernel_model.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "base/util.h"
@@ -76,6 +77,53 @@ static bool was_measured(const struct kernel_model *model, struct point point)
     return true;
 }
 
+struct knot {
+    int plane, row, column;
+};
+
+static struct knot nearest_knot(struct grid grid, struct point point)
+{
+    int at[AXES];
+    for (int axis = 0; axis < AXES; axis++)
+        at[axis] = min_int(ilogb(M_SQRT2 * larger(point.at[axis], 1)), grid.knots[axis] - 1);
+    return (struct knot){at[0], at[1], at[2]};
+}
+
+static unsigned sampled_planes(float stored)
+{
+    return (unsigned)clamp(stored - 1, 0, UINT16_MAX);
+}
+
+void kernel_note_sample(struct kernel_model *model, enum kernel kernel, struct point point)
+{
+    struct grid grid = kernel_grid(model, kernel);
+    struct knot knot = nearest_knot(grid, point);
+    float *stored = &model->sampled[knot.row * grid.knots[2] + knot.column];
+    *stored = (float)((sampled_planes(*stored) | 1U << knot.plane) + 1);
+}
+
+/* In octaves, from knot to knot; 0 if the model does not know where its samples are. */
+static double distance_to_samples(const struct kernel_model *model, enum kernel kernel,
+                                  struct point point)
+{
+    struct grid grid = kernel_grid(model, kernel);
+    struct knot from = nearest_knot(grid, point);
+    if (sampled_planes(model->sampled[from.row * grid.knots[2] + from.column]) >> from.plane & 1)
+        return 0;
+    int least = INT_MAX;
+    for (int row = 0; row < grid.knots[1]; row++) {
+        for (int column = 0; column < grid.knots[2]; column++) {
+            int across = (row - from.row) * (row - from.row) + (column - from.column) * (column - from.column);
+            unsigned planes = across < least ? sampled_planes(model->sampled[row * grid.knots[2] + column]) : 0;
+            for (; planes; planes &= planes - 1) {
+                int apart = __builtin_ctz(planes) - from.plane;
+                least = min_int(least, across + apart * apart);
+            }
+        }
+    }
+    return least < INT_MAX ? sqrt(least) : 0;
+}
+
 accsplit_estimate kernel_estimate(const struct kernel_model *model, enum kernel kernel,
                                   struct point point)
 {
@@ -83,9 +131,12 @@ accsplit_estimate kernel_estimate(const struct kernel_model *model, enum kernel 
     int band = 0;
     while (band < BANDS - 1 && seconds > model->band[band][0])
         band++;
-    bool extrapolated = !was_measured(model, point);
-    /* Held-out errors say nothing of shapes beyond the samples, so the interval is widened. */
-    double doubt = extrapolated ? 1.5 : 1;
+    const double near_octaves = 2;
+    double distance = distance_to_samples(model, kernel, point);
+    bool in_range = was_measured(model, point);
+    bool extrapolated = !in_range || distance > near_octaves;
+    /* Held-out errors say nothing of shapes far from the samples, so the interval is widened. */
+    double doubt = (in_range ? 1 : 1.5) * (distance > near_octaves ? pow(1.1, distance) : 1);
     return (accsplit_estimate){.seconds = seconds,
                                .low = seconds * model->band[band][1] / doubt,
                                .high = seconds * model->band[band][2] * doubt,

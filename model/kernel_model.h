@@ -17,6 +17,9 @@ struct kernel_model {
     float ripple[AXES][RIPPLE_CLASSES];
     /* The least and most that was measured along each axis, then of their product. */
     float range[2][AXES + 1];
+    /* For each knot of a plane, a bit for each plane in which a sample is nearest to it, plus one.
+     * A file may lack them, and then has none set. */
+    float sampled[TABLE_PLANE];
     /* For short, middling and long times: the longest such time, and the factors that bound 90% of
      * held-out measurements. */
     float band[BANDS][3];
@@ -43,6 +46,9 @@ int ripple_class(double size);
 
 /* A point's size along an axis of `range`. */
 float range_size(struct point point, int axis);
+
+/* Notes that a sample lies at a point. The model's planes must be settled. */
+void kernel_note_sample(struct kernel_model *model, enum kernel kernel, struct point point);
 
 /* The table alone, and with its ripple. */
 double kernel_smooth_seconds(const struct kernel_model *model, enum kernel kernel,

@@ -15,6 +15,9 @@ accsplit_model *model_new(char type, int threads)
         model->element_bytes = type_bytes(type);
         for (struct mode_tables *t = model->mode; t < model->mode + MODES; t++)
             t->triangle.host = t->triangle.acc = t->timed_updates = 1;
+        for (struct kernel_model *k = model->kernel; k < model->kernel + TABLE_KERNELS; k++)
+            for (int knot = 0; knot < TABLE_PLANE; knot++)
+                k->sampled[knot] = 1;
 #if defined(__x86_64__)
         model->wide_vectors = __builtin_cpu_supports("avx2");
 #endif
@@ -111,6 +114,7 @@ static struct model_part *add_kernel_parts(accsplit_model *model, struct model_p
         if (kernel_has(kernel, HAS_K | PANEL))
             next[-1].extra_planes = &fitted->extra_planes;
         ADD_PART(name, "range", fitted->range);
+        ADD_PART(name, "sampled", fitted->sampled);
         ADD_PART(name, "band", fitted->band);
         if (kernel_has_ripple(kernel))
             ADD_PART(name, "ripple", fitted->ripple);

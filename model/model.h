@@ -102,7 +102,7 @@ struct model_part {
     int *extra_planes; /* of a kernel's table that may have some; else NULL */
 };
 
-enum { MODEL_MOST_PARTS = 4 * TABLE_KERNELS + 6 * MODES + 12 };
+enum { MODEL_MOST_PARTS = 5 * TABLE_KERNELS + 6 * MODES + 12 };
 
 /* Lists the arrays that a model with these kernels has: all that must be stored. */
 int model_parts(accsplit_model *model, struct model_part parts[MODEL_MOST_PARTS]);

@@ -44,7 +44,10 @@ HOT accsplit_split host_split(const struct problem *p, double seconds, int threa
  * blocks of a triangular update are not its first L blocks. */
 bool walk_splits(const struct problem *p, int fewest, int most, accsplit_split *best);
 
-/* The same in vector arithmetic, for an update that is not triangular. */
+/* Fills in every split, from 0 to `most` blocks. False in the same cases. */
+bool walk_every_split(const struct problem *p, int most, accsplit_split *each);
+
+/* As walk_splits in vector arithmetic, for an update that is not triangular. */
 bool scan_splits(const struct problem *p, int fewest, int most, accsplit_split *best);
 
 #endif

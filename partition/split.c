@@ -196,6 +196,20 @@ accsplit_status accsplit_split_at(const accsplit_model *model, const accsplit_up
     return choose(&p, acc_blocks, acc_blocks, ACCSPLIT_REASON_AS_ASKED, split);
 }
 
+accsplit_status split_each(const accsplit_model *model, const accsplit_update *update,
+                           const accsplit_options *options, int most, accsplit_split *each)
+{
+    struct problem p;
+    accsplit_status status = pose(&p, model, update, options, each);
+    for (int blocks = 1; blocks <= most; blocks++)
+        each[blocks] = each[0];
+    if (status || !p.m)
+        return status;
+    if (!walk_every_split(&p, most, each))
+        return ACCSPLIT_INVALID;
+    return choose(&p, 0, 0, ACCSPLIT_REASON_AS_ASKED, each); /* a tiny one has its own price */
+}
+
 /* The accelerator's GEMM and, if the profile has it, its scatter. */
 static bool is_worth_a_launch(const struct problem *p, int cols)
 {

@@ -28,8 +28,7 @@ static accsplit_status find_threshold(struct policy *policy, const accsplit_mode
     return ACCSPLIT_OK;
 }
 
-/* The flops of a run of columns from one end. In a triangle, each is shorter than the last. */
-static double flops_of_run(char type, const accsplit_update *update, bool triangular,
+double flops_of_run(char type, const accsplit_update *update, bool triangular,
                            accsplit_end end, double cols)
 {
     double first = end == ACCSPLIT_LEADING ? 0 : blocks_total(&update->u) - cols;

@@ -28,4 +28,8 @@ accsplit_status policy_totals(struct policy *policy, const accsplit_model *model
                               const accsplit_options *options, struct totals *totals,
                               accsplit_error *error);
 
+/* The flops of a run of columns from one end. In a triangle, each is shorter than the last. */
+double flops_of_run(char type, const accsplit_update *update, bool triangular, accsplit_end end,
+                    double cols);
+
 #endif

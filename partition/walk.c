@@ -127,7 +127,7 @@ static double area_of(const struct walk *w, int block)
            (w->update.m - (w->update.triangular ? blocks_before(u, block) : 0));
 }
 
-bool walk_splits(const struct problem *p, int fewest, int most, accsplit_split *best)
+static bool walk(const struct problem *p, int fewest, int most, accsplit_split *best, accsplit_split *each)
 {
     const accsplit_update *update = p->update;
     struct walk w = {.p = p,
@@ -147,6 +147,8 @@ bool walk_splits(const struct problem *p, int fewest, int most, accsplit_split *
         if (blocks <= most) {
             accsplit_split split = price(&w, blocks);
             *best = split.seconds <= best->seconds ? split : *best;
+            if (each)
+                each[blocks] = split;
         }
         if (blocks == fewest)
             return true;
@@ -155,4 +157,15 @@ bool walk_splits(const struct problem *p, int fewest, int most, accsplit_split *
         if (by_pairs)
             load_pairs(&w, block);
     }
+}
+
+bool walk_splits(const struct problem *p, int fewest, int most, accsplit_split *best)
+{
+    return walk(p, fewest, most, best, NULL);
+}
+
+bool walk_every_split(const struct problem *p, int most, accsplit_split *each)
+{
+    accsplit_split best;
+    return walk(p, 0, most, &best, each);
 }

@@ -6,14 +6,14 @@
 set -euo pipefail
 
 packages=(gcc g++ make cmake pkgconf libsqlite3-dev libopenblas-openmp-dev libhwloc-dev libcsv-dev
-    gnuplot-nox)
+    gnuplot-nox libarchive-dev libmagic-dev libsuitesparse-dev)
 if [[ ${1:?build or test} == test ]]; then
     packages+=(libcmocka-dev sqlite3 git ninja-build locales bsdutils gfortran
         clang clang-format clang-tidy libclang-rt-dev libomp-dev shellcheck mypy flake8 python3
-        libblis-openmp-dev libblas-test libsuperlu-dist-dev libsuitesparse-dev libmumps-seq-dev
+        libblis-openmp-dev libblas-test libsuperlu-dist-dev libmumps-seq-dev
         libopenmpi-dev openmpi-bin libtrilinos-kokkos-dev chromium groff-base time
         libopenblas64-openmp-dev libopenblas0-pthread libopenblas0-serial libgsl-dev
-        octave python3-cvxopt)
+        octave python3-cvxopt xz-utils zip procps)
 fi
 
 if ! command -v apt-get >/dev/null; then

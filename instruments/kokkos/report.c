@@ -114,7 +114,7 @@ static accsplit_status store(const struct summary *s, const char *file, int rank
                     .profile = accsplit_describe(s->model, ACCSPLIT_FIELD_PROFILE),
                     .rank = max_int(rank, 0),
                     .wall_seconds = s->tracker->wall_seconds}};
-    results_begin_kokkos(&storing.results, path);
+    results_begin_kokkos(&storing.results, path, say_waiting);
     summary_walk(s, store_row, &storing);
     return results_commit(&storing.results, error);
 }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "model/fit/monotone.h"
 #include "model/fit/smooth.h"
 #include "model/fit/trend.h"
 #include "model/kernel_model.h"
@@ -96,6 +97,20 @@ static void fit_ripple(struct fitting *f, int fold, int axis)
         ripple[c] = (float)exp(sum[c] / (weight[c] + doubt_in_samples));
 }
 
+static void make_monotone(struct fitting *f, int fold)
+{
+    struct grid grid = kernel_grid(f->model, f->kernel);
+    float support[KERNEL_KNOTS] = {0};
+    for (const struct datum *d = f->data; d < f->data + f->count; d++) {
+        int knots[TABLE_CORNERS];
+        double weights[TABLE_CORNERS];
+        int corners = fold_of(d->point) == fold ? 0 : grid_corners(grid, d->point, knots, weights);
+        for (int i = 0; i < corners; i++)
+            support[knots[i]] += (float)weights[i];
+    }
+    table_make_monotone(f->model->table, grid, support);
+}
+
 static accsplit_status fit_without(struct fitting *f, int fold, double stiffness,
                                    accsplit_error *error)
 {
@@ -103,11 +118,13 @@ static accsplit_status fit_without(struct fitting *f, int fold, double stiffness
         for (int c = 0; c < RIPPLE_CLASSES; c++)
             f->model->ripple[axis][c] = 1;
     TRY(bend_table(f, fold, stiffness, error));
-    if (!kernel_has_ripple(f->kernel))
-        return ACCSPLIT_OK;
-    for (int sweep = 0; sweep < 2 * AXES; sweep++)
-        fit_ripple(f, fold, sweep % AXES);
-    return bend_table(f, fold, stiffness, error);
+    if (kernel_has_ripple(f->kernel)) {
+        for (int sweep = 0; sweep < 2 * AXES; sweep++)
+            fit_ripple(f, fold, sweep % AXES);
+        TRY(bend_table(f, fold, stiffness, error));
+    }
+    make_monotone(f, fold);
+    return ACCSPLIT_OK;
 }
 
 /* Fits without one fold, and notes how that fold's samples are missed. */
@@ -210,6 +227,10 @@ static void note_range(struct fitting *f)
     while (f->model->extra_planes < MOST_EXTRA_PLANES &&
            f->model->range[1][0] > (float)(TABLE_TOP_PLANE << f->model->extra_planes))
         f->model->extra_planes++;
+    for (int knot = 0; knot < TABLE_PLANE; knot++)
+        f->model->sampled[knot] = 1;
+    for (size_t i = 0; i < f->count; i++)
+        kernel_note_sample(f->model, f->kernel, f->data[i].point);
     f->distrust_powers_of_two = kernel_has(f->kernel, HAS_K) && off_knots > f->count / 4;
 }
 

@@ -5,7 +5,7 @@
 #include "model/fit/smooth.h"
 
 /* Bit 0 of a term's number stands for the plane axis, bit 1 for m and bit 2 for n. */
-enum { TERMS = 8, TERM_MN = 6, TERM_MNK = 7, ROUNDS = 4, SWEEPS = 1500 };
+enum { TERMS = 8, TERM_N = 4, TERM_MN = 6, TERM_MNK = 7, ROUNDS = 4, SWEEPS = 1500 };
 
 static void terms_at(enum kernel kernel, struct point point, double terms[TERMS])
 {
@@ -79,6 +79,28 @@ static void bound_rate(enum kernel kernel, const struct datum *data, size_t coun
         coefficients[leading] = larger(coefficients[leading], best / 16);
 }
 
+/* Large copies alone cannot tell a latency from a rate. They are given a common link's latency. */
+static void bound_latency(enum kernel kernel, const struct datum *data, size_t count,
+                          double coefficients[TERMS])
+{
+    const double common_latency_seconds = 5e-6;
+    const double large_bytes = 0x1p20;
+    double smallest = INFINITY;
+    double largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        smallest = smaller(smallest, data[i].point.at[2]);
+        largest = larger(largest, data[i].point.at[2]);
+    }
+    if (!kernel_has(kernel, HAS_BYTES) || smallest < large_bytes / (largest < 2 * smallest ? 16 : 1))
+        return;
+    double latency = trend_at(kernel, coefficients, (struct point){{1, 1, 0}});
+    if (latency <= common_latency_seconds)
+        return;
+    for (int t = 0; t < TERM_N; t++)
+        coefficients[t] *= common_latency_seconds / latency;
+    coefficients[TERM_N] += (latency - common_latency_seconds) / sqrt(smallest * largest);
+}
+
 void trend_fill(float *table, struct grid grid, enum kernel kernel, const struct datum *data,
                 size_t count, double *scratch)
 {
@@ -102,6 +124,7 @@ void trend_fill(float *table, struct grid grid, enum kernel kernel, const struct
         typical = larger(quantile(scratch, count, 0.5), 0.1);
     }
     bound_rate(kernel, data, count, coefficients);
+    bound_latency(kernel, data, count, coefficients);
     for (size_t i = 0; i < count; i++)
         scratch[i] = data[i].seconds / trend_at(kernel, coefficients, data[i].point);
     double centre = quantile(scratch, count, 0.5);

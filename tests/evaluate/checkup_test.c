@@ -103,7 +103,7 @@ TEST(a_link_that_has_lost_lanes_makes_the_profile_stale)
     write_file("sys/bus/pci/devices/0000:ca:00.0/current_link_width", "8\n");
     node_identify(".", &place.node);
     publish_for_this_node("a.db", "then", "cuda:0", 2);
-    edit_begin(&edit, "a.db");
+    edit_begin(&edit, "a.db", NULL);
     db_script(&edit.db, "UPDATE profile SET link = '32.0 GT/s PCIe x16'");
     assert_ok(edit_commit(&edit, &error));
     checkup.count = 0;

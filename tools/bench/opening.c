@@ -18,7 +18,7 @@ static accsplit_status fill(const char *path, const struct samples *samples, acc
     TEXT_SET(publication.profile.hardware_key, "%s", node.key);
     TRY(profile_publish(path, &publication, error));
     struct edit edit;
-    edit_begin(&edit, path);
+    edit_begin(&edit, path, NULL);
     for (int i = 0; i < OTHERS; i++) {
         struct profile other = publication.profile;
         TEXT_SET(other.name, "node%d", i);

@@ -225,7 +225,7 @@ static accsplit_status measure(struct session *s, accsplit_error *error)
     struct calibration *calibration = &s->calibration;
     if (group->launch.rank == 0) {
         struct edit trial;
-        edit_begin(&trial, s->path);
+        edit_begin(&trial, s->path, say_waiting);
         TRY(edit_discard(&trial, error)); /* before the budget is spent, not after */
     }
     struct room room = placement_room(&s->place);
@@ -259,6 +259,7 @@ static accsplit_status store(struct session *s, accsplit_error *error)
         TEXT_SET(profile->device, "none");
     }
     s->publication.samples = &s->samples;
+    s->publication.on_wait = say_waiting;
     accsplit_status status = profile_publish(s->path, &s->publication, error);
     if (status) {
         rescue(&s->samples);

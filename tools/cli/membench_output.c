@@ -73,7 +73,7 @@ static accsplit_status store(const char *asked, const struct membench_place *pla
     bool in_job = rank_from_launcher() >= 0;
     if (in_job)
         TRY(locate_own_file(file, place->node->host, own, error));
-    TRY(membench_store(in_job ? own : file, place, rows, error));
+    TRY(membench_store(in_job ? own : file, say_waiting, place, rows, error));
     say("stored %zu rows in %s", rows->count, in_job ? own : file);
     return ACCSPLIT_OK;
 }

@@ -1,5 +1,6 @@
 /* accsplit import: makes one profile from files of samples. */
 #include "db/locate.h"
+#include "evaluate/plausibility.h"
 #include "formats/sample_csv.h"
 #include "formats/upstream.h"
 #include "tools/cli/describe.h"
@@ -63,6 +64,11 @@ static void warn_of_mixed_threads(const struct samples *samples)
             unused);
 }
 
+static void warn(const char *sentence)
+{
+    say("%s", sentence);
+}
+
 /* "runs/h200.train.csv" gives "h200.train". */
 static void name_after(const char *path, struct profile *profile)
 {
@@ -77,7 +83,7 @@ static void name_after(const char *path, struct profile *profile)
 static accsplit_status import(const struct request *request, struct samples *samples,
                               accsplit_error *error)
 {
-    struct publication publication = {.profile.device = IMPORTED, .samples = samples};
+    struct publication publication = {.profile.device = IMPORTED, .samples = samples, .on_wait = say_waiting};
     struct profile *profile = &publication.profile;
     const char *name = profile_name_asked(flag_text(request, &flag_name));
     char path[PATH_MAX];
@@ -100,6 +106,7 @@ static accsplit_status import(const struct request *request, struct samples *sam
         return FAIL(error, ACCSPLIT_INVALID,
                     "CPU_DGEMM_PERF_TABLE has no threads, so it cannot replace a profile's host; "
                     "unset it, or leave out --base");
+    samples_check_plausible(samples, warn);
     if (flag_text(request, &flag_base))
         TRY(inherit(request, samples, profile, error));
     warn_of_mixed_threads(samples);

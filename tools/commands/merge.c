@@ -137,7 +137,7 @@ static accsplit_status merge_files(const char *path, const glob_t *files, struct
     if (refusal)
         return FAIL(error, ACCSPLIT_NO_MEMORY, "cannot start a thread: %s", strerror(refusal));
     struct merge merge;
-    merge_begin(&merge, path);
+    merge_begin(&merge, path, say_waiting);
     for (size_t i = 0; i < files->gl_pathc && !v.failed; i++)
         if (merge_add(&merge, files->gl_pathv[i]))
             v.failed = true;

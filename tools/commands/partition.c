@@ -1,7 +1,11 @@
 /* accsplit partition: splits a trace's updates, and predicts their times. */
+#include <stdlib.h>
+
 #include "partition/blocks.h"
+#include "partition/split.h"
 #include "partition/totals.h"
 #include "tools/cli/describe.h"
+#include "tools/cli/matrix_plan.h"
 #include "tools/commands/commands.h"
 
 enum { MOST_LISTED = 32 };
@@ -89,9 +93,10 @@ static void describe_step(const struct task *t, int step, const accsplit_split *
     accsplit_shape shape = {
         .m = blocks_total(&update->l), .n = blocks_total(&update->u), .k = update->k};
     describe_line("Step",
-                  "%d: m = %d in %d blocks, n = %d in %d blocks, k = %d, %.4g Mflop, %s mode", step,
+                  "%d: m = %d in %d blocks, n = %d in %d blocks, k = %d, %.4g Mflop%s, %s mode", step,
                   shape.m, update->l.count, shape.n, update->u.count, shape.k,
-                  1e-6 * update_flops(model->type, update), mode_name(t->options.mode));
+                  1e-6 * flops_of_run(model->type, update, t->options.triangular, t->options.end, shape.n),
+ t->options.triangular ? ", triangular" : "", mode_name(t->options.mode));
     describe_line("Split", "the %s takes %d of %d blocks under %s: %s",
                   accelerator_noun(&t->loaded.chosen.profile), chosen->acc_blocks, update->u.count,
                   t->followed.name, accsplit_reason_text(chosen->reason));
@@ -99,10 +104,10 @@ static void describe_step(const struct task *t, int step, const accsplit_split *
     if (!accsplit_estimate_kernel(model, "acc_gemm", &shape, &gemm, NULL)) {
         size_t panel = model->element_bytes * (size_t)shape.k;
         describe_line("Parts",
-                      "offloading it all, each timed alone: send L %.3g s, send U %.3g s, "
-                      "GEMM %.3g s%s",
-                      accsplit_send_seconds(model, panel * (size_t)shape.m),
-                      accsplit_send_seconds(model, panel * (size_t)shape.n), gemm.seconds,
+                      "offloading it all, each timed alone: send L %s, send U %s, %sGEMM %s%s",
+                      seconds_in_words(accsplit_send_seconds(model, panel * (size_t)shape.m)).text,
+                      t->options.triangular ? "none, as it is part of L" : seconds_in_words(accsplit_send_seconds(model, panel * (size_t)shape.n)).text,
+                      t->options.triangular ? "the rectangle's " : "", seconds_in_words(gemm.seconds).text,
                       gemm.extrapolated ? " (extrapolated)" : "");
     }
     putchar('\n');
@@ -117,20 +122,25 @@ static accsplit_status explain(struct task *t, int step, accsplit_error *error)
     const accsplit_update *update = &t->trace.updates[step];
     struct decision chosen;
     TRY(policy_decide(&t->followed, model, update, &t->options, &chosen, error));
+    int most = model->has_device ? update->u.count : 0;
+    accsplit_split *each = calloc((size_t)most + 1, sizeof *each);
+    if (!each)
+        return FAIL_NO_MEMORY(error);
+    split_each(model, update, &t->options, most, each);
+    accsplit_split_at(model, update, &t->options, chosen.split.acc_blocks, &each[chosen.split.acc_blocks]);
     if (t->format == FORMAT_TABLE)
         describe_step(t, step, &chosen.split);
     struct table_writer table;
     table_begin(&table, stdout, t->format, SPLIT_COLUMNS ",chosen");
-    for (int blocks = 0; blocks <= (model->has_device ? update->u.count : 0); blocks++) {
-        accsplit_split split;
-        accsplit_split_at(model, update, &t->options, blocks, &split);
-        split.acc_blocks = blocks;
-        write_split(&table, &split);
+    for (int blocks = 0; blocks <= most; blocks++) {
+        each[blocks].acc_blocks = blocks;
+        write_split(&table, &each[blocks]);
         if (blocks == chosen.split.acc_blocks)
             write_text(&table, accsplit_reason_text(chosen.split.reason));
         else
             write_empty(&table);
     }
+    free(each);
     return table_end(&table, error);
 }
 
@@ -163,6 +173,9 @@ static accsplit_status partition(struct task *t, accsplit_error *error)
     if (!t->loaded.model->has_device)
         say("every split is all host, because profile '%s' has no accelerator: %s", profile->name,
             accsplit_describe(t->loaded.model, ACCSPLIT_FIELD_NO_DEVICE));
+    struct confidence confidence = {0};
+    TRY(confidence_add_updates(&confidence, t->loaded.model, &t->trace, &t->followed, &t->options, error));
+    warn_of_prices(t->followed.name, model_timed_updates(t->loaded.model, t->options.mode), &confidence);
     if (step >= 0)
         return explain(t, step, error);
     if (steps)

@@ -53,7 +53,7 @@ static accsplit_status change(struct files *files, enum action action, char **na
     bool is_own = !files->db[0].handle ||
                   (!profile_find(&files->db[0], *names) && profile_find(&files->db[1], *names));
     struct edit edit;
-    edit_begin(&edit, files->path[is_own]);
+    edit_begin(&edit, files->path[is_own], say_waiting);
     if (action == RENAME)
         profile_rename(&edit.db, names[0], names[1]);
     for (int i = 0; action == REMOVE && i < count; i++)

@@ -129,6 +129,8 @@ void report_write(struct report *report)
     put_html(report->page, name);
     fputs("</h1>\n", report->page);
     put_facts(report);
+    if (report->plans)
+        report_plan(report);
     report_rates(report);
     report_winners(report);
     if (report->trace)

@@ -2,6 +2,7 @@
 #ifndef TOOLS_REPORT_REPORT_H
 #define TOOLS_REPORT_REPORT_H
 
+#include "evaluate/plan_set.h"
 #include "tools/cli/common.h"
 
 /* Told apart with any colour vision. */
@@ -15,7 +16,8 @@ struct report {
     struct loaded *loaded;
     const struct samples *samples;
     const struct trace *trace; /* may be NULL */
-    const char *trace_name;
+    const struct plan_set *plans; /* may be NULL */
+    const char *input_name;
     accsplit_options options;
     FILE *page;
     int plots;
@@ -38,6 +40,7 @@ void report_rates(struct report *report);
 void report_winners(struct report *report);
 void report_accuracy(struct report *report);
 void report_trace(struct report *report);
+void report_plan(struct report *report);
 
 static inline const char *report_device(const struct report *report)
 {

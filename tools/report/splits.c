@@ -152,7 +152,7 @@ void report_trace(struct report *report)
             return;
     }
     fputs("<h2>Where the time of ", report->page);
-    put_html(report->page, report->trace_name);
+    put_html(report->page, report->input_name);
     fputs(" goes</h2>\n<section id=\"trace\">\n", report->page);
     if (spendings->totals.seconds > 0) {
         report_plot(report, write_bars, &(struct bars){spendings, false},
