@@ -113,10 +113,13 @@ static accsplit_status time_pass(struct replay_context *ctx, struct comparison *
 double comparison_lag(const struct comparison *comparison, int candidate)
 {
     const struct candidate *it = &comparison->candidates[candidate];
+    const float *leader = comparison->candidates[comparison->leader].choosing;
     double lags[CHOOSING_PASSES];
+    /* Two passes have no median that leaves a burst of noise out, and noise only adds time. */
+    if (it->passes == 2)
+        return log(smaller(it->choosing[0], it->choosing[1]) / smaller(leader[0], leader[1]));
     for (int pass = 0; pass < it->passes; pass++)
-        lags[pass] = log((double)it->choosing[pass] /
-                         comparison->candidates[comparison->leader].choosing[pass]);
+        lags[pass] = log((double)it->choosing[pass] / leader[pass]);
     return quantile(lags, (size_t)it->passes, 0.5);
 }
 
@@ -150,7 +153,9 @@ accsplit_status comparison_race(struct replay_context *ctx, struct comparison *c
     int left = 0;
     for (int i = 0; i < comparison->count; i++) {
         struct candidate *it = &comparison->candidates[i];
-        it->is_out |= comparison_lag(comparison, i) > standard_errors * noise / sqrt(passes);
+        /* One timing may be a burst of noise, and must not rule a policy's choice out. */
+        if (passes > 1 || !it->is_scored)
+            it->is_out |= comparison_lag(comparison, i) > standard_errors * noise / sqrt(passes);
         left += !it->is_out;
     }
     /* Of many close ones, the policies' own and the fastest stay. */

@@ -94,10 +94,25 @@ static double noise_floor_of(const struct comparison *comparisons, size_t count,
     return fabs(totals[1] / totals[0] - 1);
 }
 
-void regret_settle(struct replay *replay, const struct comparison *comparisons, size_t count)
+/* A policy that beat the oracle on the fresh timings is the better oracle. */
+static void adopt_the_fastest(struct replay *replay, int oracle, struct comparison *comparisons,
+                              size_t count)
+{
+    for (int p = 0; p < replay->policy_count; p++) {
+        if (replay->results[p].seconds >= replay->results[oracle].seconds)
+            continue;
+        replay->results[oracle] = replay->results[p];
+        for (struct comparison *c = comparisons; c < comparisons + count; c++)
+            c->of_policy[oracle] = c->of_policy[p];
+    }
+}
+
+void regret_settle(struct replay *replay, struct comparison *comparisons, size_t count)
 {
     const double standard_errors = 2;
     int oracle = count ? replay_find(replay, POLICY_ORACLE) : -1;
+    if (oracle >= 0)
+        adopt_the_fastest(replay, oracle, comparisons, count);
     double best = oracle >= 0 ? replay->results[oracle].seconds : NAN;
     /* Leads that were too slight to follow may be real, and would add to every regret. */
     double undecided = 0;
@@ -109,7 +124,7 @@ void regret_settle(struct replay *replay, const struct comparison *comparisons, 
         for (const struct comparison *c = comparisons; oracle >= 0 && c < comparisons + count; c++)
             variance += variance_of(c, c->of_policy[p], c->of_policy[oracle], regret);
         double margin = standard_errors * sqrt(variance);
-        replay->results[p].regret_low = regret - margin / best;
+        replay->results[p].regret_low = larger(regret - margin / best, 0);
         replay->results[p].regret_high = regret + (margin + undecided) / best;
     }
     replay->noise_floor = oracle >= 0 ? noise_floor_of(comparisons, count, oracle) : NAN;

@@ -13,6 +13,6 @@ void regret_choose(const struct replay *replay, struct comparison *comparisons, 
                    double noise);
 
 /* Sets each result's regret and its interval, and the noise floor, from the scored totals. */
-void regret_settle(struct replay *replay, const struct comparison *comparisons, size_t count);
+void regret_settle(struct replay *replay, struct comparison *comparisons, size_t count);
 
 #endif

@@ -103,7 +103,7 @@ section_recordings() {
     for test in "$folder"/*.test.csv; do
         train=${test%.test.csv}.train.csv
         if [[ -f $train ]]; then
-            kernel=$(sed -n '2s/,.*//p' "$train")
+            kernel=$(grep -v '^#' "$train" | sed -n '2s/,.*//p')
         else # NODE-KERNEL.test.csv goes with NODE.train.csv
             train=${test%-*}.train.csv
             kernel=${test##*-}

@@ -34,6 +34,7 @@ struct engine {
 /* CHOLMOD's interface has no place to keep this in. */
 static const char types[] = "sdcz";
 static struct engine engines[sizeof types - 1];
+static bool acc_has_failed;
 static atomic_bool busy;
 
 /* The parent's threads and device did not come along, so what used them cannot even be closed. */
@@ -84,7 +85,7 @@ static bool open_engine(struct engine *engine, const struct job *job)
     const struct run_settings *asked = run_settings(ADAPTER_CHOLMOD);
     accsplit_exec_settings settings = run_exec_settings(ADAPTER_CHOLMOD, job->type, NULL);
     settings.blas = job->blas;
-    *engine = (struct engine){.settings = asked, .blas = job->blas, .threads = asked->threads};
+    *engine = (struct engine){.settings = asked, .blas = job->blas, .threads = asked->threads, .acc = acc_has_failed ? ACC_ABSENT : ACC_IDLE};
     if (!asked->observe) {
         accsplit_error error;
         accsplit_exec_totals totals;
@@ -120,14 +121,17 @@ static struct engine *acquire(const struct job *job)
     return NULL;
 }
 
-static void give_up_acc(struct engine *engine, const accsplit_error *error)
+static void give_up_acc(const accsplit_error *error)
 {
     run_explain(ADAPTER_CHOLMOD, OBSTACLE_DEVICE_FAILED,
                 "factoring on the host from now on, because %s", error->message);
-    engine->acc = ACC_ABSENT;
-    for (int i = 0; i < KEPT_PATTERNS; i++)
-        if (uses_acc(&engine->patterns[i]))
-            forget(&engine->patterns[i]);
+    acc_has_failed = true;
+    for (struct engine *engine = engines; engine < engines + COUNT(engines); engine++) {
+        engine->acc = ACC_ABSENT;
+        for (int i = 0; i < KEPT_PATTERNS; i++)
+            if (uses_acc(&engine->patterns[i]))
+                forget(&engine->patterns[i]);
+    }
 }
 
 /* Takes the accelerator's memory back from the other patterns. They keep their plans. */
@@ -151,7 +155,7 @@ static bool make_room(struct engine *engine, size_t wanted, size_t *room)
         status = accsplit_cholesky_room(engine->exec, room, &error);
     }
     if (status)
-        give_up_acc(engine, &error);
+        give_up_acc(&error);
     return !status;
 }
 
@@ -278,7 +282,7 @@ static bool run_or_retreat(struct engine *engine, const struct job *job,
         if (status == ACCSPLIT_NO_MEMORY)
             run_explain(ADAPTER_CHOLMOD, OBSTACLE_DEVICE_FULL, "%s", error.message);
         else
-            give_up_acc(engine, &error);
+            give_up_acc(&error);
         if (!make_plan(engine, job, false, 0))
             return false;
         status = run_plan(engine, job, factored, &error);

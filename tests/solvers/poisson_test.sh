@@ -17,13 +17,13 @@ for solver in test.mumps_poisson "mpirun -n 2 test.superlu_poisson"; do
     has err 'on the pool and [1-9][0-9]+ shared'
 done
 solves mpirun -n 2 accsplit run --device pool:1 --force 1 -- test.superlu_poisson 10
-same "$(grep -c 'pool: [1-9]' err)" 2
+same "$(grep -c 'on the host, [1-9][0-9]* on the pool' err)" 2
 
 # By the model: a made-up host far slower than its pool, and then the same with a long start-up.
 awk -F, -v OFS=, '$1 == "cpu_gemm" { $9 *= 100 } $1 !~ /^update/' "$data/h200.csv" >fast.csv
 ok accsplit import fast.csv
 solves accsplit run --device pool:1 -- test.mumps_poisson 16
-has err 'pool: [1-9]'
+has err 'on the host, [1-9][0-9]* on the pool'
 echo 'acc_context,,,,,,,,100' >>fast.csv
 ok accsplit import fast.csv --db slow-start.db
 solves accsplit run --db slow-start.db --device pool:1 -- test.mumps_poisson 16

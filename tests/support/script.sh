@@ -78,7 +78,7 @@ built() {
 }
 
 needs_cores() {
-    (($(nproc) >= $1)) || { echo "skipped: needs $1 cores" && exit 77; }
+    (($(env -u OMP_THREAD_LIMIT -u OMP_NUM_THREADS nproc) >= $1)) || { echo "skipped: needs $1 cores" && exit 77; }
 }
 
 needs_device() {

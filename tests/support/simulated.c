@@ -278,7 +278,7 @@ static double job_seconds(const struct simulation *s, const struct job *job, dou
         return simulated_sample_seconds(s, &sample);
     const struct update_job *update = &job->update;
     return update_seconds(
-        s, &(struct work){sample, &update->blocks, update->end == ACCSPLIT_LEADING, update->triangular},
+        s, &(struct work){sample, s->evens_blocks ? NULL : &update->blocks, update->end == ACCSPLIT_LEADING, update->triangular},
         sides ? sides : (double[2]){0});
 }
 

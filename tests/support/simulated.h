@@ -16,6 +16,7 @@ struct simulation {
     double link_gbytes_per_second, launch_seconds;
     double first_call_seconds; /* on top of a shape that the accelerator has seen */
     bool merges;               /* it runs the executor's kernels, not another program's pairs */
+    bool evens_blocks;         /* its updates run in equal blocks, as in a recording */
     double noise, outlier_share;
     double cpu_scatter_slowdown, acc_slowdown; /* factors; 0 is 1 */
     double fails_at;                           /* when the accelerator breaks; 0 is never */

@@ -105,7 +105,9 @@ accsplit_model *calibrated_model(struct simulation *costs, double budget, struct
     struct calibration calibration = {
         .types = "d", .started = machine_now(machine), .budget_seconds = budget, .seed = 1};
     accsplit_model *model;
+    costs->evens_blocks = !costs->merges;
     assert_ok(calibrate(machine, &calibration, &samples, &error));
+    costs->evens_blocks = false;
     for (struct sample *s = samples.items; !costs->merges && s < samples.items + samples.count; s++)
         if (sample_is_merged(s))
             memset(s->variant, 0, sizeof s->variant);

@@ -36,7 +36,9 @@ static accsplit_status score(const struct recording *r, struct verdict *verdict,
                              accsplit_error *error)
 {
     accsplit_model *model;
-    TRY(model_fit(&r->samples, 'd', true, &model, error));
+    char types[sizeof ALL_TYPES];
+    samples_types(&r->samples, types);
+    TRY(model_fit(&r->samples, types[0], true, &model, error));
     accsplit_status status =
         validate_kernel(model, &r->samples, r->kernel, r->shapes, r->count, verdict, error);
     accsplit_close(model);

@@ -14,7 +14,7 @@ done
 has err 'GEMM: 0 calls on the host, 0 on the (pool and 405|accelerator and 324) shared'
 
 exits 42 accsplit run test.gemm_caller
-has err 'host: 405 GEMM calls'
+has err 'GEMM: 405 calls on the host'
 has err 'nothing was offloaded: .*accsplit calibrate'
 exits 42 accsplit run --observe -- test.gemm_caller
 has err 'nothing was offloaded: --observe'
@@ -43,11 +43,11 @@ for type in s d c z; do
     LD_LIBRARY_PATH=$reference ok accsplit run --device "$device" --force 0.6 -- "$reference/xblat3$type" <fortran.in
     has "${type}blat3.out" 'GEMM +PASSED THE TESTS OF ERROR-EXITS'
     has "${type}blat3.out" 'GEMM +PASSED THE COMPUTATIONAL TESTS'
-    has err 'and [0-9]{4,} split'
+    has err 'and [0-9]{4,} shared'
     sed -E '/gemm /!s/^(cblas_[a-z0-9]+ +)T/\1F/' "$reference/${type}in3" >c.in
     LD_LIBRARY_PATH=$reference ok accsplit run --device "$device" --force 0.6 -- "$reference/x${type}cblat3" <c.in
     has out 'gemm +PASSED THE TESTS OF ERROR-EXITS'
     has out 'gemm +PASSED THE COLUMN-MAJOR'
     has out 'gemm +PASSED THE ROW-MAJOR'
-    has err 'and [0-9]{4,} split'
+    has err 'and [0-9]{4,} shared'
 done

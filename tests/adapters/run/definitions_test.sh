@@ -24,13 +24,13 @@ agrees() {
 for interface in -DFORTRAN -DCBLAS; do
     ok cc -O2 $interface -DINTEGER=long "$here/product.c" -lopenblas64 -o wide
     agrees "$right" ./wide
-    has err 'host: [01] GEMM calls'
+    has err 'GEMM: [01] calls? on the host'
 done
 same "$(grep -c '^cpu_gemm,d,,2,3,2,' accsplit-observed.csv)" 2
 
 ok cc -O2 -DCBLAS "$here/product.c" -lgslcblas -o cblas_only
 agrees "$right" ./cblas_only
-has err 'host: 1 GEMM calls'
+has err 'GEMM: 1 call on the host'
 has err 'nothing was offloaded: .*no Fortran interface'
 
 ok cc "$here/loader.c" -ldl -o loader

@@ -40,17 +40,17 @@ ok cc "$here/product.c" -lblas -o product
 echo ./product >script
 chmod +x script
 ok accsplit run ./script
-has err 'host: 1 GEMM calls'
+has err 'GEMM: 1 call on the host'
 refuses 126 'cannot run .*Permission denied' accsplit run ./placed.c
 
 ok cc -fsanitize=address "$here/product.c" -lblas -o checked
 ASAN_OPTIONS=detect_leaks=1 ok accsplit run ./checked
-has err 'host: 1 GEMM calls'
+has err 'GEMM: 1 call on the host'
 
 mkdir folder
 for place in folder absent; do
     TMPDIR=$place ok accsplit run sh -c 'cd folder && ../product'
-    has err 'host: 1 GEMM calls'
+    has err 'GEMM: 1 call on the host'
 done
 silent ls -A folder
 
@@ -65,7 +65,7 @@ same "$(cat out)" "$(cat alone)"
 # shellcheck disable=SC2016 # for the inner shell
 ok accsplit run --device pool:1 --force 1 sh -c 'ACCSPLIT_RUN_LEDGER=1$ACCSPLIT_RUN_LEDGER ./product'
 has out '^114 115'
-lacks err 'GEMM calls'
+lacks err 'GEMM: '
 
 printf 'kernel,m,n,k,seconds\ncpu_gemm,1,2,3,0.5\n' >other.csv
 cp other.csv before.csv

@@ -15,7 +15,7 @@ has err 'left alone: it is version 9\.[0-9.]+, and the adapter was compiled for 
 
 mkdir bin lib
 cp "$BUILD/bin/accsplit" bin
-ln -s "$BUILD"/lib/* lib
-ln -sf "$BUILD/conda/libaccsplit_superlu3d.so.0" lib
+cp -rL "$BUILD"/lib/{accsplit,libaccsplit*.so.0} lib
+cp -L "$BUILD/conda/libaccsplit_superlu3d.so.0" lib
 PATH=$PWD/bin:$PATH
 agrees_everywhere

@@ -39,7 +39,8 @@ has err "CPU_ACC_WORK_PARTITION='half' is ignored"
 for choice in '--force 1' '--db fast.db'; do
     read -ra words <<<"$choice"
     solves SUPERLU_MAX_BUFFER_SIZE=10000 "${run[@]}" "${words[@]}" "${job[@]}"
-    offloaded 2 $((most / 2))
+    has err 'and 1 with the pool'
+    offloaded 0 $((most / 2))
 done
 solves SUPERLU_MAX_BUFFER_SIZE=0 FIXED_PARTITION=1 CPU_ACC_WORK_PARTITION=0 "${run[@]}" --db fast.db "${job[@]}"
 has err '1 factorization on the host and 0 with'
