@@ -8,3 +8,9 @@ target_link_libraries(split PRIVATE accsplit::accsplit)
 
 add_executable(split_static split.c)
 target_link_libraries(split_static PRIVATE accsplit::accsplit_static)
+
+find_package(LAPACK)
+if(LAPACK_FOUND AND TARGET accsplit::accsplit_exec)
+  add_executable(block_lu block_lu.c)
+  target_link_libraries(block_lu PRIVATE accsplit::accsplit_exec ${LAPACK_LIBRARIES} m)
+endif()

@@ -10,7 +10,7 @@ module accsplit
   public :: accsplit_open, accsplit_close, accsplit_blocks_of, accsplit_cpu_seconds, &
             accsplit_acc_seconds, accsplit_acc_gemm_seconds, accsplit_acc_scatter_seconds, &
             accsplit_send_seconds, accsplit_receive_seconds, accsplit_async_seconds, &
-            accsplit_split_tuned, accsplit_split_fixed, accsplit_split_at
+            accsplit_split_tuned, accsplit_split_fixed, accsplit_split_at, accsplit_message
 
   integer(c_int), parameter, public :: accsplit_ok = 0
   integer(c_int), parameter, public :: accsplit_resident = 0, accsplit_roundtrip = 1
@@ -46,7 +46,7 @@ module accsplit
     type(c_ptr) :: reserved(4) = c_null_ptr
   end type
 
-  type, bind(c) :: error_type
+  type, bind(c), public :: accsplit_error
     integer(c_int) :: status = accsplit_ok
     character(kind=c_char) :: message(1020) = c_null_char
   end type
@@ -76,7 +76,7 @@ module accsplit
       import
       type(selection_type), intent(in) :: selection
       type(c_ptr), intent(out) :: model
-      type(error_type), intent(inout) :: error
+      type(accsplit_error), intent(inout) :: error
     end function
 
     subroutine accsplit_close(model) bind(c)
@@ -133,8 +133,7 @@ contains
     character(:), allocatable, intent(out), optional :: message
     character(kind=c_char, len=:), allocatable, target :: db_text, profile_text, device_text
     type(selection_type) :: selection
-    type(error_type) :: error
-    integer :: length
+    type(accsplit_error) :: error
 
     if (present(db)) call terminate(db, db_text, selection%db)
     if (present(profile)) call terminate(profile, profile_text, selection%profile)
@@ -142,11 +141,16 @@ contains
     if (present(threads)) selection%threads = threads
     if (present(type)) selection%type = type
     accsplit_open = open_in_c(selection, model, error)
-    length = 0
-    do while (error%message(length + 1) /= c_null_char)
-      length = length + 1
-    end do
-    if (present(message)) message = transfer(error%message(1:length), repeat(" ", length))
+    if (present(message)) message = accsplit_message(error)
+  end function
+
+  function accsplit_message(error) result(text)
+    type(accsplit_error), intent(in) :: error
+    character(:), allocatable :: text
+    integer :: length
+
+    length = findloc(error%message, c_null_char, 1) - 1
+    text = transfer(error%message(1:length), repeat(" ", length))
   end function
 
   subroutine terminate(text, copy, address)

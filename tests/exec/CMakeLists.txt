@@ -17,6 +17,15 @@ foreach(test property cholesky)
   endif()
 endforeach()
 
+accsplit_test(contract_test.c accsplit_test_problem)
+if(NOT ACCSPLIT_SANITIZE)
+  accsplit_test(blas_test.sh)
+endif()
+# The script links it with each BLAS. This is for the warnings and the linter.
+add_library(accsplit_test_blas_caller OBJECT blas_caller.c)
+target_link_libraries(accsplit_test_blas_caller PRIVATE accsplit_exec)
+
 if(ACCSPLIT_HAS_CUDA)
   accsplit_test(gemm_test.c accsplit_cuda_double)
+  accsplit_test(queue_test.c accsplit_test_problem accsplit_cuda_double)
 endif()

@@ -8,3 +8,10 @@ if(NOT ACCSPLIT_SANITIZE)
   accsplit_test(install_test.sh)
   accsplit_test(languages_test.sh)
 endif()
+
+# For the benchmarks and the GPU checks.
+find_package(LAPACK QUIET)
+if(LAPACK_FOUND)
+  add_executable(test.block_lu ../../examples/block_lu.c)
+  target_link_libraries(test.block_lu PRIVATE accsplit_exec accsplit ${LAPACK_LIBRARIES} m)
+endif()

@@ -35,6 +35,12 @@ compile split accsplit "$SOURCE/examples/split.c"
 ok ./split
 has out '^offload 4 of 4 blocks'
 
+ok example/block_lu 14 none
+has out '^residual .*e-1[5-7]$'
+ok example/block_lu 24 pool:1
+has out ' [1-9][0-9]*% of it on pool:1$'
+has out '^residual .*e-1[5-7]$'
+
 cat >drop_in.c <<'END'
 #include <accsplit/acc_aux.h>
 #include <stdio.h>
