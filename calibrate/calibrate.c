@@ -27,12 +27,21 @@ static const double weights[KERNELS] = {[CPU_GEMM] = 3,
                                         [ACC_LAUNCH] = 0.03,
                                         [ACC_SYNC] = 0.03,
                                         [ACC_PIN] = 0.2,
-[CPU_COPY] = 0.2,
-[SHADOW_FETCH] = 0.3,
-[ACC_FIRST_CALL] = 0.1,
-[CPU_BLOCK_POTRF] = 0.3, [ACC_POTRF] = 0.3, [CPU_BLOCK_TRSM] = 0.7, [ACC_TRSM] = 0.7,
-[CPU_BLOCK_ZERO] = 0.15, [CPU_BLOCK_COPY] = 0.15, [CPU_PANEL_UPDATE] = 2.5, [ACC_PANEL_UPDATE] = 2.5,
-[CPU_SMALL_TREE] = 0.15, [CPU_LARGE_TREE] = 0.4, [ACC_SMALL_TREE] = 0.15, [ACC_LARGE_TREE] = 0.4,
+                                        [CPU_COPY] = 0.2,
+                                        [SHADOW_FETCH] = 0.3,
+                                        [ACC_FIRST_CALL] = 0.1,
+                                        [CPU_BLOCK_POTRF] = 0.3,
+                                        [ACC_POTRF] = 0.3,
+                                        [CPU_BLOCK_TRSM] = 0.7,
+                                        [ACC_TRSM] = 0.7,
+                                        [CPU_BLOCK_ZERO] = 0.15,
+                                        [CPU_BLOCK_COPY] = 0.15,
+                                        [CPU_PANEL_UPDATE] = 2.5,
+                                        [ACC_PANEL_UPDATE] = 2.5,
+                                        [CPU_SMALL_TREE] = 0.15,
+                                        [CPU_LARGE_TREE] = 0.4,
+                                        [ACC_SMALL_TREE] = 0.15,
+                                        [ACC_LARGE_TREE] = 0.4,
                                         [CPU_GEMM_NT] = 0.6,
                                         [CPU_BLOCK_GEMM_NT] = 0.5,
                                         [ACC_GEMM_NT] = 0.6,
@@ -83,7 +92,8 @@ struct timing_limits calibration_limits(double budget_seconds)
 bool calibration_measures(const struct machine *machine, enum kernel kernel)
 {
     return weights[kernel] > 0 && (machine->has_device || !kernel_is_on_device(kernel)) &&
-           (machine->is_gpu || (kernel != ACC_PIN && kernel != ACC_FIRST_CALL && kernel != CPU_BLOCK_COPY));
+           (machine->is_gpu ||
+            (kernel != ACC_PIN && kernel != ACC_FIRST_CALL && kernel != CPU_BLOCK_COPY));
 }
 
 static bool is_stopped(const struct run *run)
@@ -284,7 +294,8 @@ static void drop_device(struct run *run, size_t first)
 {
     size_t kept = first;
     for (size_t i = first; i < run->samples->count; i++)
-        if (!kernel_is_on_device(run->samples->items[i].kernel) && !run->samples->items[i].acc_blocks)
+        if (!kernel_is_on_device(run->samples->items[i].kernel) &&
+            !run->samples->items[i].acc_blocks)
             run->samples->items[kept++] = run->samples->items[i];
     run->samples->count = kept;
     run->machine->has_device = false;

@@ -9,7 +9,8 @@ struct job job_of_kernel(enum kernel kernel, char type, accsplit_shape shape)
     int m = kernel_has(kernel, SQUARE) ? shape.n : shape.m;
     if (kernel_has(kernel, HAS_TYPE)) {
         job.kind = JOB_TREE;
-    } else if (kernel_has(kernel, PANEL) || kernel == CPU_PANEL_UPDATE || kernel == ACC_PANEL_UPDATE) {
+    } else if (kernel_has(kernel, PANEL) || kernel == CPU_PANEL_UPDATE ||
+               kernel == ACC_PANEL_UPDATE) {
         job.kind = JOB_PANEL;
         job.panel = shape;
         job.panel.m = m;

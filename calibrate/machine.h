@@ -11,7 +11,8 @@ struct machine_ops {
     accsplit_status (*use_type)(struct machine *machine, char type, accsplit_error *error);
     bool (*fits)(const struct machine *machine, const struct job *job);
     /* Sets up a job that fits, in place of the last. */
-    accsplit_status (*prepare)(struct machine *machine, const struct job *job, accsplit_error *error);
+    accsplit_status (*prepare)(struct machine *machine, const struct job *job,
+                               accsplit_error *error);
     /* Runs the prepared job `calls` times in a row, and gives the time of them all. */
     accsplit_status (*run)(struct machine *machine, const struct job *job, int calls,
                            double *seconds, accsplit_error *error);

@@ -93,8 +93,11 @@ static accsplit_shape any_shape(struct sampler *d, enum kernel kernel)
     if (job_of_kernel(kernel, d->type, (accsplit_shape){0}).kind == JOB_PANEL)
         return any_panel(d);
     if (kernel_has(kernel, HAS_BYTES))
-        return (accsplit_shape){
-            .bytes = random_size(&d->random, kernel == ACC_PIN ? LEAST_PINNED : kernel < CPU_COPY ? 4 : 16, MOST_BYTES)};
+        return (accsplit_shape){.bytes = random_size(&d->random,
+                                                     kernel == ACC_PIN   ? LEAST_PINNED
+                                                     : kernel < CPU_COPY ? 4
+                                                                         : 16,
+                                                     MOST_BYTES)};
     const accsplit_update *update = aimed_update(d);
     if (update)
         return aimed_shape(d, kernel, update);
@@ -186,8 +189,8 @@ static accsplit_update any_update(struct sampler *d)
     int count = any_size(d, MOST_DRAWN_BLOCKS / 4);
     accsplit_blocks blocks[2];
     for (int axis = 0; axis < 2; axis++) {
-        width = chance(d, 0.25) ? any_size(d, FULL_BLOCK)
-                                : (int)near_size(d, width, 1.5, FULL_BLOCK);
+        width =
+            chance(d, 0.25) ? any_size(d, FULL_BLOCK) : (int)near_size(d, width, 1.5, FULL_BLOCK);
         blocks[axis] =
             any_blocks(d, d->ends[axis], (int)near_size(d, count, 2, MOST_DRAWN_BLOCKS), width);
     }
@@ -225,8 +228,7 @@ static bool offer_update(struct sampler *d, accsplit_mode mode, struct job *job)
         return false;
     /* Where waking the team is a close call, the other crew is timed too. */
     int threads = d->machine->threads;
-    if (!decision.split.acc_blocks &&
-        host.seconds < 8 * d->model->start[TEAM] && chance(d, 0.4))
+    if (!decision.split.acc_blocks && host.seconds < 8 * d->model->start[TEAM] && chance(d, 0.4))
         decision.split.host_threads = decision.split.host_threads > 1 ? 1 : threads;
     *job = job_of_update(d->type, &update, mode, &decision);
     return accept(d, job, decision.split.seconds, interest(host.seconds, acc.seconds));

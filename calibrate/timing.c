@@ -112,7 +112,8 @@ static void range_on_machine(void *context, const char *name)
 }
 
 accsplit_status time_job(struct machine *machine, const struct job *job,
-                         const struct timing_limits *limits, accsplit_meter *meter, struct sample *sample, accsplit_error *error)
+                         const struct timing_limits *limits, accsplit_meter *meter,
+                         struct sample *sample, accsplit_error *error)
 {
     struct timed timed = {.run = run_job,
                           .range = range_on_machine,

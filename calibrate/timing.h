@@ -33,6 +33,7 @@ accsplit_status timing_run(const struct timed *timed, const struct timing_limits
 
 /* The same for a job, with the result as a sample. `meter`, if not NULL, counts all its runs. */
 accsplit_status time_job(struct machine *machine, const struct job *job,
-                         const struct timing_limits *limits, accsplit_meter *meter, struct sample *sample, accsplit_error *error);
+                         const struct timing_limits *limits, accsplit_meter *meter,
+                         struct sample *sample, accsplit_error *error);
 
 #endif

@@ -17,9 +17,9 @@ static struct job trial_job(const struct machine *machine, enum kernel kernel, i
     if (kernel == ROUNDTRIP_STREAMS_TRIAL) {
         int width = product_widths[shape_class];
         accsplit_blocks blocks = blocks_even(ends, max_int(width / DEFAULT_BLOCK, 4), width);
-        struct job job = job_of_update(type, &(accsplit_update){blocks, blocks, 128},
-                                       ACCSPLIT_ROUNDTRIP,
-                                       &(struct decision){.split.acc_blocks = blocks.count});
+        struct job job =
+            job_of_update(type, &(accsplit_update){blocks, blocks, 128}, ACCSPLIT_ROUNDTRIP,
+                          &(struct decision){.split.acc_blocks = blocks.count});
         job.kernel = kernel;
         return job;
     }
@@ -53,7 +53,8 @@ accsplit_status trials_run(struct machine *machine, char type, double seconds,
                            accsplit_error *error)
 {
     double end = machine_now(machine) + seconds;
-    static const enum kernel trials[] = {CPU_SCATTER_TRIAL, ACC_SCATTER_TRIAL, ROUNDTRIP_STREAMS_TRIAL};
+    static const enum kernel trials[] = {CPU_SCATTER_TRIAL, ACC_SCATTER_TRIAL,
+                                         ROUNDTRIP_STREAMS_TRIAL};
     int32_t ends[TRIAL_BLOCKS];
     for (int pass = 0; pass < MOST_PASSES; pass++) {
         for (const enum kernel *trial = trials; trial < trials + COUNT(trials); trial++) {

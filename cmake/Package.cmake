@@ -22,6 +22,7 @@ if(PROJECT_IS_TOP_LEVEL)
   if(BLAS_LIBRARIES MATCHES "openblas-openmp")
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libopenblas0-openmp")
   endif()
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libsuperlu-dist8, libcholmod3, gnuplot-nox")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+      "libsuperlu-dist8, libcholmod3, librbio2, libbtf1, libarchive13, libmagic1, gnuplot-nox")
   include(CPack)
 endif()

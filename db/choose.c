@@ -203,7 +203,8 @@ static void note_mismatch(const struct search *s, struct chosen *chosen)
         TEXT_ADD(chosen->mismatch, "; it was measured on other hardware (%s)",
                  profile->hardware_key);
     bool has_all_it_can = s->threads > profile->threads && strstr(profile->blas, AT_BLAS_LIMIT);
-    if ((s->threads_given || (!s->name && !has_all_it_can)) && thread_ratio(s, profile->threads, device) > 1)
+    if ((s->threads_given || (!s->name && !has_all_it_can)) &&
+        thread_ratio(s, profile->threads, device) > 1)
         TEXT_ADD(chosen->mismatch, "; it is for %d threads, not %d", profile->threads, s->threads);
     /* A GPU's number means nothing outside the job that measured it. */
     if (is_other_device(s->device, device) &&

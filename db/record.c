@@ -51,7 +51,8 @@ accsplit_status accsplit_record_kernel(FILE *stream, const char *kernel, char ty
     return put_sample(stream, sample, error);
 }
 
-accsplit_status accsplit_record_update_with(FILE *stream, char type, const accsplit_options *options,
+accsplit_status accsplit_record_update_with(FILE *stream, char type,
+                                            const accsplit_options *options,
                                             const accsplit_update *update,
                                             const accsplit_split *split, double seconds,
                                             accsplit_error *error)

@@ -3,7 +3,8 @@
 
 #include "base/util.h"
 
-static void results_begin(struct results *results, const char *path, wait_notice *on_wait, const char *insert)
+static void results_begin(struct results *results, const char *path, wait_notice *on_wait,
+                          const char *insert)
 {
     *results = (struct results){0};
     struct db *db = &results->edit.db;
@@ -24,8 +25,9 @@ accsplit_status results_commit(struct results *results, accsplit_error *error)
 }
 
 /* SQLite stores a NaN as NULL. */
-accsplit_status membench_store(const char *path, wait_notice *on_wait, const struct membench_place *place,
-                               const struct membench_rows *rows, accsplit_error *error)
+accsplit_status membench_store(const char *path, wait_notice *on_wait,
+                               const struct membench_place *place, const struct membench_rows *rows,
+                               accsplit_error *error)
 {
     struct results results;
     results_begin(

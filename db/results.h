@@ -40,8 +40,9 @@ struct membench_place {
     int threads;                /* 0 on a GPU */
 };
 
-accsplit_status membench_store(const char *path, wait_notice *on_wait, const struct membench_place *place,
-                               const struct membench_rows *rows, accsplit_error *error);
+accsplit_status membench_store(const char *path, wait_notice *on_wait,
+                               const struct membench_place *place, const struct membench_rows *rows,
+                               accsplit_error *error);
 
 struct ceiling {
     double gbytes_per_second; /* 0 if none is stored */

@@ -18,10 +18,22 @@ static int64_t samples_checksum(const struct sample *samples, size_t count)
     uint64_t sum = count;
     for (const struct sample *s = samples; s < samples + count; s++) {
         const char *name = kernel_name(s->kernel);
-        const double values[] = {s->type, s->threads, s->shape.m, s->shape.n, s->shape.k, s->shape.block,
-                                 (double)s->shape.bytes, s->l_blocks, s->u_blocks, s->acc_blocks, s->acc_cols,
-                                 s->seconds, fabs(s->spread), s->repeats};
-        const uint64_t words[] = {sum, checksum(name, strlen(name)), checksum(s->variant, strlen(s->variant)),
+        const double values[] = {s->type,
+                                 s->threads,
+                                 s->shape.m,
+                                 s->shape.n,
+                                 s->shape.k,
+                                 s->shape.block,
+                                 (double)s->shape.bytes,
+                                 s->l_blocks,
+                                 s->u_blocks,
+                                 s->acc_blocks,
+                                 s->acc_cols,
+                                 s->seconds,
+                                 fabs(s->spread),
+                                 s->repeats};
+        const uint64_t words[] = {sum, checksum(name, strlen(name)),
+                                  checksum(s->variant, strlen(s->variant)),
                                   checksum(values, sizeof values)};
         sum = checksum(words, sizeof words);
     }
@@ -84,7 +96,10 @@ void profile_read_samples(struct db *db, int64_t id, struct samples *samples)
         else if (status)
             db_damaged(db, error.message);
     }
-    if (db_run(db, "SELECT checksum != ?2 FROM fitted WHERE profile_id = ?1 AND " CHECKSUM_ROW, "ll", id,
-               samples->count > first ? samples_checksum(samples->items + first, samples->count - first) : 0))
+    if (db_run(db, "SELECT checksum != ?2 FROM fitted WHERE profile_id = ?1 AND " CHECKSUM_ROW,
+               "ll", id,
+               samples->count > first
+                   ? samples_checksum(samples->items + first, samples->count - first)
+                   : 0))
         db_damaged(db, "the samples of a profile fail their checksum");
 }

@@ -89,7 +89,8 @@ static void read_parts(struct db *db, int64_t id, const char *type, accsplit_mod
 {
     struct model_part parts[MODEL_MOST_PARTS];
     model->is_tiled = db_run(
-        db, "SELECT 1 FROM fitted WHERE profile_id = ? AND type = ? AND part = 'model.tiles'", "lt", id, type);
+        db, "SELECT 1 FROM fitted WHERE profile_id = ? AND type = ? AND part = 'model.tiles'", "lt",
+        id, type);
     int count = model_parts(model, parts);
     sqlite3_stmt *row =
         db_query(db, "SELECT part, checksum, floats FROM fitted WHERE profile_id = ? AND type = ?",

@@ -1,5 +1,6 @@
 /* What a planned Cholesky needs of an accelerator: work on panels and row indices that stay there.
- * Every pointer in a call is to the device's memory. The same call gives the same bits each time. */
+ * Every pointer in a call is to the device's memory. The same call gives the same bits each time.
+ */
 #ifndef DEVICE_PANEL_OPS_H
 #define DEVICE_PANEL_OPS_H
 

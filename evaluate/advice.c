@@ -49,7 +49,8 @@ static void rank_ways(struct advice *advice)
             *first = way;
     }
     for (struct way *way = advice->ways; way < end; way++) {
-        way->speedup = way->total_seconds > 0 ? advice->host->total_seconds / way->total_seconds : 1;
+        way->speedup =
+            way->total_seconds > 0 ? advice->host->total_seconds / way->total_seconds : 1;
         way->speedup_low = way->speedup_high = way->speedup;
         if (way->acc_flops > 0)
             confidence_ratio_range(&advice->host->confidence, &way->confidence, way->speedup,
@@ -75,10 +76,12 @@ void advice_judge(struct advice *advice, const accsplit_model *model)
     for (const struct way *way = advice->ways; way < advice->ways + advice->count; way++) {
         if (!offloads_and_fits(advice, way))
             continue;
-        could_gain |= way->acc_flops > way->flops / 2 && way->speedup_high >= LEAST_SPEEDUP;
-        if (!gains || way == best)
-            is_guessed |=
-                confidence_is_low(&way->confidence) || confidence_is_low(&advice->host->confidence);
+        /* Only the far end of its range would not be worth buying hardware on. */
+        could_gain |= way->acc_flops > way->flops / 2 &&
+                      sqrt(way->speedup * way->speedup_high) >= LEAST_SPEEDUP;
+        is_guessed |= confidence_is_low(&advice->host->confidence);
+        if (way == best || (!gains && way->speedup_high >= LEAST_SPEEDUP))
+            is_guessed |= confidence_is_low(&way->confidence);
     }
     add_doubt(advice, gains ? best->speedup_low < LEAST_SPEEDUP : could_gain,
               "the difference is within the prices' error");
@@ -118,7 +121,8 @@ accsplit_status advise_on_supernodes(const accsplit_model *model,
                                      const accsplit_structure *structure, double capacity_bytes,
                                      struct advice *advice, accsplit_error *error)
 {
-    *advice = (struct advice){.is_cholesky = true, .is_planned = true,
+    *advice = (struct advice){.is_cholesky = true,
+                              .is_planned = true,
                               .capacity_bytes = capacity_bytes,
                               .is_timed_whole = plan_is_timed_whole(model)};
     struct plan_set set;

@@ -31,13 +31,13 @@ struct advice {
     int count;
     double factor_bytes, capacity_bytes;
     const struct way *host;
-    const struct way *best; /* the fastest candidate that offloads and fits; NULL if none does */
+    const struct way *best;    /* the fastest candidate that offloads and fits; NULL if none does */
     const struct way *advised; /* that one if it gains, else the host */
     enum verdict verdict;
-    double pays_from;     /* the number of factorizations that repay the start-up, or NaN */
-    bool is_timed_whole;  /* the profile has whole updates of this kind, not only kernels */
+    double pays_from;    /* the number of factorizations that repay the start-up, or NaN */
+    bool is_timed_whole; /* the profile has whole updates of this kind, not only kernels */
     const char *derived; /* a sentence on the prices that come from GEMM's, or "" */
-    char doubts[512];     /* why a verdict is MAY_PAY */
+    char doubts[512];    /* why a verdict is MAY_PAY */
 };
 
 /* What is free on this node's accelerator, if it is of the profile's kind; else NaN. */

@@ -24,16 +24,18 @@ static void add_panel_call(struct panels *panels, const accsplit_model *model, e
     static const enum kernel gemms[] = {CPU_BLOCK_GEMM, CPU_GEMM};
     double seconds[COUNT(gemms)];
     for (int i = 0; i < COUNT(gemms); i++)
-        seconds[i] = model_has(model, gemms[i])
-                         ? kernel_seconds(&model->kernel[gemms[i]], gemms[i], kernel_point(gemms[i], &shape))
-                         : INFINITY;
+        seconds[i] = model_has(model, gemms[i]) ? kernel_seconds(&model->kernel[gemms[i]], gemms[i],
+                                                                 kernel_point(gemms[i], &shape))
+                                                : INFINITY;
     bool is_derived = !model_has(model, own) || !model_has(model, CPU_BLOCK_GEMM);
     if (!is_derived)
-        gemm_share = kernel_seconds(&model->kernel[own], own, kernel_point(own, &shape)) / seconds[0];
+        gemm_share =
+            kernel_seconds(&model->kernel[own], own, kernel_point(own, &shape)) / seconds[0];
     double total = calls * gemm_share * smaller(seconds[0], seconds[1]);
     panels->is_derived |= is_derived;
     panels->seconds += total;
-    confidence_add(&panels->confidence, model, is_derived ? gemms[seconds[1] < seconds[0]] : own, shape, total);
+    confidence_add(&panels->confidence, model, is_derived ? gemms[seconds[1] < seconds[0]] : own,
+                   shape, total);
 }
 
 static struct panels price_panels(const accsplit_model *model, const struct trace *trace,
@@ -46,12 +48,12 @@ static struct panels price_panels(const accsplit_model *model, const struct trac
         if (!k)
             continue;
         /* LU's diagonal block has twice the flops of Cholesky's. */
-        add_panel_call(&panels, model, CPU_BLOCK_POTRF, (accsplit_shape){.m = k, .n = k, .k = k}, 1.0 / 6,
-                       triangular ? 1 : 2);
+        add_panel_call(&panels, model, CPU_BLOCK_POTRF, (accsplit_shape){.m = k, .n = k, .k = k},
+                       1.0 / 6, triangular ? 1 : 2);
         for (int i = 0; i < COUNT(sizes); i++)
             if (sizes[i])
-                add_panel_call(&panels, model, CPU_BLOCK_TRSM, (accsplit_shape){.m = sizes[i], .n = k, .k = k},
-                               0.5, 1);
+                add_panel_call(&panels, model, CPU_BLOCK_TRSM,
+                               (accsplit_shape){.m = sizes[i], .n = k, .k = k}, 0.5, 1);
         double bytes = (double)model->element_bytes * k * ((double)k + sizes[0] + sizes[1]);
         panels.bytes += bytes;
         panels.send_seconds += model_has(model, H2D)
@@ -93,16 +95,20 @@ accsplit_status advise_on_trace(const accsplit_model *model, const struct trace 
                                 accsplit_error *error)
 {
     struct panels panels = price_panels(model, trace, triangular);
-    *advice = (struct advice){.is_cholesky = triangular,
-.derived = panels.is_derived ? "the panels are priced from GEMM, since the profile lacks their kernels" : "",
-                              .factor_bytes = panels.bytes,
-                              .capacity_bytes = capacity_bytes,
-                              .is_timed_whole = true};
+    *advice = (struct advice){
+        .is_cholesky = triangular,
+        .derived = panels.is_derived
+                       ? "the panels are priced from GEMM, since the profile lacks their kernels"
+                       : "",
+        .factor_bytes = panels.bytes,
+        .capacity_bytes = capacity_bytes,
+        .is_timed_whole = true};
     for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++) {
         accsplit_options options = {.mode = mode, .triangular = triangular};
         struct way *ways = advice->ways + advice->count;
         for (int p = 0; p < COUNT(policies); p++)
-            TRY(price_way(&ways[p], model, trace, &panels, policy_of(policies[p]), &options, error));
+            TRY(price_way(&ways[p], model, trace, &panels, policy_of(policies[p]), &options,
+                          error));
         for (struct way *way = ways; way < ways + COUNT(policies); way++) {
             double saved = ways[POLICY_CPU].seconds - way->seconds - larger(way->return_seconds, 0);
             way->factorizations = saved > 0 ? ceil(way->start_up_seconds / saved) : NAN;

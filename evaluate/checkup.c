@@ -73,7 +73,8 @@ static void check_blas(struct checkup *checkup, const struct system_blas *blas)
 static void check_threads(struct checkup *checkup, const struct placement *place, int ranks)
 {
     int cores = cores_count(&place->cores);
-    int busy = ranks * (place->threads + (place->device ? placement_workers(place->device->name) : 0));
+    int busy =
+        ranks * (place->threads + (place->device ? placement_workers(place->device->name) : 0));
     double quota = quota_cpus(node_root());
     if (place->threads > cores)
         checkup_add(checkup, "threads", HEALTH_PROBLEM,

@@ -139,8 +139,9 @@ void checkup_gpu(struct checkup *checkup, const struct placement *place, int ran
     if (!device) {
         explain_absence(checkup, place);
     } else if (device->traits.is_gpu) {
-        checkup_add(checkup, "gpu", HEALTH_OK, "", "%s, %s, driver %s", device_name_text(device->name).text,
-                    device->model, *place->node.driver ? place->node.driver : device->driver);
+        checkup_add(checkup, "gpu", HEALTH_OK, "", "%s, %s, driver %s",
+                    device_name_text(device->name).text, device->model,
+                    *place->node.driver ? place->node.driver : device->driver);
         ask_driver(checkup, device, ranks_per_device);
         check_numa(checkup, place);
     }

@@ -13,8 +13,8 @@ const struct timing_limits replay_limits = {
 static struct job job_of(const struct replay_context *ctx, const struct comparison *comparison,
                          int candidate)
 {
-    return job_of_update(ctx->replay->model->type, comparison->pick->update, ctx->replay->options.mode,
-                         &comparison->candidates[candidate].decision);
+    return job_of_update(ctx->replay->model->type, comparison->pick->update,
+                         ctx->replay->options.mode, &comparison->candidates[candidate].decision);
 }
 
 static accsplit_status time_candidate(struct replay_context *ctx,
@@ -66,8 +66,8 @@ accsplit_status comparison_open(struct replay_context *ctx, const struct pick *p
                                 struct comparison *comparison, accsplit_error *error)
 {
     const struct replay *replay = ctx->replay;
-    *comparison = (struct comparison){
-        .pick = pick, .leader = NO_SPLIT, .of_side = {NO_SPLIT, NO_SPLIT}};
+    *comparison =
+        (struct comparison){.pick = pick, .leader = NO_SPLIT, .of_side = {NO_SPLIT, NO_SPLIT}};
     for (int p = 0; p < replay->policy_count; p++) {
         const struct policy *policy = &replay->policies[p];
         struct decision decision;
@@ -89,8 +89,8 @@ accsplit_status comparison_open(struct replay_context *ctx, const struct pick *p
 }
 
 /* Times the candidates that are still in the race and lack this pass, in shuffled order. */
-static accsplit_status time_pass(struct replay_context *ctx, struct comparison *comparison, int pass,
-                                 accsplit_error *error)
+static accsplit_status time_pass(struct replay_context *ctx, struct comparison *comparison,
+                                 int pass, accsplit_error *error)
 {
     int turns[MOST_CANDIDATES];
     int count = 0;
@@ -163,7 +163,8 @@ accsplit_status comparison_race(struct replay_context *ctx, struct comparison *c
         int slowest = -1;
         for (int i = 0; i < comparison->count; i++)
             if (!comparison->candidates[i].is_out && !comparison->candidates[i].is_scored &&
-                comparison_lag(comparison, i) > (slowest < 0 ? 0 : comparison_lag(comparison, slowest)))
+                comparison_lag(comparison, i) >
+                    (slowest < 0 ? 0 : comparison_lag(comparison, slowest)))
                 slowest = i;
         if (slowest < 0)
             break;

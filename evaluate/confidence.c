@@ -31,8 +31,8 @@ void confidence_add(struct confidence *sum, const accsplit_model *model, enum ke
 
 /* Each side's part of an update is as uncertain as its GEMM. */
 accsplit_status confidence_add_updates(struct confidence *sum, const accsplit_model *model,
-                                   const struct trace *trace, const struct policy *policy,
-                                   const accsplit_options *options, accsplit_error *error)
+                                       const struct trace *trace, const struct policy *policy,
+                                       const accsplit_options *options, accsplit_error *error)
 {
     for (const accsplit_update *u = trace->updates; u < trace->updates + trace->count; u++) {
         struct decision decision;
@@ -42,12 +42,13 @@ accsplit_status confidence_add_updates(struct confidence *sum, const accsplit_mo
         int n = blocks_total(&u->u);
         if (!m || !n || !u->k)
             continue;
-        accsplit_shape block = {.m = max_int(m / u->l.count, 1), .n = max_int(n / u->u.count, 1),
-                                .k = u->k};
+        accsplit_shape block = {
+            .m = max_int(m / u->l.count, 1), .n = max_int(n / u->u.count, 1), .k = u->k};
         accsplit_shape kept = {.m = m, .n = n - split->acc_cols, .k = u->k};
         bool in_blocks = options->mode == ACCSPLIT_RESIDENT || model->is_tiled;
         if (model->is_tiled)
-            block = (accsplit_shape){.m = min_int(m, TILE_ROWS), .n = min_int(kept.n, TILE_COLS), .k = u->k};
+            block = (accsplit_shape){
+                .m = min_int(m, TILE_ROWS), .n = min_int(kept.n, TILE_COLS), .k = u->k};
         if (kept.n)
             confidence_add(sum, model, in_blocks ? CPU_BLOCK_GEMM : CPU_GEMM,
                            in_blocks ? block : kept, split->cpu_seconds);

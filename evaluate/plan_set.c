@@ -48,8 +48,8 @@ static void add_work(struct supernode_work *work, const accsplit_step *step)
     bool is_first = !work->on_host && !work->on_device;
     bool on_host = step->worker == ACCSPLIT_WORKER_HOST;
     work->thread = on_host && (is_first || work->thread == step->thread) ? step->thread : -1;
-    work->start_seconds = is_first ? step->start_seconds
-                                   : smaller(work->start_seconds, step->start_seconds);
+    work->start_seconds =
+        is_first ? step->start_seconds : smaller(work->start_seconds, step->start_seconds);
     work->end_seconds = larger(work->end_seconds, step->end_seconds);
     work->on_host |= on_host;
     work->on_device |= !on_host;

@@ -1,5 +1,6 @@
-/* The oracle starts from the best policy, and leaves its split only for one that the choosing passes
- * have set apart from it. It is then scored on fresh timings, so that its luck does not count. */
+/* The oracle starts from the best policy, and leaves its split only for one that the choosing
+ * passes have set apart from it. It is then scored on fresh timings, so that its luck does not
+ * count. */
 #include "evaluate/regret.h"
 
 /* What is assumed until two passes can be compared, and the least that a clock allows. */
@@ -57,18 +58,28 @@ void regret_choose(const struct replay *replay, struct comparison *comparisons, 
     }
 }
 
+/* A scoring pass, with the slowest held to the next: the spread that goes with leaving it out. */
+static double winsorized(const struct candidate *candidate, int pass)
+{
+    double slowest_other = 0;
+    for (int other = 0; other < SCORING_PASSES; other++)
+        slowest_other = larger(slowest_other, other == pass ? 0 : candidate->scoring[other]);
+    return smaller(candidate->scoring[pass], slowest_other);
+}
+
 /* The variance that the timings, and the sampling of updates, leave in a policy's excess. */
 static double variance_of(const struct comparison *c, int own, int oracle, double regret)
 {
     double mean = 0;
     double squares = 0;
     for (int pass = 0; pass < SCORING_PASSES; pass++) {
-        double gap = c->candidates[own].scoring[pass] - c->candidates[oracle].scoring[pass];
+        double gap =
+            winsorized(&c->candidates[own], pass) - winsorized(&c->candidates[oracle], pass);
         mean += gap / SCORING_PASSES;
         squares += gap * gap;
     }
     double timing = larger(squares - SCORING_PASSES * mean * mean, 0) /
-                    (SCORING_PASSES * (SCORING_PASSES - 1));
+                    ((SCORING_PASSES - 1) * (SCORING_PASSES - 2));
     double excess = comparison_seconds(c, own, 0, SCORING_PASSES) -
                     (1 + regret) * comparison_seconds(c, oracle, 0, SCORING_PASSES);
     double weight = c->pick->weight;

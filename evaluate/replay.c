@@ -73,7 +73,8 @@ static accsplit_status score_policy(struct run *run, int p, accsplit_error *erro
     for (size_t i = 0; i < run->count; i++) {
         const struct comparison *c = &run->comparisons[i];
         const accsplit_split *split = &c->candidates[c->of_policy[p]].decision.split;
-        times[i] = (struct picked_time){c->pick, comparison_seconds(c, c->of_policy[p], 0, SCORING_PASSES)};
+        times[i] = (struct picked_time){c->pick,
+                                        comparison_seconds(c, c->of_policy[p], 0, SCORING_PASSES)};
         replay->results[p].seconds += c->pick->weight * times[i].seconds;
         replay->results[p].predicted_seconds += c->pick->weight * split->seconds;
         replay->results[p].offloads |= split->acc_blocks > 0;
@@ -192,7 +193,8 @@ static accsplit_status settle(struct run *run, accsplit_error *error)
 static accsplit_status time_first_calls(struct run *run, accsplit_error *error)
 {
     struct machine *machine = run->ctx.machine;
-    struct job job = job_of_kernel(ACC_FIRST_CALL, run->ctx.replay->model->type, (accsplit_shape){0});
+    struct job job =
+        job_of_kernel(ACC_FIRST_CALL, run->ctx.replay->model->type, (accsplit_shape){0});
     struct sample sample = {0};
     if (machine->is_gpu && machine->has_device)
         TRY(time_job(machine, &job, &(struct timing_limits){1e-3, 1e-2, 5}, NULL, &sample, error));
@@ -222,11 +224,12 @@ static accsplit_status run_passes(struct run *run, accsplit_error *error)
 accsplit_status replay_run(struct replay *replay, struct machine *machine, accsplit_error *error)
 {
     struct run run = {.ctx = {replay, machine, 1, 0},
-.scratch = calloc(replay->pick_count + 1, sizeof *run.scratch),
+                      .scratch = calloc(replay->pick_count + 1, sizeof *run.scratch),
                       .comparisons = calloc(replay->pick_count + 1, sizeof *run.comparisons),
                       .choosing_passes = replay_choosing_passes(replay),
                       .start = machine_now(machine)};
-    accsplit_status status = run.comparisons && run.scratch ? run_passes(&run, error) : FAIL_NO_MEMORY(error);
+    accsplit_status status =
+        run.comparisons && run.scratch ? run_passes(&run, error) : FAIL_NO_MEMORY(error);
     for (size_t i = 0; i < run.count; i++)
         free(run.comparisons[i].candidates);
     free(run.comparisons);

@@ -94,8 +94,9 @@ static accsplit_status expect_time(const struct replay *replay, const struct dec
     double checking = replay->check ? larger(first.splits, scoring.splits) * runs_per_check *
                                           ways[ON_HOST].split.seconds
                                     : 0;
-    pick->measuring_seconds =
-        (searches ? first.seconds : 0) + (CHOOSING_PASSES - 1) * racing.seconds + SCORING_PASSES * scoring.seconds + checking;
+    pick->measuring_seconds = (searches ? first.seconds : 0) +
+                              (CHOOSING_PASSES - 1) * racing.seconds +
+                              SCORING_PASSES * scoring.seconds + checking;
     pick->first_pass_share = (first.seconds + checking) / pick->measuring_seconds;
     return ACCSPLIT_OK;
 }

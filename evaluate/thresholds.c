@@ -13,7 +13,8 @@ enum way { CPU, ACC, TUNED, ROUNDTRIP_CPU, ROUNDTRIP_TUNED, WAYS };
 enum { SIZE_STEPS = 27, K_STEPS = 10 };
 
 /* SuperLU_DIST has no triangular update. */
-static const accsplit_options superlu_options = {.mode = ACCSPLIT_ROUNDTRIP, .end = ACCSPLIT_TRAILING};
+static const accsplit_options superlu_options = {.mode = ACCSPLIT_ROUNDTRIP,
+                                                 .end = ACCSPLIT_TRAILING};
 
 /* One update, and its weighted time each way. */
 struct item {
@@ -39,8 +40,8 @@ static accsplit_status add_blocks(struct workload *w, const accsplit_update *upd
                                   const struct item *item, accsplit_error *error)
 {
     struct decision most;
-    TRY(policy_decide(&(struct policy){.kind = POLICY_SUPERLU}, w->model, update, &superlu_options, &most,
-                      error));
+    TRY(policy_decide(&(struct policy){.kind = POLICY_SUPERLU}, w->model, update, &superlu_options,
+                      &most, error));
     double before = item->seconds[ROUNDTRIP_CPU];
     for (int taken = 1; taken <= most.split.acc_blocks; taken++) {
         struct either_side *blocks =
@@ -191,7 +192,8 @@ static void find_spral(struct workload *w)
     const double usual_flops = 5e9;
     double flops = 0;
     for (const struct item *item = w->items; item < w->items + w->count; item++)
-        flops += item->weight * gemm_flops(w->model->type, work_of(item), 1, 1) / (w->options.triangular ? 2 : 1);
+        flops += item->weight * gemm_flops(w->model->type, work_of(item), 1, 1) /
+                 (w->options.triangular ? 2 : 1);
     double saved = w->total[CPU] - w->total[ACC];
     double least = saved > 0 ? larger(model_start_up_seconds(w->model, 0) * flops / saved,
                                       gemm_flops(w->model->type, best_work_threshold(w), 1, 1))

@@ -144,7 +144,7 @@ static accsplit_status second_pass(struct run *run, int *order, accsplit_error *
     random_shuffle(&run->sampler.random, order, count);
     for (int i = 0; i < count; i++) {
         struct sample sample = run->first.items[order[i]];
- struct job job = job_of_kernel(sample.kernel, run->sampler.type, sample.shape);
+        struct job job = job_of_kernel(sample.kernel, run->sampler.type, sample.shape);
         report(run, "second pass");
         TRY(time_job(run->machine, &job, &run->limits, NULL, &sample, error));
         run->again[order[i]] = sample.seconds;
@@ -170,7 +170,8 @@ static accsplit_status judge(struct run *run, struct twice_timed *shapes, accspl
         for (size_t i = 0; i < run->stored.count; i++)
             if (run->stored.items[i].kernel == kernel)
                 run->again[run->first.count + count++] = run->stored.items[i].seconds;
-        v->verdicts[kernel].drift = count ? quantile(run->again + run->first.count, count, 0.5) - 1 : NAN;
+        v->verdicts[kernel].drift =
+            count ? quantile(run->again + run->first.count, count, 0.5) - 1 : NAN;
         v->verdicts[kernel].repeated = errors_of(run->again + run->first.count, count);
     }
     return ACCSPLIT_OK;

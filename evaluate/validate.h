@@ -19,7 +19,7 @@ struct errors {
 struct verdict {
     size_t shapes; /* 0 for a kernel that was not validated */
     struct errors model, noise, peer[PEERS];
-    double bias;     /* the median of measured over predicted time, less 1 */
+    double bias; /* the median of measured over predicted time, less 1 */
     /* The same for stored shapes against their stored times, which no fit comes into; NaN if none
      * was timed. And how far single ones of those strayed. */
     double drift;

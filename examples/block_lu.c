@@ -2,7 +2,8 @@
  * cube, whose matrix needs no pivoting.
  *
  *   cc block_lu.c $(pkg-config --cflags --libs accsplit_exec) -llapack -lblas -lm -o block_lu
- *   ./block_lu [SIDE [DEVICE]]        DEVICE is cuda:N, pool:N or none; the default is the profile's
+ *   ./block_lu [SIDE [DEVICE]]        DEVICE is cuda:N, pool:N or none; the default is the
+ * profile's
  */
 #include <accsplit_exec.h>
 #include <math.h>
@@ -117,9 +118,12 @@ static void fill_and_register(struct supernode *node, accsplit_exec *exec)
         if (j >= 0 && j < width && i / 7 >= width) /* the entry opposite: -0.7 for -1.3 */
             node->u[j + (size_t)(i / 7 - width) * (size_t)width] = -2 - value;
     }
-    accsplit_panel l = {ACCSPLIT_PANEL_L, node->first, width, node->height, node->rows, .values = node->l};
-    accsplit_panel u = {ACCSPLIT_PANEL_U, node->first, width, below, node->rows + width, .values = node->u};
-    check(accsplit_exec_register(exec, &l, &error) || accsplit_exec_register(exec, &u, &error), error.message);
+    accsplit_panel l = {ACCSPLIT_PANEL_L, node->first, width,
+                        node->height,     node->rows,  .values = node->l};
+    accsplit_panel u = {ACCSPLIT_PANEL_U,   node->first,      width, below,
+                        node->rows + width, .values = node->u};
+    check(accsplit_exec_register(exec, &l, &error) || accsplit_exec_register(exec, &u, &error),
+          error.message);
 }
 
 static void factor_panels(const struct supernode *node)
@@ -130,8 +134,10 @@ static void factor_panels(const struct supernode *node)
     int pivots[WIDEST];
     int info;
     dgetrf_(width, width, node->l, ld, pivots, &info);
-    dtrsm_("R", "U", "N", "N", &below, width, &(double){1}, node->l, ld, node->l + *width, ld, 1, 1, 1, 1);
-    dtrsm_("L", "L", "N", "U", width, &below, &(double){1}, node->l, ld, node->u, width, 1, 1, 1, 1);
+    dtrsm_("R", "U", "N", "N", &below, width, &(double){1}, node->l, ld, node->l + *width, ld, 1, 1,
+           1, 1);
+    dtrsm_("L", "L", "N", "U", width, &below, &(double){1}, node->l, ld, node->u, width, 1, 1, 1,
+           1);
 }
 
 static void submit_update(int s, int32_t *ends, const accsplit_model *model, accsplit_exec *exec)
@@ -143,12 +149,18 @@ static void submit_update(int s, int32_t *ends, const accsplit_model *model, acc
     for (int i = 1; i <= below; i++)
         if (i == below || owner[rows[i]] != owner[rows[i - 1]])
             ends[blocks.count++] = i;
-    accsplit_task task = {.update = {blocks, blocks, node->width}, .rows = rows, .cols = rows,
-                          .l = node->l + node->width, .ldl = node->height, .u = node->u, .ldu = node->width};
+    accsplit_task task = {.update = {blocks, blocks, node->width},
+                          .rows = rows,
+                          .cols = rows,
+                          .l = node->l + node->width,
+                          .ldl = node->height,
+                          .u = node->u,
+                          .ldu = node->width};
     /* The next panels stay on the host, which factors them while the accelerator works. */
     task.next_l_blocks = task.next_u_blocks = below && owner[rows[0]] == s + 1;
     if (model && task.next_u_blocks)
-        task.host_busy_seconds = accsplit_cpu_seconds(model, node[1].height, node[1].width, node[1].width);
+        task.host_busy_seconds =
+            accsplit_cpu_seconds(model, node[1].height, node[1].width, node[1].width);
     check(accsplit_exec_submit(exec, &task, NULL, &error), error.message);
 }
 
@@ -160,7 +172,8 @@ static double residual(void)
         const struct supernode *node = &nodes[owner[j]];
         x[j] += 1;
         for (int i = j - node->first + 1; i < node->height; i++)
-            x[node->rows[i]] -= node->l[i + (size_t)(j - node->first) * (size_t)node->height] * x[j];
+            x[node->rows[i]] -=
+                node->l[i + (size_t)(j - node->first) * (size_t)node->height] * x[j];
     }
     double largest = 0;
     for (int i = order - 1; i >= 0; i--) {
@@ -169,7 +182,8 @@ static double residual(void)
         size_t width = (size_t)node->width;
         size_t height = (size_t)node->height;
         for (size_t j = own + 1; j < height; j++)
-            x[i] -= x[node->rows[j]] * (j < width ? node->l[own + j * height] : node->u[own + (j - width) * width]);
+            x[i] -= x[node->rows[j]] *
+                    (j < width ? node->l[own + j * height] : node->u[own + (j - width) * width]);
         x[i] /= node->l[own + own * height];
         largest = fmax(largest, fabs(x[i]));
     }
@@ -197,7 +211,8 @@ int main(int argc, char **argv)
     const char *device = argc > 2 ? argv[2] : NULL;
     if (accsplit_open(&(accsplit_selection){.device = device}, &model, &error))
         fprintf(stderr, "block_lu: everything stays on the host: %s\n", error.message);
-    check(accsplit_exec_open(&(accsplit_exec_settings){model, device, .type = 'd'}, &exec, &error), error.message);
+    check(accsplit_exec_open(&(accsplit_exec_settings){model, device, .type = 'd'}, &exec, &error),
+          error.message);
 
     size_t n = (size_t)order;
     nodes = zeros(n, sizeof *nodes);
@@ -214,7 +229,8 @@ int main(int argc, char **argv)
     accsplit_meter_start(&whole);
     for (int s = 0; s < count; s++) {
         check(accsplit_exec_fetch(exec, ACCSPLIT_PANEL_L, nodes[s].first, &error) ||
-              accsplit_exec_fetch(exec, ACCSPLIT_PANEL_U, nodes[s].first, &error), error.message);
+                  accsplit_exec_fetch(exec, ACCSPLIT_PANEL_U, nodes[s].first, &error),
+              error.message);
         accsplit_meter_start(&panels);
         factor_panels(&nodes[s]);
         accsplit_meter_stop(&panels);

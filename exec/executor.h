@@ -31,7 +31,7 @@ struct flight {
     size_t staged_bytes, sent_bytes;
     char *product, *returned; /* device and pinned memory that is freed with it */
     size_t product_bytes;
-    struct destination to; /* of a round trip, on the host */
+    struct destination to;       /* of a round trip, on the host */
     bool is_tracked, was_queued; /* behind another */
     accsplit_options options;
     accsplit_split split;
@@ -74,7 +74,7 @@ struct accsplit_exec {
     struct event *link, *fetched[2];
     struct event **events; /* lent to one planned factorization at a time */
     size_t event_count, event_capacity;
-    unsigned starts; /* of devices so far; what was on an earlier one is gone */
+    unsigned starts;              /* of devices so far; what was on an earlier one is gone */
     char *product, *fetch_buffer; /* shared by all resident updates, and by all fetches */
     size_t product_bytes;
     char *gemm_product; /* on the host, for what a lone GEMM adds to C */
@@ -93,7 +93,8 @@ struct accsplit_exec {
 };
 
 /* Opens an executor on a BLAS that is already found, and on a device that the caller closes after
- * it. The host's threads stay on `cpus`. Each of the three may be NULL, for the public behaviour. */
+ * it. The host's threads stay on `cpus`. Each of the three may be NULL, for the public behaviour.
+ */
 accsplit_status executor_open(const accsplit_exec_settings *settings, const struct blas *blas,
                               struct device *device, const cpu_set_t *cpus, accsplit_exec **exec,
                               accsplit_error *error);

@@ -13,7 +13,8 @@ struct addition {
 };
 
 #define ADD(real, y, x, count)                                                                     \
-    _Pragma("omp simd") for (size_t i = 0; i < (count); i++)((real *)(y))[i] += ((const real *)(x))[i]
+    _Pragma("omp simd") for (size_t i = 0; i < (count); i++)((real *)(y))[i] +=                    \
+        ((const real *)(x))[i]
 
 static void add_values(void *argument, size_t first, size_t end)
 {
@@ -34,7 +35,8 @@ static void add_values(void *argument, size_t first, size_t end)
 }
 
 /* Takes bytes `first` to `end` of a shadow, which lie at `from` on the host. */
-static void take(accsplit_exec *exec, struct panel *panel, const char *from, size_t first, size_t end)
+static void take(accsplit_exec *exec, struct panel *panel, const char *from, size_t first,
+                 size_t end)
 {
     if (first == 0)
         panel->view.missed |= ((const struct panel_view *)from)->missed;
@@ -89,7 +91,8 @@ static accsplit_status add_shadow(accsplit_exec *exec, struct panel *panel, accs
     panel->shadow = NULL;
     exec->panels.shadows--;
     if (exec->model)
-        forecast_spend(exec, price_fetch(exec->model, (double)shadow_value_bytes(panel, exec->type)));
+        forecast_spend(exec,
+                       price_fetch(exec->model, (double)shadow_value_bytes(panel, exec->type)));
     return ACCSPLIT_OK;
 }
 

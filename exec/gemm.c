@@ -83,9 +83,12 @@ static struct copy_call copy_of_matrix(char type, const void *to, int to_ld, con
                                        int from_ld, int rows, int columns)
 {
     size_t element = type_bytes(type);
-    return (struct copy_call){(void *)to,      from,
-                              element * (size_t)rows, (size_t)columns,
-                              element * (size_t)to_ld, element * (size_t)from_ld};
+    return (struct copy_call){(void *)to,
+                              from,
+                              element * (size_t)rows,
+                              (size_t)columns,
+                              element * (size_t)to_ld,
+                              element * (size_t)from_ld};
 }
 
 static void queue_product(struct device *device, const struct offloaded *part)
@@ -152,10 +155,12 @@ static accsplit_status choose_columns(accsplit_exec *exec, const accsplit_gemm *
                                       const struct gemm_call *call, accsplit_split *made,
                                       accsplit_error *error)
 {
-    const accsplit_model *model =
-        asked->model ? asked->model : call->type == exec->type ? exec->model : NULL;
+    const accsplit_model *model = asked->model               ? asked->model
+                                  : call->type == exec->type ? exec->model
+                                                             : NULL;
     made->reason = ACCSPLIT_REASON_NO_DEVICE;
-    if (call->m == 0 || call->n == 0 || call->k == 0 || (call->alpha[0] == 0 && call->alpha[1] == 0))
+    if (call->m == 0 || call->n == 0 || call->k == 0 ||
+        (call->alpha[0] == 0 && call->alpha[1] == 0))
         return ACCSPLIT_OK;
     if (asked->acc_share > 0) {
         TRY(accsplit_exec_start(exec, error));
@@ -185,7 +190,8 @@ static bool is_valid(const struct gemm_call *call)
 }
 
 static accsplit_status run(accsplit_exec *exec, const accsplit_gemm *asked,
-                           const struct gemm_call *call, accsplit_split *made, accsplit_error *error)
+                           const struct gemm_call *call, accsplit_split *made,
+                           accsplit_error *error)
 {
     double start = clock_seconds();
     accsplit_status status = executor_check(exec, error);

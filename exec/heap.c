@@ -54,11 +54,13 @@ static struct slab *add_slab(struct heap *heap, size_t needed)
     size_t room = (heap->limit - heap->held) / HEAP_ALIGNMENT * HEAP_ALIGNMENT;
     if (needed > room)
         return NULL;
-    double wanted = clamp(larger((double)heap->held / 2, 1.25 * (double)needed), LEAST_SLAB, MOST_GROWTH);
+    double wanted =
+        clamp(larger((double)heap->held / 2, 1.25 * (double)needed), LEAST_SLAB, MOST_GROWTH);
     size_t bytes = heap_rounded((size_t)clamp(wanted, (double)needed, (double)room));
     struct slab *slab = calloc(1, sizeof *slab);
     struct gap *gap = malloc(sizeof *gap);
-    char *memory = slab && gap ? heap->device->ops->allocate(heap->device, heap->kind, bytes) : NULL;
+    char *memory =
+        slab && gap ? heap->device->ops->allocate(heap->device, heap->kind, bytes) : NULL;
     if (!memory && slab && gap && bytes > needed) {
         bytes = needed;
         memory = heap->device->ops->allocate(heap->device, heap->kind, bytes);

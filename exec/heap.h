@@ -1,5 +1,5 @@
-/* Blocks of a device's memory, carved from a few large slabs. Asking the driver for each block would
- * be slow, and giving one back would wait for the device. */
+/* Blocks of a device's memory, carved from a few large slabs. Asking the driver for each block
+ * would be slow, and giving one back would wait for the device. */
 #ifndef EXEC_HEAP_H
 #define EXEC_HEAP_H
 

@@ -153,7 +153,8 @@ static bool reserve(struct offload *o)
     flight->staged = sends ? heap_allocate(&exec->pinned_heap, flight->staged_bytes) : flight->sent;
     if (!flight->staged || o->is_resident)
         return flight->staged && (exec->device->ops->update || reserve_shared_product(o));
-    flight->product_bytes = (size_t)o->share->to.m * (size_t)o->share->to.n * type_bytes(exec->type);
+    flight->product_bytes =
+        (size_t)o->share->to.m * (size_t)o->share->to.n * type_bytes(exec->type);
     flight->product = heap_allocate(&exec->device_heap, flight->product_bytes);
     if (flight->product)
         flight->returned =
@@ -170,17 +171,16 @@ static void give_up(struct offload *o)
     flight_recycle(o->exec, o->flight);
 }
 
-static void stage_matrix(const struct offload *o, size_t at, const void *from, int rows, int columns,
-                         int ld)
+static void stage_matrix(const struct offload *o, size_t at, const void *from, int rows,
+                         int columns, int ld)
 {
     size_t element = type_bytes(o->exec->type);
-    executor_copy(o->exec,
-                  &(struct copy_call){.to = o->flight->staged + at,
-                                      .from = from,
-                                      .bytes = (size_t)rows * element,
-                                      .columns = (size_t)columns,
-                                      .to_pitch = (size_t)rows * element,
-                                      .from_pitch = (size_t)ld * element});
+    executor_copy(o->exec, &(struct copy_call){.to = o->flight->staged + at,
+                                               .from = from,
+                                               .bytes = (size_t)rows * element,
+                                               .columns = (size_t)columns,
+                                               .to_pitch = (size_t)rows * element,
+                                               .from_pitch = (size_t)ld * element});
 }
 
 /* The panels in the packet are the shadows, or for a round trip the host's own. */
@@ -294,7 +294,8 @@ static void queue_round_trip(const struct offload *o)
     flight->to = destination_in(o, flight->staged);
     for (int piece = 0; piece < flight->pieces; piece++) {
         int col = flight_column(flight, piece);
-        struct share part = share_part(&whole, 0, whole.to.m, col, flight_column(flight, piece + 1));
+        struct share part =
+            share_part(&whole, 0, whole.to.m, col, flight_column(flight, piece + 1));
         size_t at = (size_t)col * (size_t)whole.to.m * element;
         part.gemm.c = flight->product + at;
         part.gemm.ldc = part.to.m;

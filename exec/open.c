@@ -124,8 +124,8 @@ const char *executor_variant(const accsplit_exec *exec, enum kernel trial, int s
 }
 
 static accsplit_status set_up(accsplit_exec *exec, const accsplit_exec_settings *settings,
-                              const struct blas *blas, struct device *device,
-                              const cpu_set_t *cpus, accsplit_error *error)
+                              const struct blas *blas, struct device *device, const cpu_set_t *cpus,
+                              accsplit_error *error)
 {
     if (settings->threads < 0)
         return FAIL(error, ACCSPLIT_INVALID, "there cannot be %d threads", settings->threads);

@@ -43,7 +43,8 @@ static accsplit_status check_indices(const accsplit_panel *panel, bool *ascends,
         if (index < least || index == INT32_MAX)
             return REFUSE(panel, error, "cannot hold index %d, as its indices start from %d", index,
                           least);
-        if (panel->first_rows && (panel->first_rows[i] < panel->first || panel->first_rows[i] > end))
+        if (panel->first_rows &&
+            (panel->first_rows[i] < panel->first || panel->first_rows[i] > end))
             return REFUSE(panel, error, "has column %d starting at row %d, which it does not own",
                           index, panel->first_rows[i]);
         *ascends = *ascends && (i == 0 || index > panel->indices[i - 1]);
@@ -86,7 +87,8 @@ static bool reserve_owners(struct panels *panels, size_t indices)
 
 static int compare_keys(const void *a, const void *b)
 {
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 /* Each index in the high half and its place in the low one, sorted. */
@@ -135,8 +137,8 @@ static void *fill_skyline(const accsplit_panel *from, struct panel *panel, int64
     return first_rows + from->count;
 }
 
-static accsplit_status build(const accsplit_panel *from, const int64_t *sorted, struct panel **built,
-                             accsplit_error *error)
+static accsplit_status build(const accsplit_panel *from, const int64_t *sorted,
+                             struct panel **built, accsplit_error *error)
 {
     int chunks = 1;
     for (int rank = 1; rank < from->count; rank++) {
@@ -146,8 +148,8 @@ static accsplit_status build(const accsplit_panel *from, const int64_t *sorted, 
             return REFUSE(from, error, "holds index %d twice", index);
         chunks += index >> CHUNK_SHIFT != before >> CHUNK_SHIFT;
     }
-    size_t each = (sorted ? sizeof(int32_t) : 0) +
-                  (from->first_rows ? sizeof(int64_t) + sizeof(int32_t) : 0);
+    size_t each =
+        (sorted ? sizeof(int32_t) : 0) + (from->first_rows ? sizeof(int64_t) + sizeof(int32_t) : 0);
     size_t bytes = (size_t)chunks * sizeof(struct index_chunk) + (size_t)from->count * each;
     struct panel *panel = *built = malloc(sizeof *panel + bytes);
     if (!panel)

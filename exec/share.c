@@ -98,7 +98,7 @@ static void take_items(void *argument, int number)
     (void)number;
     for (size_t first; (first = atomic_fetch_add(&loop->taken, loop->step)) < loop->count;)
         loop->each(loop->argument, first,
-                    loop->count - first > loop->step ? first + loop->step : loop->count);
+                   loop->count - first > loop->step ? first + loop->step : loop->count);
 }
 
 enum { STEP_BYTES = 1 << 17 };

@@ -72,9 +72,10 @@ static void set_look_ahead_aside(struct submission *s)
     int next_l = s->whole.to.lower ? next_u : min_int(task->next_l_blocks, update->l.count);
     s->row = blocks_before(&update->l, next_l);
     s->col = blocks_before(&update->u, next_u);
-    s->rest = (accsplit_update){.l = blocks_after(&update->l, next_l, s->exec->ends),
-                                .u = blocks_after(&update->u, next_u, s->exec->ends + update->l.count),
-                                .k = update->k};
+    s->rest =
+        (accsplit_update){.l = blocks_after(&update->l, next_l, s->exec->ends),
+                          .u = blocks_after(&update->u, next_u, s->exec->ends + update->l.count),
+                          .k = update->k};
     accsplit_split rest_alone;
     if (s->is_priced && (next_l || next_u) &&
         !split_alone(s->exec->model, &s->rest, &s->options, &rest_alone))
@@ -232,7 +233,8 @@ static bool price_alone(struct submission *s)
     bool is_asked = task->split && task->split->acc_blocks;
     s->is_priced = exec->model && !split_alone(exec->model, &task->update, &s->options, &s->alone);
     bool is_tiny = s->alone.reason == ACCSPLIT_REASON_TOO_SMALL;
-    exec->totals.predicted_host_only_seconds += unscaled(s->alone.cpu_seconds, s->options.cpu_scale);
+    exec->totals.predicted_host_only_seconds +=
+        unscaled(s->alone.cpu_seconds, s->options.cpu_scale);
     if (!is_tiny)
         s->alone.reason =
             task->split && !is_asked ? ACCSPLIT_REASON_AS_ASKED : ACCSPLIT_REASON_NO_DEVICE;

@@ -47,7 +47,7 @@ static accsplit_status check_arrays(const accsplit_exec *exec, const struct shar
 }
 
 struct owners {
-    int32_t least, least_unowned; /* indices; INT32_MAX if there is none */
+    int32_t least, least_unowned;  /* indices; INT32_MAX if there is none */
     const struct panel_view *last; /* the owner that starts latest */
     bool ascends;
 };

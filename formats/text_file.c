@@ -120,8 +120,9 @@ bool is_title(const char *line)
     int words = 0;
     for (const char *at = line; *at; at += strspn(at, NUMBER_SEPARATORS)) {
         size_t length = strcspn(at, NUMBER_SEPARATORS);
-        bool is_number = strchr(DIGITS "+-.", *at) ||
-                         (length == 3 && (!strncasecmp(at, "nan", 3) || !strncasecmp(at, "inf", 3)));
+        bool is_number =
+            strchr(DIGITS "+-.", *at) ||
+            (length == 3 && (!strncasecmp(at, "nan", 3) || !strncasecmp(at, "inf", 3)));
         if (is_number && at == line)
             return false;
         numbers += is_number;

@@ -282,8 +282,8 @@ ACCSPLIT_API accsplit_status accsplit_record_update(FILE *stream, char type, acc
 ACCSPLIT_API accsplit_status accsplit_record_update_with(FILE *stream, char type,
                                                          const accsplit_options *options,
                                                          const accsplit_update *update,
-                                                         const accsplit_split *split, double seconds,
-                                                         accsplit_error *error);
+                                                         const accsplit_split *split,
+                                                         double seconds, accsplit_error *error);
 
 /* ---- The flop-rate meter ----
  *

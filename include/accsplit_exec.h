@@ -81,8 +81,8 @@ typedef struct accsplit_panel {
 
 /* Registers a panel. The indices are copied, and the values must stay where they are. It fails with
  * ACCSPLIT_INVALID, and changes nothing, if an index repeats or lies on the wrong side of the
- * diagonal, or if another panel owns the same columns or rows. A supernode's L and U panels have the
- * same `first` and `width`. Panels may be added while updates are in flight. */
+ * diagonal, or if another panel owns the same columns or rows. A supernode's L and U panels have
+ * the same `first` and `width`. Panels may be added while updates are in flight. */
 ACCSPLIT_API accsplit_status accsplit_exec_register(accsplit_exec *exec,
                                                     const accsplit_panel *panel,
                                                     accsplit_error *error);
@@ -127,7 +127,7 @@ typedef struct accsplit_task {
     /* NULL: the tuned split. Else its acc_blocks, counted among the U blocks past the next ones,
      * and its host_threads (0: as the model says) are followed. */
     const accsplit_split *split;
-    int from_leading; /* the accelerator takes leading blocks, not trailing ones */
+    int from_leading;    /* the accelerator takes leading blocks, not trailing ones */
     size_t buffer_bytes; /* as in accsplit_options, for the tuned split */
     double reserved[4];
 } accsplit_task;

@@ -113,8 +113,10 @@ static double distance_to_samples(const struct kernel_model *model, enum kernel 
     int least = INT_MAX;
     for (int row = 0; row < grid.knots[1]; row++) {
         for (int column = 0; column < grid.knots[2]; column++) {
-            int across = (row - from.row) * (row - from.row) + (column - from.column) * (column - from.column);
-            unsigned planes = across < least ? sampled_planes(model->sampled[row * grid.knots[2] + column]) : 0;
+            int across = (row - from.row) * (row - from.row) +
+                         (column - from.column) * (column - from.column);
+            unsigned planes =
+                across < least ? sampled_planes(model->sampled[row * grid.knots[2] + column]) : 0;
             for (; planes; planes &= planes - 1) {
                 int apart = __builtin_ctz(planes) - from.plane;
                 least = min_int(least, across + apart * apart);

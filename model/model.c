@@ -176,8 +176,9 @@ bool model_timed_updates(const accsplit_model *model, accsplit_mode mode)
         return model->mode[mode].timed_updates > 1;
     /* Some files lack the count. Whole updates leave their mark on the host's table. */
     for (int knot = 0; knot < TABLE_KNOTS; knot++)
-        if (mode == ACCSPLIT_RESIDENT ? model->size_factor[knot] != 1
-                                      : model->team_gemm[knot] != model->kernel[CPU_GEMM].table[knot])
+        if (mode == ACCSPLIT_RESIDENT
+                ? model->size_factor[knot] != 1
+                : model->team_gemm[knot] != model->kernel[CPU_GEMM].table[knot])
             return true;
     return false;
 }

@@ -28,7 +28,8 @@ static struct term gemm_term(const struct outline *u, const float *table, struct
 static struct term scatter_term(const struct outline *u, const float *table, struct portion portion)
 {
     float fineness = scatter_fineness(u->model, u->mode, u->m, u->n, u->l_blocks, u->u_blocks);
-    return (struct term){table, GRID_3D, {{fineness, portion.area / portion.cols, portion.cols}}, 1};
+    return (struct term){
+        table, GRID_3D, {{fineness, portion.area / portion.cols, portion.cols}}, 1};
 }
 
 static struct term start_term(const struct outline *u, enum crew crew)
@@ -192,10 +193,10 @@ double size_factor(const struct outline *u)
     if (!prices_pairs(u->model, u->mode))
         return 1;
     /* A factor does not grow past the last knots, as a time would. */
-    return table_value(u->model->size_factor, GRID_3D,
-                       (struct point){{min_int(u->k, TABLE_TOP_PLANE - 1),
-                                       min_int(u->m, TABLE_TOP_SIZE - 1),
-                                       min_int(u->n, TABLE_TOP_SIZE - 1)}});
+    return table_value(
+        u->model->size_factor, GRID_3D,
+        (struct point){{min_int(u->k, TABLE_TOP_PLANE - 1), min_int(u->m, TABLE_TOP_SIZE - 1),
+                        min_int(u->n, TABLE_TOP_SIZE - 1)}});
 }
 
 enum crew crew_for(const struct outline *u, double area, const double seconds[CREWS])
@@ -222,7 +223,8 @@ struct cost staging_cost(const struct outline *u, struct portion p)
 struct cost acc_cost(const struct outline *u, struct portion p)
 {
     const struct mode_tables *tables = &u->model->mode[u->mode];
-    struct cost cost = {1, {gemm_term(u, tables->acc, p, u->triangular ? acc_over_plain(u, p) : 1)}};
+    struct cost cost = {1,
+                        {gemm_term(u, tables->acc, p, u->triangular ? acc_over_plain(u, p) : 1)}};
     if (u->mode == ACCSPLIT_RESIDENT)
         cost.terms[cost.count++] = scatter_term(u, u->model->shadow_scatter, p);
     return as_timed(u, cost, tables->triangle.acc);
@@ -237,10 +239,11 @@ struct cost return_cost(const struct outline *u, struct portion p)
 
 struct stages offload_stages(const struct outline *u, struct portion p)
 {
-    return (struct stages){.staging = (float)cost_seconds(staging_cost(u, p)),
-                           .acc = (float)cost_seconds(acc_cost(u, p)),
-                           .returned = (float)cost_seconds(return_cost(u, p)),
-                           .piece = u->mode == ACCSPLIT_RESIDENT ? 1 : piece_of(u->model, p.rows * p.cols)};
+    return (struct stages){
+        .staging = (float)cost_seconds(staging_cost(u, p)),
+        .acc = (float)cost_seconds(acc_cost(u, p)),
+        .returned = (float)cost_seconds(return_cost(u, p)),
+        .piece = u->mode == ACCSPLIT_RESIDENT ? 1 : piece_of(u->model, p.rows * p.cols)};
 }
 
 double price_fetch(const accsplit_model *model, double bytes)
@@ -254,7 +257,8 @@ double price_fetch(const accsplit_model *model, double bytes)
     double rows = smaller(elements, FULL_BLOCK);
     enum crew crew;
     return bytes_seconds(model, D2H, bytes) +
-           (bytes > 0 ? model_host_scatter_seconds(model, rows, elements / rows,
-                                                   ceil(elements / (FULL_BLOCK * FULL_BLOCK)), &crew)
-                      : 0);
+           (bytes > 0
+                ? model_host_scatter_seconds(model, rows, elements / rows,
+                                             ceil(elements / (FULL_BLOCK * FULL_BLOCK)), &crew)
+                : 0);
 }

@@ -54,8 +54,10 @@ static const struct {
     [ACC_LARGE_TREE] = {"acc_large_tree", HAS_TYPE, true},
     [UPDATE_RESIDENT] = {"update_resident", HAS_MN | HAS_K | HAS_THREADS | HAS_SPLIT, false},
     [UPDATE_ROUNDTRIP] = {"update_roundtrip", HAS_MN | HAS_K | HAS_THREADS | HAS_SPLIT, false},
-    [TRIANGLE_RESIDENT] = {"triangle_resident", HAS_MN | HAS_K | HAS_BLOCK | HAS_THREADS | HAS_SPLIT, false},
-    [TRIANGLE_ROUNDTRIP] = {"triangle_roundtrip", HAS_MN | HAS_K | HAS_BLOCK | HAS_THREADS | HAS_SPLIT, false},
+    [TRIANGLE_RESIDENT] = {"triangle_resident",
+                           HAS_MN | HAS_K | HAS_BLOCK | HAS_THREADS | HAS_SPLIT, false},
+    [TRIANGLE_ROUNDTRIP] = {"triangle_roundtrip",
+                            HAS_MN | HAS_K | HAS_BLOCK | HAS_THREADS | HAS_SPLIT, false},
     [CPU_SCATTER_TRIAL] = {"cpu_scatter_trial", PER_BLOCK | HAS_MN | HAS_THREADS | HAS_VARIANT,
                            false},
     [ACC_SCATTER_TRIAL] = {"acc_scatter_trial", HAS_MN | HAS_BLOCK | HAS_VARIANT, true},
@@ -229,7 +231,8 @@ static uint64_t kernels_behind(const struct sample *s)
     if (!kernel_has(s->kernel, HAS_SPLIT))
         return kernels_run;
     if (s->acc_blocks < s->u_blocks)
-        kernels_run |= one << CPU_SCATTER | one << (resident || sample_is_merged(s) ? CPU_BLOCK_GEMM : CPU_GEMM);
+        kernels_run |= one << CPU_SCATTER |
+                       one << (resident || sample_is_merged(s) ? CPU_BLOCK_GEMM : CPU_GEMM);
     if (s->acc_blocks > 0)
         kernels_run |= one << ACC_GEMM | one << H2D |
                        (resident ? one << ACC_SCATTER : one << D2H | one << CPU_SCATTER);

@@ -42,8 +42,9 @@ accsplit_status policy_decide(const struct policy *policy, const accsplit_model 
                               struct decision *decision, accsplit_error *error);
 
 /* An update at a split, as a sample. Empty blocks are not counted. */
-struct sample update_sample(char type, const accsplit_options *options, const accsplit_update *update,
-                            const accsplit_split *split, double seconds);
+struct sample update_sample(char type, const accsplit_options *options,
+                            const accsplit_update *update, const accsplit_split *split,
+                            double seconds);
 
 double update_flops(char type, const accsplit_update *update);
 

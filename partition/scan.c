@@ -79,12 +79,14 @@ HOT void price_host(struct offer *offer, const struct load *load, const struct p
         return;
     }
     bool by_pairs = kind.form == BY_PAIRS;
-    float alone = by_pairs ? alone_seconds(load, terms)
-                           : terms->cpu_scale * terms->start[ALONE] + curve_at(&prices->host[ALONE], cols);
+    float alone =
+        by_pairs ? alone_seconds(load, terms)
+                 : terms->cpu_scale * terms->start[ALONE] + curve_at(&prices->host[ALONE], cols);
     float together = alone;
     if (kind.team && cols >= terms->team_from_cols)
-        together = by_pairs ? team_seconds(load, prices, terms)
-                            : terms->cpu_scale * terms->start[TEAM] + curve_at(&prices->host[TEAM], cols);
+        together =
+            by_pairs ? team_seconds(load, prices, terms)
+                     : terms->cpu_scale * terms->start[TEAM] + curve_at(&prices->host[TEAM], cols);
     offer->on_team = together < alone;
     offer->stages.host = (by_pairs ? prices->factor : 1) * smaller_float(together, alone);
 }
@@ -94,7 +96,8 @@ HOT void price_both(struct offer *offer, const struct problem *p, const struct p
 {
     struct stages *stages = &offer->stages;
     bool by_tiles = kind.form == BY_TILES;
-    stages->staging = by_tiles ? terms->first_call + curve_at(&prices->staging, acc_cols) : terms->first_call;
+    stages->staging =
+        by_tiles ? terms->first_call + curve_at(&prices->staging, acc_cols) : terms->first_call;
     stages->acc = curve_at(&prices->acc, acc_cols);
     stages->returned = kind.resident ? 0 : curve_at(&prices->returned, acc_cols);
     stages->piece = by_tiles && !kind.resident ? piece_of(p->model, (double)p->m * acc_cols) : 1;

@@ -22,7 +22,8 @@ HOT struct tiny tiny_roundtrip(const accsplit_model *model, floats4 sizes, float
 {
     struct spot spot = table_spot(sizes);
     sizes[0] = row_fineness(sizes[1], l_blocks);
-    float seconds = gemm_and_scatter(model->team_gemm, model->host_scatter, spot, table_spot(sizes));
+    float seconds =
+        gemm_and_scatter(model->team_gemm, model->host_scatter, spot, table_spot(sizes));
     return (struct tiny){seconds, seconds, model->threads};
 }
 
@@ -39,7 +40,8 @@ HOT struct tiny tiny_tiles(const accsplit_model *model, floats4 sizes, float pai
         return (struct tiny){alone, alone, 1};
     float team =
         model->start[TEAM] + gemm_and_scatter(tiles[TEAM].gemm, tiles[TEAM].scatter, spot, fine);
-    return team < alone ? (struct tiny){team, team, model->threads} : (struct tiny){alone, alone, 1};
+    return team < alone ? (struct tiny){team, team, model->threads}
+                        : (struct tiny){alone, alone, 1};
 }
 
 /* The counts and k are 1 or more. */

@@ -28,8 +28,8 @@ static accsplit_status find_threshold(struct policy *policy, const accsplit_mode
     return ACCSPLIT_OK;
 }
 
-double flops_of_run(char type, const accsplit_update *update, bool triangular,
-                           accsplit_end end, double cols)
+double flops_of_run(char type, const accsplit_update *update, bool triangular, accsplit_end end,
+                    double cols)
 {
     double first = end == ACCSPLIT_LEADING ? 0 : blocks_total(&update->u) - cols;
     double rows = blocks_total(&update->l) - (triangular ? first + (cols - 1) / 2 : 0);

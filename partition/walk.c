@@ -68,9 +68,8 @@ static void load_pairs(struct walk *w, int block)
             load->factors.below * larger(across.near * below[0] + across.far * below[1], 0) +
             diagonal;
         if (crew == TEAM)
-            load->longest =
-                larger(larger(load->longest, diagonal),
-                       load->factors.below * pair_at(w, TEAM, load->tallest, cols));
+            load->longest = larger(larger(load->longest, diagonal),
+                                   load->factors.below * pair_at(w, TEAM, load->tallest, cols));
     }
     load->pairs += cols > 0 ? w->update.l_blocks - (triangular ? block : 0) : 0;
     if (triangular && w->leading)
@@ -127,7 +126,8 @@ static double area_of(const struct walk *w, int block)
            (w->update.m - (w->update.triangular ? blocks_before(u, block) : 0));
 }
 
-static bool walk(const struct problem *p, int fewest, int most, accsplit_split *best, accsplit_split *each)
+static bool walk(const struct problem *p, int fewest, int most, accsplit_split *best,
+                 accsplit_split *each)
 {
     const accsplit_update *update = p->update;
     struct walk w = {.p = p,

@@ -2,6 +2,8 @@
 # Installs what is missing, and runs the tests and checks. Warnings are errors in every build.
 #
 #   scripts/test.sh [PART...]     of: release sanitizers portability fuzz lint (default: all)
+#
+# With ACCSPLIT_TEST_SKIPS_FAIL set, only the tests that need a GPU may be skipped.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD
@@ -19,6 +21,15 @@ run_tests() {
     ctest --test-dir "$@" --parallel "$(nproc)" --output-on-failure --no-tests=error
 }
 
+# refuse_skips FOLDER
+refuse_skips() {
+    local skipped allowed
+    skipped=$(sed -n 's/.*<testcase name="\([^"]*\)".* status="notrun".*/\1/p' "$1/results.xml" | sort)
+    allowed=$(ctest --test-dir "$1" -N -L gpu | sed -n 's/^ *Test *#[0-9]*: //p' | sort)
+    skipped=$(comm -23 <(echo "$skipped") <(echo "$allowed"))
+    [[ -z $skipped ]] || { echo "Skipped, though they need no GPU: $skipped" >&2 && return 1; }
+}
+
 configure_release() {
     configure build-release -DCMAKE_BUILD_TYPE=Release -DACCSPLIT_TESTS=ON -DACCSPLIT_CUDA="${ACCSPLIT_CUDA:-AUTO}"
 }
@@ -26,7 +37,8 @@ configure_release() {
 part_release() {
     configure_release
     compile build-release
-    run_tests build-release
+    run_tests build-release --output-junit results.xml
+    [[ -z ${ACCSPLIT_TEST_SKIPS_FAIL:-} ]] || refuse_skips build-release
 }
 
 part_sanitizers() {
@@ -35,9 +47,9 @@ part_sanitizers() {
     compile build-asan
     run_tests build-asan
     configure build-tsan -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 -DACCSPLIT_SANITIZE=thread -DACCSPLIT_CUDA=OFF
-    compile build-tsan --target test.robust.sharing
+    compile build-tsan --target threads_tests
     # This ThreadSanitizer predates the wider address randomisation of recent kernels.
-    setarch -R build-tsan/bin/test.robust.sharing
+    setarch -R ctest --test-dir build-tsan -L threads --output-on-failure --no-tests=error
 }
 
 part_portability() {

@@ -34,4 +34,11 @@ function(accsplit_test path)
   endif()
 endfunction()
 
+# Marks a test, and what it runs, for the build with ThreadSanitizer.
+add_custom_target(threads_tests)
+function(accsplit_threads_test name)
+  set_tests_properties(${name} PROPERTIES LABELS threads)
+  add_dependencies(threads_tests accsplit_runtime ${ARGN})
+endfunction()
+
 accsplit_add_subdirectories()

@@ -85,7 +85,10 @@ static bool open_engine(struct engine *engine, const struct job *job)
     const struct run_settings *asked = run_settings(ADAPTER_CHOLMOD);
     accsplit_exec_settings settings = run_exec_settings(ADAPTER_CHOLMOD, job->type, NULL);
     settings.blas = job->blas;
-    *engine = (struct engine){.settings = asked, .blas = job->blas, .threads = asked->threads, .acc = acc_has_failed ? ACC_ABSENT : ACC_IDLE};
+    *engine = (struct engine){.settings = asked,
+                              .blas = job->blas,
+                              .threads = asked->threads,
+                              .acc = acc_has_failed ? ACC_ABSENT : ACC_IDLE};
     if (!asked->observe) {
         accsplit_error error;
         accsplit_exec_totals totals;

@@ -113,7 +113,8 @@ const struct run_settings *run_settings(enum adapter adapter)
  * other that the program brings along. */
 static accsplit_model *open_model(const accsplit_selection *selection, accsplit_error *error)
 {
-    typedef accsplit_status open_function(const accsplit_selection *, accsplit_model **, accsplit_error *);
+    typedef accsplit_status open_function(const accsplit_selection *, accsplit_model **,
+                                          accsplit_error *);
     typedef size_t pack_function(const accsplit_model *, void *, size_t);
     char path[PATH_MAX];
     void *library = installed_file("../libaccsplit.so.0", path) ? dlopen(path, RTLD_NOW) : NULL;

@@ -33,7 +33,8 @@ int accsplit_superlu_tables(mdwin_t *tables)
     const struct superlu_state *s = &superlu_state;
     if (!tables)
         return 1;
-    *tables = (mdwin_t){.fixed_partition = s->settings.fixed_partition, .frac = s->settings.cpu_share};
+    *tables =
+        (mdwin_t){.fixed_partition = s->settings.fixed_partition, .frac = s->settings.cpu_share};
     if (!s->model)
         return 1;
     tables->communication_overlap = s->offloads;

@@ -110,4 +110,4 @@ ENTRY(word, scuStatUpdate, word width, WORDS3(a))
         forest_update(forest);
     return result;
 END
-/* clang-format on */
+    /* clang-format on */

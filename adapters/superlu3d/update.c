@@ -188,7 +188,7 @@ static void submit(struct forest *forest, const struct packed *p, int l_part, in
                           .u = u->values,
                           .ldl = l->rows,
                           .ldu = u->depth,
-.buffer_bytes = forest->settings.options.buffer_bytes};
+                          .buffer_bytes = forest->settings.options.buffer_bytes};
     accsplit_split split;
     if (l_part == LOOK_AHEAD || u_part == LOOK_AHEAD)
         task.next_u_blocks = u->count;

@@ -46,8 +46,9 @@ bool fingerprint_is_stale(const struct profile *profile, const struct node *node
     *change = '\0';
     if (strcmp(profile->hardware_key, node->key) != 0)
         return false;
-    if (system_blas_name(blas) && (strncmp(profile->blas, blas, strlen(blas)) != 0 ||
-        (profile->blas[strlen(blas)] && strcmp(profile->blas + strlen(blas), AT_BLAS_LIMIT) != 0)))
+    if (system_blas_name(blas) &&
+        (strncmp(profile->blas, blas, strlen(blas)) != 0 ||
+         (profile->blas[strlen(blas)] && strcmp(profile->blas + strlen(blas), AT_BLAS_LIMIT) != 0)))
         text_append(change, MODEL_TEXT, "blas was '%s' and is now '%s'", profile->blas, blas);
     /* A container may hide the kernel driver's version, on either occasion. */
     if (isdigit((unsigned char)*profile->driver) && *node->driver &&

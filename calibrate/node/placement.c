@@ -31,9 +31,10 @@ accsplit_status placement_open(struct placement *place, accsplit_error *error)
     return ACCSPLIT_OK;
 }
 
-static accsplit_status open_pool(struct placement *place, struct device_name name, accsplit_error *error)
+static accsplit_status open_pool(struct placement *place, struct device_name name,
+                                 accsplit_error *error)
 {
- int workers = name.number;
+    int workers = name.number;
     int cores = cores_count(&place->cores);
     if (place->threads + workers > cores)
         return FAIL(error, ACCSPLIT_DEVICE,
@@ -61,9 +62,8 @@ static accsplit_status open_gpu(struct placement *place, struct device_name name
         TEXT_SET(place->no_device, "no NVIDIA GPU is on the PCI bus, and %s", cause.message);
     if (name.kind == DEVICE_AUTO)
         return ACCSPLIT_OK;
-    return FAIL(error, ACCSPLIT_DEVICE,
-                "cannot use %s: %s. For the host alone, give --device none", device_name_text(name).text,
-                place->no_device);
+    return FAIL(error, ACCSPLIT_DEVICE, "cannot use %s: %s. For the host alone, give --device none",
+                device_name_text(name).text, place->no_device);
 }
 
 /* Two threads on a core share its vector units, so a second gains a GEMM nothing. */

@@ -49,7 +49,7 @@ static bool same_device(const struct rank_setup *a, const struct rank_setup *b)
 {
     return a->device.kind == b->device.kind &&
            (device_traits_of(a->device).is_gpu ? strcmp(a->gpu_uuid, b->gpu_uuid) == 0
-                                          : a->device.number == b->device.number);
+                                               : a->device.number == b->device.number);
 }
 
 struct device_sharing device_sharing_of(const struct rank_setup *setups, int ranks, int rank)

@@ -215,11 +215,11 @@ static accsplit_status check_variants(struct workload *workload, char type, enum
     static const int32_t rows[] = {23, 46, 67};
     static const int32_t cols[] = {9, 17, 26, 34, 43};
     struct machine *machine = &workload->machine;
-    struct job job = job_of_update(
-        type, &(accsplit_update){{rows, COUNT(rows), 0}, {cols, COUNT(cols), 0}, 19},
-        trial == ROUNDTRIP_STREAMS_TRIAL ? ACCSPLIT_ROUNDTRIP : ACCSPLIT_RESIDENT,
-        &(struct decision){.split = {.acc_blocks = trial == CPU_SCATTER_TRIAL ? 0 : 2,
-                                     .host_threads = machine->threads}});
+    struct job job =
+        job_of_update(type, &(accsplit_update){{rows, COUNT(rows), 0}, {cols, COUNT(cols), 0}, 19},
+                      trial == ROUNDTRIP_STREAMS_TRIAL ? ACCSPLIT_ROUNDTRIP : ACCSPLIT_RESIDENT,
+                      &(struct decision){.split = {.acc_blocks = trial == CPU_SCATTER_TRIAL ? 0 : 2,
+                                                   .host_threads = machine->threads}});
     job.kernel = trial;
     for (const char *const *name = machine_variants(machine, trial); *name; name++) {
         job.variant = *name;

@@ -121,8 +121,8 @@ static accsplit_status call_from_host(struct workload *workload, const struct jo
         size_t columns = (size_t)ceil_div(job->bytes, COLUMN_BYTES);
         size_t bytes = (size_t)job->bytes / columns / 16 * 16;
         executor_copy(workload->exec, &(struct copy_call){workload->buffer[HOST][BUFFER_PRODUCT],
-                                                          workload->buffer[HOST][BUFFER_DEST], bytes,
-                                                          columns, bytes, bytes});
+                                                          workload->buffer[HOST][BUFFER_DEST],
+                                                          bytes, columns, bytes, bytes});
     } else if (job->kernel == CPU_WAKE) {
         executor_run(workload->exec, workload->machine.threads, do_nothing, NULL);
     } else {

@@ -33,7 +33,8 @@ static int held_by(struct supernode node)
 
 double layout_held(double total, double block)
 {
-    return ceil(total / block) * (block + gaps_in(min_int((int)block, FULL_BLOCK / 2)) + HELD_BETWEEN_BLOCKS);
+    return ceil(total / block) *
+           (block + gaps_in(min_int((int)block, FULL_BLOCK / 2)) + HELD_BETWEEN_BLOCKS);
 }
 
 static int size_of(const accsplit_blocks *blocks, int i)
@@ -146,9 +147,9 @@ accsplit_status layout_make(struct layout *layout, const accsplit_update *blocks
     for (int at[2] = {0, 0}, first = 0; next_supernode(blocks, at, &node);) {
         accsplit_panel panel = {.kind = ACCSPLIT_PANEL_L, .first = first, .width = node.width};
         if (node.has_cols)
-            axis_add(&layout->cols, node, first,
-                     add_panel(layout, panel, &layout->rows, layout->rows.held_count,
-                               extent.held_rows));
+            axis_add(
+                &layout->cols, node, first,
+                add_panel(layout, panel, &layout->rows, layout->rows.held_count, extent.held_rows));
         panel.kind = ACCSPLIT_PANEL_U;
         if (node.has_rows)
             axis_add(&layout->rows, node, first,
@@ -191,9 +192,9 @@ size_t layout_place(const struct layout *layout, int i, int j)
     bool is_in_l = owner >= 0 && rows->updated[i] >= layout->panels[owner].first;
     owner = is_in_l ? owner : rows->owners[i];
     const accsplit_panel *panel = &layout->panels[owner];
-    ptrdiff_t row = is_in_l ? rows->held + rows->places[i] - panel->indices
-                            : rows->updated[i] - panel->first;
-    ptrdiff_t col = is_in_l ? cols->updated[j] - panel->first
-                            : cols->held + cols->places[j] - panel->indices;
+    ptrdiff_t row =
+        is_in_l ? rows->held + rows->places[i] - panel->indices : rows->updated[i] - panel->first;
+    ptrdiff_t col =
+        is_in_l ? cols->updated[j] - panel->first : cols->held + cols->places[j] - panel->indices;
     return layout->offsets[owner] + (size_t)(row + col * (is_in_l ? panel->count : panel->width));
 }

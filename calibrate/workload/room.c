@@ -95,7 +95,8 @@ static void widen(double bytes[BUFFERS], double total)
     }
 }
 
-void room_widen(struct room *room, double budget_seconds, const struct device *device, int ranks, int ranks_per_device)
+void room_widen(struct room *room, double budget_seconds, const struct device *device, int ranks,
+                int ranks_per_device)
 {
     const double filled_per_second = 24 * MIB; /* of budget, which is a few percent of it */
     const double most_bytes = 12288 * MIB;     /* holds 16,384 by 16,384 of type z */

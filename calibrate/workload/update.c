@@ -15,9 +15,8 @@ accsplit_update scatter_blocks(const struct job *job, int32_t *ends)
     int m = job->scatter.m;
     int n = job->scatter.n;
     int block = job->scatter.block ? job->scatter.block : max_int(m, n);
-    accsplit_update blocks = {.l.count = (int)ceil_div(m, block),
-                              .u.count = (int)ceil_div(n, block),
-                              .k = 1};
+    accsplit_update blocks = {
+        .l.count = (int)ceil_div(m, block), .u.count = (int)ceil_div(n, block), .k = 1};
     if (ends) {
         blocks.l = blocks_even(ends, blocks.l.count, m);
         blocks.u = blocks_even(ends + blocks.l.count, blocks.u.count, n);
@@ -128,7 +127,8 @@ static accsplit_status send_maps(struct workload *workload, accsplit_error *erro
 static accsplit_status make_shadows(struct workload *workload, const struct job *job,
                                     accsplit_error *error)
 {
-    int blocks = job->kind == JOB_UPDATE ? job->update.acc_blocks : workload->targets.blocks.u.count;
+    int blocks =
+        job->kind == JOB_UPDATE ? job->update.acc_blocks : workload->targets.blocks.u.count;
     for (int copy = 0; copy < workload->targets.copies; copy++) {
         accsplit_task task = task_of(workload, job, copy);
         task.update.k = 1;
@@ -161,8 +161,9 @@ accsplit_status targets_prepare(struct workload *workload, const struct job *job
     TRY(lay_out(targets, job, error));
     size_t bytes = targets->layout.elements * type_bytes(job->type);
     targets->copies = for_check ? 1 : copies_for(workload, job, bytes);
-    targets->values = cold_place(workload, for_check ? SIZE_MAX / 2 : bytes * (size_t)targets->copies,
-                                 ++workload->turns, 0, 1);
+    targets->values =
+        cold_place(workload, for_check ? SIZE_MAX / 2 : bytes * (size_t)targets->copies,
+                   ++workload->turns, 0, 1);
     for (int copy = 0; copy < targets->copies; copy++)
         TRY(register_copy(workload, copy, error));
     if (job_uses_device(job) && !for_check)
@@ -209,10 +210,10 @@ accsplit_status run_update(struct workload *workload, const struct job *job, int
 /* One block goes to one panel, which each thread moves through its own part of the buffer. */
 static void scatter_on_host(struct workload *workload, const struct job *job, int thread, int call)
 {
-    struct tiled_update update = {.gemm = {.c = workload->scratch + (size_t)thread * SCRATCH_BYTES,
-                                           .ldc = job->scatter.m},
-                                  .to = workload->targets.share.to,
-                                  .threads = 1};
+    struct tiled_update update = {
+        .gemm = {.c = workload->scratch + (size_t)thread * SCRATCH_BYTES, .ldc = job->scatter.m},
+        .to = workload->targets.share.to,
+        .threads = 1};
     bool is_in_l = update.to.col_panels[0];
     struct panel_view view = *(is_in_l ? update.to.col_panels : update.to.row_panels)[0];
     view.values = cold_place(workload, workload->targets.layout.elements * type_bytes(job->type),
@@ -252,7 +253,8 @@ accsplit_status run_fetch(struct workload *workload, const struct job *job, int 
         rows[i] = i;
     const int32_t one = 1;
     const char *operand = workload->buffer[HOST][BUFFER_L];
-    accsplit_task task = {{{&one, 1, 0}, {&one, 1, 0}, 1}, rows, rows, operand, operand, .ldl = 1, .ldu = 1};
+    accsplit_task task = {
+        {{&one, 1, 0}, {&one, 1, 0}, 1}, rows, rows, operand, operand, .ldl = 1, .ldu = 1};
     *seconds = 0;
     for (int call = 0; call < calls; call++) {
         panel.values =

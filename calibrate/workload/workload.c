@@ -126,10 +126,10 @@ static accsplit_status open_executor(struct workload *workload, char type, accsp
 {
     struct device *device = workload->machine.has_device ? workload->device : NULL;
     int threads = workload->machine.threads;
-    accsplit_exec_settings settings = {
-        .type = type,
-        .threads = threads,
-        .device_bytes = (size_t)workload->room.bytes[DEVICE][BUFFER_DEST]};
+    accsplit_exec_settings settings = {.type = type,
+                                       .threads = threads,
+                                       .device_bytes =
+                                           (size_t)workload->room.bytes[DEVICE][BUFFER_DEST]};
     cpu_set_t cpus;
     bool is_bound = sched_getaffinity(0, sizeof cpus, &cpus) == 0;
     TRY(executor_open(&settings, workload->blas, device, is_bound ? &cpus : NULL, &workload->exec,
@@ -192,8 +192,8 @@ static void range(struct machine *machine, const char *name)
         device->ops->range(device, name);
 }
 
-static const struct machine_ops ops = {use_type,       fits, workload_prepare, workload_run,
-                                       workload_check, now,  range};
+static const struct machine_ops ops = {
+    use_type, fits, workload_prepare, workload_run, workload_check, now, range};
 
 /* What the accelerator copies from or to directly is pinned, if there is an accelerator. */
 static bool is_plain_memory(const struct workload *workload, enum side side, enum buffer buffer)
@@ -233,7 +233,8 @@ static accsplit_status check_host_memory(const struct workload *workload, accspl
     bool shares = workload->device && workload->device->traits.shares_memory;
     double bytes = 0;
     for (int buffer = 0; buffer < BUFFERS; buffer++)
-        bytes += workload->room.bytes[HOST][buffer] + (shares ? workload->room.bytes[DEVICE][buffer] : 0);
+        bytes += workload->room.bytes[HOST][buffer] +
+                 (shares ? workload->room.bytes[DEVICE][buffer] : 0);
     double available = quota_available_bytes(node_root());
     if (bytes <= available)
         return ACCSPLIT_OK;

@@ -20,7 +20,8 @@ void room_include(struct room *room, const struct job *job, int threads);
 
 /* Widens it for a calibration: more for a longer budget, since filling it takes time, and within
  * this rank's share of the memory that is free on each side. `device` may be NULL. */
-void room_widen(struct room *room, double budget_seconds, const struct device *device, int ranks, int ranks_per_device);
+void room_widen(struct room *room, double budget_seconds, const struct device *device, int ranks,
+                int ranks_per_device);
 
 /* The machine uses `device`, which may be NULL, until workload_close. Its threads stay on the CPUs
  * that the caller is bound to. */

@@ -6,7 +6,8 @@
 
 #define SOLVER_ROUTINES(X)                                                                         \
     X(Create)                                                                                      \
-    X(Destroy) X(SetStream) X(Spotrf_bufferSize) X(Dpotrf_bufferSize) X(Cpotrf_bufferSize)         \
+    X(Destroy)                                                                                     \
+    X(SetStream) X(Spotrf_bufferSize) X(Dpotrf_bufferSize) X(Cpotrf_bufferSize)                    \
         X(Zpotrf_bufferSize) X(Spotrf) X(Dpotrf) X(Cpotrf) X(Zpotrf)
 
 struct solver_routines {

@@ -196,7 +196,8 @@ static accsplit_status run(struct memory *memory, const struct memory_pass *pass
     double before = clock_seconds();
     for (int repeat = 0; repeat < pass->launches; repeat++) {
         if (pass->action == ACTION_REFERENCE)
-            thread_team_run(host->team, memory->full_blocks, copy_as_stream, &(struct launch){host, pass, .threads = memory->full_blocks});
+            thread_team_run(host->team, memory->full_blocks, copy_as_stream,
+                            &(struct launch){host, pass, .threads = memory->full_blocks});
         else
             for (int first = 0; first < pass->count; first += at_once)
                 launch(host, pass, first, min_int(first + at_once, pass->count));

@@ -12,7 +12,8 @@
 
 enum {
     /* A product is worked in tiles. With a short inner dimension they must stay in the cache for
-     * their scatter; with a long one they must be large, since each GEMM packs its operands anew. */
+     * their scatter; with a long one they must be large, since each GEMM packs its operands anew.
+     */
     SHORT_K = 32,
     SMALL_TILE_COLS = 128,
     SMALL_TILE = 1 << 15,
@@ -48,7 +49,8 @@ static const struct {
     void (*update)(const struct panel_worker *, const struct factor_panel *,
                    const struct factor_source *, int, int);
     void (*factor)(const struct factor_panel *, int, int);
-} loops[] = {{s_update, s_factor}, {d_update, d_factor}, {c_update, c_factor}, {z_update, z_factor}};
+} loops[] = {
+    {s_update, s_factor}, {d_update, d_factor}, {c_update, c_factor}, {z_update, z_factor}};
 
 bool panel_worker_open(struct panel_worker *worker, const struct blas *blas, int columns)
 {
@@ -94,10 +96,10 @@ static struct gemm_call product_of(const struct part *part, void *to, int ld)
     const struct factor_source *source = part->source;
     const char *values = source->values;
     size_t entry = type_bytes(part->type);
-    struct gemm_call call = gemm_product(
-        part->type, part->end_row - part->row, part->end_col - part->col, source->k,
-        values + (size_t)part->row * entry, source->ld, values + (size_t)part->col * entry,
-        source->ld, to, ld);
+    struct gemm_call call =
+        gemm_product(part->type, part->end_row - part->row, part->end_col - part->col, source->k,
+                     values + (size_t)part->row * entry, source->ld,
+                     values + (size_t)part->col * entry, source->ld, to, ld);
     call.trans_b = type_is_complex(part->type) ? 'C' : 'T';
     return call;
 }
@@ -173,9 +175,9 @@ void panel_update(const struct panel_worker *worker, char type, const struct fac
     int height = min_int((is_short ? SMALL_TILE : LARGE_TILE) / width, STRIP);
     for (int col = 0; col < source->n; col += width)
         for (int top = max_int(row, col); top < end_row; top += height)
-            update_tile(worker, &(struct part){type, target, source, top,
-                                               min_int(top + height, end_row), col,
-                                               min_int(col + width, source->n)});
+            update_tile(worker,
+                        &(struct part){type, target, source, top, min_int(top + height, end_row),
+                                       col, min_int(col + width, source->n)});
 }
 
 int panel_good_pivots(char type, const struct factor_panel *panel)

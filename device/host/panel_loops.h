@@ -30,7 +30,8 @@ static void NAME(update)(const struct panel_worker *worker, const struct factor_
         const ptrdiff_t top = j > first ? j : first;
         memset(sum, 0, (size_t)(end - top) * WIDTH * sizeof *sum);
         for (ptrdiff_t p = 0; p < source->k; p++)
-            NAME(subtract)(sum, values + p * ld + top * WIDTH, values + p * ld + j * WIDTH, end - top);
+            NAME(subtract)
+            (sum, values + p * ld + top * WIDTH, values + p * ld + j * WIDTH, end - top);
         REAL *column = (REAL *)target->values +
                        (ptrdiff_t)(source->rows[j] - target->rows[0]) * target->ld * WIDTH;
         for (ptrdiff_t i = top; i < end; i++)
@@ -50,7 +51,9 @@ static void NAME(factor)(const struct factor_panel *panel, int first, int end)
         REAL *column = values + j * ld;
         ptrdiff_t top = first ? first : j;
         for (ptrdiff_t p = 0; p < j; p++)
-            NAME(subtract)(column + top * WIDTH, values + p * ld + top * WIDTH, values + p * ld + j * WIDTH, end - top);
+            NAME(subtract)
+            (column + top * WIDTH, values + p * ld + top * WIDTH, values + p * ld + j * WIDTH,
+             end - top);
         if (!first) {
             if (!(column[j * WIDTH] > 0))
                 return;

@@ -8,7 +8,8 @@
 
 #include "device/host/blas.h"
 
-/* Starts a thread that takes no signal but its own faults, on `cpus` unless that is NULL. Returns 0 or an errno. */
+/* Starts a thread that takes no signal but its own faults, on `cpus` unless that is NULL. Returns 0
+ * or an errno. */
 int thread_start(pthread_t *thread, const cpu_set_t *cpus, void *(*run)(void *), void *argument);
 
 /* Differs in the child of a fork, where the parent's threads and devices are gone. */

@@ -69,11 +69,12 @@ accsplit_status accsplit_cholesky_open(accsplit_exec *exec, const accsplit_plan 
     accsplit_cholesky *run = malloc(sizeof *run);
     if (!run)
         return FAIL_NO_MEMORY(error);
-    *run = (accsplit_cholesky){.exec = exec,
-                               .plan = plan,
-                               .schedule = &plan->schedule,
-                               .threads = min_int(max_int(plan->schedule.threads, 1), exec->threads),
-                               .lock = ATOMIC_FLAG_INIT};
+    *run =
+        (accsplit_cholesky){.exec = exec,
+                            .plan = plan,
+                            .schedule = &plan->schedule,
+                            .threads = min_int(max_int(plan->schedule.threads, 1), exec->threads),
+                            .lock = ATOMIC_FLAG_INIT};
     accsplit_status status = allocate(run) ? residence_enter(run, error) : FAIL_NO_MEMORY(error);
     if (status)
         accsplit_cholesky_close(run);
@@ -108,7 +109,8 @@ static accsplit_status find_values(accsplit_cholesky *run, const accsplit_factor
                     "the factor needs values, and starts of 4 or 8 bytes each");
     int64_t next = 0;
     for (int s = 0; s < tree->count; s++) {
-        int64_t start = factor->value_starts ? index_at(factor->value_starts, index_bytes, s) : next;
+        int64_t start =
+            factor->value_starts ? index_at(factor->value_starts, index_bytes, s) : next;
         if (start < 0)
             return FAIL(error, ACCSPLIT_INVALID, "supernode %d starts before the values", s);
         run->value_at[s] = start * (int64_t)type_bytes(run->exec->type);

@@ -7,8 +7,8 @@
 #include "base/sorted.h"
 #include "base/util.h"
 
-int view_factor(const struct factor_view *view, const struct panel_worker *worker, int s, int column,
-                int width)
+int view_factor(const struct factor_view *view, const struct panel_worker *worker, int s,
+                int column, int width)
 {
     const struct tree *tree = view->tree;
     struct factor_panel panel = view_panel(view, s, column, width);

@@ -54,8 +54,8 @@ static inline struct factor_source view_update(const struct factor_view *view,
 
 /* Applies every update to some columns of a supernode, and factors them. The columns before them
  * must be complete, and their own rows mapped. Returns how many have a good pivot. */
-int view_factor(const struct factor_view *view, const struct panel_worker *worker, int s, int column,
-                int width);
+int view_factor(const struct factor_view *view, const struct panel_worker *worker, int s,
+                int column, int width);
 
 /* Batches for a device, whose descriptors are written to an image of its memory. */
 struct batch_list {

@@ -67,8 +67,8 @@ static void work_on_panel(accsplit_cholesky *run, int thread, const struct step 
         }
         return;
     }
-    int good = step->shown.kind == ACCSPLIT_STEP_FACTOR ? panel_potrf(worker, type, &panel)
-                                                        : panel.width;
+    int good =
+        step->shown.kind == ACCSPLIT_STEP_FACTOR ? panel_potrf(worker, type, &panel) : panel.width;
     if (good < panel.width)
         note_bad_column(run, panel.rows[good]);
     if (column_matters(run, panel.rows[0] + panel.width))
@@ -92,11 +92,11 @@ void transfer_each(const accsplit_cholesky *run, const struct step *step, char *
         int s = step->shown.supernode;
         size_t height = (size_t)tree_height(host->tree, s);
         size_t bytes = (height - (size_t)step->top) * entry;
-        copy_stretch((struct copy_call){packed,
-                                        view_entry(host, s, step->top, step->column + step->first_part),
-                                        bytes, (size_t)(step->end_part - step->first_part), bytes,
-                                        height * entry},
-                     inward, copy, context);
+        copy_stretch(
+            (struct copy_call){
+                packed, view_entry(host, s, step->top, step->column + step->first_part), bytes,
+                (size_t)(step->end_part - step->first_part), bytes, height * entry},
+            inward, copy, context);
         return;
     }
     /* Supernodes that follow each other in memory go together. */

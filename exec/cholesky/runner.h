@@ -35,16 +35,17 @@ struct accsplit_cholesky {
     /* One factorization. */
     const accsplit_factor *factor;
     struct factor_view host;
-    atomic_int bad_column; /* the lowest so far; INT_MAX if none, and -1 once the device has failed */
-    atomic_flag lock;      /* on the three below */
-    int32_t *waiting;      /* for each step, those before it whose end the host must see */
+    atomic_int
+        bad_column;   /* the lowest so far; INT_MAX if none, and -1 once the device has failed */
+    atomic_flag lock; /* on the three below */
+    int32_t *waiting; /* for each step, those before it whose end the host must see */
     struct step_heap ready;
     int32_t *ended; /* steps whose followers have yet to be told */
     atomic_int ready_count, unfinished;
     double *busy_seconds; /* of each thread */
 
     /* The accelerator's queues are tended by whichever thread is between two steps. */
-    atomic_int requests;                /* to look at them; whoever raises it from 0 does that */
+    atomic_int requests;                  /* to look at them; whoever raises it from 0 does that */
     int32_t issued[QUEUES], seen[QUEUES]; /* the first step of each worker that is not, yet */
 };
 

@@ -65,7 +65,8 @@ static bool can_issue(accsplit_cholesky *run, int32_t index)
     unlock(run);
     for (int i = 0; can && i < steps[index].shown.after_count; i++) {
         int32_t earlier = steps[index].shown.after[i];
-        can = !step_is_queued(&steps[earlier]) || earlier < run->issued[steps[earlier].shown.worker];
+        can =
+            !step_is_queued(&steps[earlier]) || earlier < run->issued[steps[earlier].shown.worker];
     }
     return can;
 }

@@ -63,8 +63,8 @@ static void compose_tiles(accsplit_model *model, int knot, struct point point)
         double rows = smaller(larger(block, block * block / n), m);
         double cols = smaller(block * block / rows, tile.width);
         rows = smaller(rows, tile.height);
-        model->tiles[crew].gemm[knot] =
-            bounded(rounds * kernel_at(model, CPU_BLOCK_GEMM, point.at[0], tile.height, tile.width));
+        model->tiles[crew].gemm[knot] = bounded(
+            rounds * kernel_at(model, CPU_BLOCK_GEMM, point.at[0], tile.height, tile.width));
         model->tiles[crew].scatter[knot] =
             bounded(rounds * area / (rows * cols) * kernel_at(model, CPU_SCATTER, 1, rows, cols));
     }
@@ -79,7 +79,8 @@ static void compose_resident(accsplit_model *model, int knot, struct point point
         model->size_factor[knot] = 1;
     }
     if (model->has_device) {
-        model->mode[ACCSPLIT_RESIDENT].acc[knot] = bounded(acc_side(model, ACCSPLIT_RESIDENT, point));
+        model->mode[ACCSPLIT_RESIDENT].acc[knot] =
+            bounded(acc_side(model, ACCSPLIT_RESIDENT, point));
         model->shadow_scatter[knot] = model->kernel[ACC_SCATTER].table[knot];
     }
 }
@@ -94,7 +95,8 @@ static void compose_roundtrip(accsplit_model *model, int knot, struct point poin
     if (!model->is_tiled)
         model->team_gemm[knot] = model->kernel[CPU_GEMM].table[knot];
     if (model->has_device)
-        model->mode[ACCSPLIT_ROUNDTRIP].acc[knot] = bounded(acc_side(model, ACCSPLIT_ROUNDTRIP, point));
+        model->mode[ACCSPLIT_ROUNDTRIP].acc[knot] =
+            bounded(acc_side(model, ACCSPLIT_ROUNDTRIP, point));
 }
 
 static void compose_default_scatters(accsplit_model *model)

@@ -1,4 +1,5 @@
-/* Bends the tables of the splits to whole updates, since the parts of an update do not add up to it.
+/* Bends the tables of the splits to whole updates, since the parts of an update do not add up to
+ * it.
  *
  * Updates that ran on one side correct that side's tables. Those that ran on both then tell what
  * the overlap costs. A sample gives the number of blocks, and they are taken as equal. */
@@ -13,8 +14,9 @@
  * a far larger miss makes an outlier. */
 static const struct smoothing smoothing = {.stiffness = 0.5, .least_typical_residual = 0.25};
 
-/* What a scatter of lone blocks misses grows steeply as blocks shrink, to a factor of eight. A table
- * with a factor at every knot is too stiff for that, so one factor for each fineness goes first. */
+/* What a scatter of lone blocks misses grows steeply as blocks shrink, to a factor of eight. A
+ * table with a factor at every knot is too stiff for that, so one factor for each fineness goes
+ * first. */
 #define BY_FINENESS ((struct grid){{TABLE_PLANES, 1, 1}})
 
 /* A timed update. */
@@ -43,9 +45,9 @@ static struct timed timed_of(const accsplit_model *model, const struct sample *s
 {
     bool triangular = s->kernel == TRIANGLE_RESIDENT || s->kernel == TRIANGLE_ROUNDTRIP;
     bool resident = s->kernel == UPDATE_RESIDENT || s->kernel == TRIANGLE_RESIDENT;
-    struct outline u = {model,      resident ? ACCSPLIT_RESIDENT : ACCSPLIT_ROUNDTRIP,
-                        triangular, s->shape.k,
-                        s->shape.m, s->shape.n,
+    struct outline u = {model,       resident ? ACCSPLIT_RESIDENT : ACCSPLIT_ROUNDTRIP,
+                        triangular,  s->shape.k,
+                        s->shape.m,  s->shape.n,
                         s->l_blocks, s->u_blocks};
     bool trailing = s->shape.block > 0;
     int kept = u.n - s->acc_cols;

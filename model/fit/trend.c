@@ -91,7 +91,8 @@ static void bound_latency(enum kernel kernel, const struct datum *data, size_t c
         smallest = smaller(smallest, data[i].point.at[2]);
         largest = larger(largest, data[i].point.at[2]);
     }
-    if (!kernel_has(kernel, HAS_BYTES) || smallest < large_bytes / (largest < 2 * smallest ? 16 : 1))
+    if (!kernel_has(kernel, HAS_BYTES) ||
+        smallest < large_bytes / (largest < 2 * smallest ? 16 : 1))
         return;
     double latency = trend_at(kernel, coefficients, (struct point){{1, 1, 0}});
     if (latency <= common_latency_seconds)

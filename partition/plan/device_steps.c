@@ -102,8 +102,8 @@ bool device_takes_panel(const struct draft *draft, const struct panel *panel)
                    PLAN_DESCRIPTOR_BYTES;
     for (size_t i = 0; i < draft->pending_count; i++)
         if (draft->pending[i].on_device)
-            bytes += missing_row_bytes(draft, draft->pending[i].piece.source) +
-                     PLAN_DESCRIPTOR_BYTES;
+            bytes +=
+                missing_row_bytes(draft, draft->pending[i].piece.source) + PLAN_DESCRIPTOR_BYTES;
     return bytes <= draft->index_limit &&
            ring_fits(draft, panel_bytes(draft, panel->height, panel->width)) &&
            (!draft->problem->prices.linked ||
@@ -123,8 +123,8 @@ static bool is_resident(const struct draft *draft, const struct piece *piece, in
 static double batched_seconds(const struct draft *draft, const struct piece *piece)
 {
     const struct plan_prices *prices = &draft->problem->prices;
-    if (!prices->linked || piece->k > MOST_BATCH_WIDTH ||
-        panel_count(draft, piece->source) > 1 || !is_resident(draft, piece, 0))
+    if (!prices->linked || piece->k > MOST_BATCH_WIDTH || panel_count(draft, piece->source) > 1 ||
+        !is_resident(draft, piece, 0))
         return 0;
     double seconds = price_lane_update(prices, piece->m, piece->n, piece->k);
     return seconds < MOST_BATCHED_CALLS * prices->side[ON_DEVICE].least_seconds ? seconds : 0;
@@ -209,7 +209,8 @@ static void apply_batch(struct draft *draft, struct stay *stay)
     if (!step)
         return;
     step->batch = true;
-    step->seconds = price_batch(&draft->problem->prices, sum, longest) + (step->end - step->first) * price_batched_source(&draft->problem->prices);
+    step->seconds = price_batch(&draft->problem->prices, sum, longest) +
+                    (step->end - step->first) * price_batched_source(&draft->problem->prices);
     draft->schedule.index_bytes += PLAN_DESCRIPTOR_BYTES * (size_t)(1 + step->end - step->first);
     stay->open = -1;
 }

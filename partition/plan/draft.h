@@ -9,11 +9,11 @@
 
 /* A supernode's fill, the updates that it receives, and its factoring. */
 struct supernode_costs {
-    float host, lane;       /* seconds on a host thread, and on one lane of a batch */
-    float subtree;          /* `host`, summed over its subtree */
-    float flops;            /* counted as in real arithmetic */
-    int32_t widest;         /* supernode in its subtree */
-    float longest_lane;     /* in its subtree */
+    float host, lane;   /* seconds on a host thread, and on one lane of a batch */
+    float subtree;      /* `host`, summed over its subtree */
+    float flops;        /* counted as in real arithmetic */
+    int32_t widest;     /* supernode in its subtree */
+    float longest_lane; /* in its subtree */
 };
 
 struct problem {

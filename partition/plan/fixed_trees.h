@@ -1,5 +1,6 @@
 /* Two fixed trees, which calibration factors whole to correct the sum of a plan's parts. Each is a
- * complete binary tree. A supernode holds a part of each of its three nearest ancestors' columns. */
+ * complete binary tree. A supernode holds a part of each of its three nearest ancestors' columns.
+ */
 #ifndef PARTITION_PLAN_FIXED_TREES_H
 #define PARTITION_PLAN_FIXED_TREES_H
 

@@ -109,7 +109,8 @@ static void close_group(struct draft *draft, const struct panel *panel, struct g
     if (group->first == end)
         return;
     int parts = host_parts(draft, panel, group->seconds / (end - group->first));
-    double seconds = group->seconds + (parts > 1 ? (parts - 1) * repeated_seconds(draft, group) : 0);
+    double seconds =
+        group->seconds + (parts > 1 ? (parts - 1) * repeated_seconds(draft, group) : 0);
     int32_t ready = -1;
     if (parts > 1) {
         step_on_panel(draft, ACCSPLIT_STEP_JOIN, ACCSPLIT_WORKER_NONE, panel);

@@ -96,7 +96,8 @@ static void mark(const struct partition *partition, unsigned char *sides)
     memset(sides, 0, (size_t)tree->count);
     for (size_t i = 0; i < partition->count; i++) {
         const struct subtree *subtree = &partition->subtrees[i];
-        for (int below = 0; subtree->on_gpu && below < tree->size[tree->order[subtree->at]]; below++)
+        for (int below = 0; subtree->on_gpu && below < tree->size[tree->order[subtree->at]];
+             below++)
             sides[tree->order[subtree->at - below]] = 1;
     }
 }
@@ -118,16 +119,17 @@ static void balance(struct partition *partition, unsigned char *sides)
 bool ssids_sides(const struct problem *problem, unsigned char *sides)
 {
     const struct tree *tree = problem->tree;
-    struct partition partition = {
-        .tree = tree,
-        .flops = calloc((size_t)tree->count + 1, sizeof(double)),
-        .subtrees = calloc((size_t)tree->count + 1, sizeof(struct subtree))};
+    struct partition partition = {.tree = tree,
+                                  .flops = calloc((size_t)tree->count + 1, sizeof(double)),
+                                  .subtrees =
+                                      calloc((size_t)tree->count + 1, sizeof(struct subtree))};
     bool allocated = partition.flops && partition.subtrees;
     for (int s = 0; allocated && s < tree->count; s++) {
         /* A multifrontal solver counts a supernode's updates where they come from. */
         int width = tree_width(tree, s);
         int below = tree_height(tree, s) - width;
-        partition.flops[s] += factor_flops(width + below, width) + update_flops(below, below, width);
+        partition.flops[s] +=
+            factor_flops(width + below, width) + update_flops(below, below, width);
         if (tree->parent[s] >= 0)
             partition.flops[tree->parent[s]] += partition.flops[s];
     }

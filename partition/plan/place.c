@@ -14,9 +14,9 @@ static struct traffic traffic_of(const struct draft *draft, bool inward, double 
     const struct plan_prices *prices = &draft->problem->prices;
     if (bytes == 0)
         return (struct traffic){0};
-    return (struct traffic){
-        price_transfer(prices, inward, bytes),
-        prices->linked ? price_copy(prices, bytes) / draft->problem->threads : 0};
+    return (struct traffic){price_transfer(prices, inward, bytes),
+                            prices->linked ? price_copy(prices, bytes) / draft->problem->threads
+                                           : 0};
 }
 
 /* The clocks after some work on the device, and when its result is back on the host. */
@@ -195,16 +195,16 @@ static double estimate_host(const struct draft *draft, const struct panel *panel
     const struct problem *problem = draft->problem;
     double potrf = price_potrf(&problem->prices, ON_HOST, panel->width);
     double trsm = price_trsm(&problem->prices, ON_HOST, panel->height - panel->width, panel->width);
-    *seconds = potrf + trsm +
-               price_fill(&problem->prices,
-                          problem->prices.entry_bytes * panel->height * panel->width);
+    *seconds =
+        potrf + trsm +
+        price_fill(&problem->prices, problem->prices.entry_bytes * panel->height * panel->width);
     for (size_t i = 0; i < draft->pending_count; i++)
         *seconds += draft->pending[i].host_seconds;
     int parts = host_parts(draft, panel, *seconds);
     double finish = 0;
     for (size_t i = 0; i < draft->pending_count; i++)
-        finish =
-            larger(finish, draft->pending[i].ready_seconds) + draft->pending[i].host_seconds / parts;
+        finish = larger(finish, draft->pending[i].ready_seconds) +
+                 draft->pending[i].host_seconds / parts;
     return larger(finish + potrf + trsm / parts, draft->host_clock + *seconds / problem->threads);
 }
 
@@ -223,7 +223,8 @@ static int32_t place_panel(struct draft *draft, const struct panel *panel)
     double seconds = 0;
     double finish = placing == PLACE_HOST ? 0 : estimate_host(draft, panel, &seconds);
     bool factors = placing != PLACE_CHOLMOD || cholmod_offloads_factor(draft, panel->supernode);
-    bool visits = draft->problem->prices.has_device && wants_device(draft, placing, panel->supernode);
+    bool visits =
+        draft->problem->prices.has_device && wants_device(draft, placing, panel->supernode);
     struct outcome outcome = visits ? estimate_visit(draft, panel) : (struct outcome){0};
     visits = visits && device_takes_panel(draft, panel) && (factors || any_piece_leaves(draft)) &&
              (placing != PLACE_EARLIEST || device_wins(draft, &outcome, finish, seconds));

@@ -27,7 +27,7 @@ struct step {
     double seconds;
     int32_t first_after;
     bool on_run;
-    bool batch; /* of an update on the accelerator: its pieces share a launch */
+    bool batch;      /* of an update on the accelerator: its pieces share a launch */
     bool unfactored; /* of a panel's return: the host has yet to factor it */
     /* A run's places in the plan's sequence, or an update's pieces. */
     int32_t first, end;
@@ -49,11 +49,11 @@ struct schedule {
     int32_t *after;
     size_t step_count, piece_count, after_count;
     size_t step_room, piece_room, after_room;
-    int32_t *sequence;  /* every supernode, after its descendants */
+    int32_t *sequence;                   /* every supernode, after its descendants */
     int32_t *follower_start, *followers; /* the reverse of `after` */
-    int width;          /* of the widest panel */
-    int threads; /* that it has work for */
-    bool linked;        /* as in struct plan_prices */
+    int width;                           /* of the widest panel */
+    int threads;                         /* that it has work for */
+    bool linked;                         /* as in struct plan_prices */
     /* On the accelerator: a ring of panels, one product, and indices with descriptors. */
     size_t ring_bytes, workspace_bytes, index_bytes;
     int slots;

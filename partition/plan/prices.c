@@ -86,10 +86,9 @@ static double triangular_seconds(const struct side_prices *side, int m, int n, i
 double price_potrf(const struct plan_prices *prices, enum plan_side on, int n)
 {
     const struct side_prices *side = &prices->side[on];
-    return corrected(side,
-                     side->potrf ? look_up(side->potrf, n, n, n)
-                                 : triangular_seconds(side, n, n, n / 6),
-                     factor_flops(n, n));
+    return corrected(
+        side, side->potrf ? look_up(side->potrf, n, n, n) : triangular_seconds(side, n, n, n / 6),
+        factor_flops(n, n));
 }
 
 double price_trsm(const struct plan_prices *prices, enum plan_side on, int m, int n)
@@ -97,10 +96,9 @@ double price_trsm(const struct plan_prices *prices, enum plan_side on, int m, in
     const struct side_prices *side = &prices->side[on];
     if (m == 0)
         return 0;
-    return corrected(side,
-                     side->trsm ? look_up(side->trsm, m, n, n)
-                                : triangular_seconds(side, m, n, n / 2),
-                     (double)m * n * n);
+    return corrected(
+        side, side->trsm ? look_up(side->trsm, m, n, n) : triangular_seconds(side, m, n, n / 2),
+        (double)m * n * n);
 }
 
 /* On a GPU, a lane also pays about a launch for each round of loads that it must wait for. */
@@ -108,7 +106,7 @@ static double gpu_lane_seconds(const struct plan_prices *prices, double flops, i
 {
     const struct side_prices *side = &prices->side[ON_DEVICE];
     return prices->lane_factor * (flops * prices->lanes * DERIVED_LANE_SLOWDOWN / side->peak_flops +
-                          rounds * prices->launch_seconds);
+                                  rounds * prices->launch_seconds);
 }
 
 double price_lane_update(const struct plan_prices *prices, int m, int n, int k)
@@ -141,7 +139,7 @@ double price_fill(const struct plan_prices *prices, double bytes)
 double price_copy(const struct plan_prices *prices, double bytes)
 {
     return model_has(prices->model, CPU_BLOCK_COPY) ? by_bytes(prices->model, CPU_BLOCK_COPY, bytes)
-                                              : bytes * prices->host_byte_seconds;
+                                                    : bytes * prices->host_byte_seconds;
 }
 
 double price_transfer(const struct plan_prices *prices, bool to_device, double bytes)
@@ -172,8 +170,8 @@ static void find_extremes(struct side_prices *side)
                 side->peak_flops = larger(side->peak_flops, 2.0 * m * n * (k - 1) / seconds);
                 if (side->update)
                     side->peak_flops =
-                        larger(side->peak_flops, 2.0 * m * n * (k - 1) /
-                                                     look_up(side->update, m, n, k - 1));
+                        larger(side->peak_flops,
+                               2.0 * m * n * (k - 1) / look_up(side->update, m, n, k - 1));
             }
     side->least_seconds = look_up(side->gemm, 1, 1, 1);
 }
@@ -260,8 +258,8 @@ static void correct_side(struct plan_prices *prices, enum plan_side on, enum ker
     for (int round = 0; round < ROUNDS && model_has(model, small) && model_has(model, large);
          round++) {
         float *factor = is_gpu ? &prices->lane_factor : &side->small;
-        double miss = model->kernel[small].table[0] /
-                      tree_seconds(prices, on, &small_tree, on == ON_DEVICE);
+        double miss =
+            model->kernel[small].table[0] / tree_seconds(prices, on, &small_tree, on == ON_DEVICE);
         *factor = (float)clamp(*factor * miss, is_gpu ? 0.01 : 0.25, is_gpu ? 100 : 4);
         miss = model->kernel[large].table[0] / tree_seconds(prices, on, &large_tree, false);
         side->large = (float)clamp(side->large * miss, 0.25, 4);

@@ -25,7 +25,7 @@ struct plan_prices {
     /* The accelerator is behind a link, and transfers go through pinned memory. Otherwise it is a
      * pool, which copies for itself and runs the host's kernels. */
     bool linked;
-    int lanes; /* targets of a batch that it works side by side */
+    int lanes;         /* targets of a batch that it works side by side */
     float lane_factor; /* what whole batches on a GPU took over their lanes' price */
     double entry_bytes;
     double launch_seconds, wait_seconds, wake_seconds;

@@ -91,6 +91,7 @@ double problem_bound(const struct problem *problem)
     }
     /* Every entry is filled on the host. */
     double filling = problem->entries * problem->prices.entry_bytes * least_byte_seconds(problem);
-    double shared = (problem->flops + filling * host->peak_flops / smaller(host->small, host->large)) / rate;
+    double shared =
+        (problem->flops + filling * host->peak_flops / smaller(host->small, host->large)) / rate;
     return larger(larger(shared, filling / problem->threads), problem->levels * least);
 }

@@ -9,7 +9,7 @@ struct step_heap {
     struct heap_entry {
         double key;
         int32_t step;
-    } *entries;
+    } * entries;
     int count;
 };
 

@@ -34,10 +34,10 @@ struct search {
 
 double schedule_start_up_seconds(const struct schedule *schedule, const struct problem *problem)
 {
-    return schedule->ring_bytes ? model_start_up_seconds(problem->prices.model,
-                                                         (double)schedule->slot_bytes *
-                                                             schedule->slots)
-                                : 0;
+    return schedule->ring_bytes
+               ? model_start_up_seconds(problem->prices.model,
+                                        (double)schedule->slot_bytes * schedule->slots)
+               : 0;
 }
 
 /* Returns whether the recipe beat the one in hand, and took its place. */
@@ -147,9 +147,9 @@ static struct recipe first_recipe(const struct problem *problem, enum placing ru
                                 (double)problem->device_bytes)))
         recipe.width /= 2;
     if (uses_device)
-        recipe.grain_seconds =
-            smaller(recipe.grain_seconds, problem->host_seconds * (double)problem->device_bytes /
-                                              (32 * problem->entries * problem->prices.entry_bytes));
+        recipe.grain_seconds = smaller(recipe.grain_seconds,
+                                       problem->host_seconds * (double)problem->device_bytes /
+                                           (32 * problem->entries * problem->prices.entry_bytes));
     return recipe;
 }
 

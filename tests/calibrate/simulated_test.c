@@ -81,8 +81,8 @@ TEST(a_short_budget_is_kept_and_gives_a_whole_profile_of_each_type)
     assert_ok(calibrate(simulated_machine(&costs), &calibration, &samples, &error));
     assert_near(costs.now, 2, 0.1);
     for (enum kernel kernel = 0; kernel < KERNELS; kernel++)
-        if ((calibration_measures(&costs.machine, kernel) && !kernel_has(kernel, HAS_TYPE)) || kernel == ACC_CONTEXT ||
-            kernel == ACC_SCATTER_TRIAL)
+        if ((calibration_measures(&costs.machine, kernel) && !kernel_has(kernel, HAS_TYPE)) ||
+            kernel == ACC_CONTEXT || kernel == ACC_SCATTER_TRIAL)
             require(count_of(&samples, kernel, 's') && count_of(&samples, kernel, 'z'), "no %s",
                     kernel_name(kernel));
     for (size_t i = 0; i < samples.count; i++)
@@ -127,7 +127,8 @@ TEST(shapes_span_the_whole_range_and_the_fastest_variants_are_kept)
                         3 * sizeof(float));
     for (int c = 0; c < SHAPE_CLASSES; c++) {
         assert_string_equal(model->choices.variant[CPU_SCATTER_TRIAL - FIRST_TRIAL][c], "fetch");
-        assert_string_equal(model->choices.variant[ACC_SCATTER_TRIAL - FIRST_TRIAL][c], "grid256x1");
+        assert_string_equal(model->choices.variant[ACC_SCATTER_TRIAL - FIRST_TRIAL][c],
+                            "grid256x1");
         assert_string_equal(model->choices.variant[ROUNDTRIP_STREAMS_TRIAL - FIRST_TRIAL][c],
                             "streams4");
     }
@@ -196,7 +197,8 @@ TEST(a_replay_finds_the_true_totals_from_a_sample_or_from_all)
     assert_true(all.results[POLICY_THRESHOLD].seconds <=
                 smaller(all.results[POLICY_CPU].seconds, all.results[POLICY_ACC].seconds));
     assert_true(accsplit_meter_flops(&all.meter) > 0);
-    assert_between(all.results[POLICY_TUNED].return_seconds, 1e-9, 0.9 * all.results[POLICY_ACC].return_seconds);
+    assert_between(all.results[POLICY_TUNED].return_seconds, 1e-9,
+                   0.9 * all.results[POLICY_ACC].return_seconds);
     assert_true(all.results[POLICY_CPU].return_seconds == 0);
 
     costs.noise = 0.05;
@@ -218,7 +220,10 @@ TEST(a_replay_finds_the_true_totals_from_a_sample_or_from_all)
     struct replay slow = replay_on(&costs, model, 2);
     assert_between(costs.now - before, 1, 2.5);
     assert_between(slow.updates_run, 8, some.updates_run / 2.0);
-    assert_near(slow.results[POLICY_CPU].seconds, host.chosen * 1.04, 0.2);
+    assert_between(slow.results[POLICY_CPU].sampling_error, some.results[POLICY_CPU].sampling_error,
+                   0.3);
+    assert_near(slow.results[POLICY_CPU].seconds, host.chosen * 1.04,
+                2.5 * slow.results[POLICY_CPU].sampling_error);
     accsplit_close(model);
 }
 
@@ -267,7 +272,7 @@ TEST(validation_passes_on_the_same_machine_and_fails_on_a_changed_one)
     struct samples samples;
     accsplit_model *model = calibrated_model(&costs, 5, &samples);
     struct validation validation = {
-        .model = model, .samples = &samples, .budget_seconds = 3, .seed = 99};
+        .model = model, .samples = &samples, .budget_seconds = 15, .seed = 99};
     const struct verdict *verdicts = validation.verdicts;
     assert_ok(validate(simulated_machine(&costs), &validation, &error));
     for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++)

@@ -8,7 +8,8 @@ set_tests_properties(conformance.pool1 conformance.pool3 PROPERTIES RUN_SERIAL O
 accsplit_test_program(test.panel_ops panel_ops_test.c)
 accsplit_add_test(panel_ops.pool1 test.panel_ops pool:1)
 accsplit_add_test(panel_ops.pool3 test.panel_ops pool:3)
-set_tests_properties(conformance.pool3 panel_ops.pool3 PROPERTIES LABELS threads)
+accsplit_threads_test(conformance.pool3 test.conformance)
+accsplit_threads_test(panel_ops.pool3 test.panel_ops)
 accsplit_add_test(panel_ops.cuda test.panel_ops cuda:0)
 set_tests_properties(panel_ops.cuda PROPERTIES LABELS gpu)
 

@@ -138,7 +138,9 @@ TEST(whole_updates_match_an_all_host_reference)
             int blocks = i / 4 % 6;
             struct job job = job_of_update(
                 *type, &update, i % 2,
-                &(struct decision){{.acc_blocks = blocks, .host_threads = 1 + turn / 5 % 2}, i / 2 % 2, triangular});
+                &(struct decision){{.acc_blocks = blocks, .host_threads = 1 + turn / 5 % 2},
+                                   i / 2 % 2,
+                                   triangular});
             for (enum kernel trial = CPU_SCATTER_TRIAL; trial < KERNELS; trial++) {
                 const char *const *names = machine_variants(machine, trial);
                 int place = (kernel_has(trial, HAS_K) ? turn : turn / 2) % variant_count(names);
@@ -152,7 +154,8 @@ TEST(whole_updates_match_an_all_host_reference)
     workload_close(machine);
 }
 
-static void skip_scatter(struct device *self, int stream, const struct destination *to, const void *product, int ld)
+static void skip_scatter(struct device *self, int stream, const struct destination *to,
+                         const void *product, int ld)
 {
     (void)self, (void)stream, (void)to, (void)product, (void)ld;
 }
@@ -176,8 +179,8 @@ TEST(a_kernel_that_gives_wrong_results_is_caught_before_it_is_timed)
         workload_close(machine);
         device->ops = real;
         assert_int_equal(status, ACCSPLIT_DEVICE);
-        assert_non_null(
-            strstr(error.message, broken ? "acc_scatter_trial gave a wrong" : "acc_gemm gave a wrong"));
+        assert_non_null(strstr(error.message, broken ? "acc_scatter_trial gave a wrong"
+                                                     : "acc_gemm gave a wrong"));
     }
 }
 
@@ -189,7 +192,8 @@ int main(int argc, char **argv)
     system_blas_find(&blas);
     if (device_open(name, &blas.blas, NULL, &device, &error)) {
         printf("no %s: %s\n", argv[1], error.message);
-        return device_traits_of(name).is_gpu && !environment("ACCSPLIT_TEST_NEEDS_GPU") ? SKIPPED : 1;
+        return device_traits_of(name).is_gpu && !environment("ACCSPLIT_TEST_NEEDS_GPU") ? SKIPPED
+                                                                                        : 1;
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_follow_their_pitches),

@@ -8,7 +8,7 @@ foreach(test property cholesky)
     accsplit_add_test(exec.${test}.${name} test.exec.${test} ${device})
   endforeach()
   set_tests_properties(exec.${test}.cuda0 PROPERTIES LABELS gpu)
-  set_tests_properties(exec.${test}.pool3 PROPERTIES LABELS threads)
+  accsplit_threads_test(exec.${test}.pool3 test.exec.${test})
   if(ACCSPLIT_HAS_CUDA)
     accsplit_test_program(test.exec.${test}.double ${test}_test.c accsplit_test_problem
                           accsplit_cuda_double)

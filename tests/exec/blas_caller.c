@@ -26,7 +26,13 @@ static void check(int failed)
 static void submit(accsplit_exec *exec)
 {
     accsplit_blocks blocks = {(int32_t[]){SIDE / 2, SIDE}, 2, 0};
-    accsplit_task task = {{blocks, blocks, DEPTH}, rows, rows, factor, factor, SIDE, DEPTH,
+    accsplit_task task = {{blocks, blocks, DEPTH},
+                          rows,
+                          rows,
+                          factor,
+                          factor,
+                          SIDE,
+                          DEPTH,
                           .split = &(accsplit_split){.acc_blocks = 1}};
     check(accsplit_exec_submit(exec, &task, NULL, &error));
 }
@@ -48,7 +54,8 @@ int main(void)
     accsplit_exec *execs[2];
     for (int i = 0; i < 2; i++) {
         accsplit_panel panel = {ACCSPLIT_PANEL_L, 0, SIDE, SIDE, rows, .values = panels[i]};
-        check(accsplit_exec_open(&(accsplit_exec_settings){.device = "pool:1", .threads = 3}, &execs[i], &error) ||
+        check(accsplit_exec_open(&(accsplit_exec_settings){.device = "pool:1", .threads = 3},
+                                 &execs[i], &error) ||
               accsplit_exec_register(execs[i], &panel, &error));
         submit(execs[i]);
     }
@@ -68,8 +75,8 @@ int main(void)
     check(waitpid(child, &status, 0) < 0 || status);
     accsplit_exec_totals totals;
     accsplit_exec_report(execs[0], &totals);
-    printf("threads %d, offloaded %d, counts %d %d %d\n", totals.threads, (int)totals.offloaded, during, between,
-           openblas_get_num_threads());
+    printf("threads %d, offloaded %d, counts %d %d %d\n", totals.threads, (int)totals.offloaded,
+           during, between, openblas_get_num_threads());
     accsplit_exec_close(execs[0]);
     accsplit_exec_close(execs[1]);
     return 0;

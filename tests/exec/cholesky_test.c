@@ -39,7 +39,9 @@ static struct matrix matrix_new(uint64_t *random, char type, int count, int wide
             double complex *column = m.l + rows[j] * n;
             column[rows[j]] = 1 + random_unit(random);
             for (int64_t i = j + 1; i < height; i++)
-                column[rows[i]] = (random_unit(random) - 0.5 + (type_is_complex(type) ? I * random_unit(random) / 2 : 0)) / sqrt((double)n);
+                column[rows[i]] = (random_unit(random) - 0.5 +
+                                   (type_is_complex(type) ? I * random_unit(random) / 2 : 0)) /
+                                  sqrt((double)n);
             for (int64_t k = j; k < height; k++)
                 for (int64_t i = k; i < height; i++)
                     m.a[rows[i] + rows[k] * n] += column[rows[i]] * conj(column[rows[k]]);
@@ -172,7 +174,8 @@ TEST(wide_supernodes_that_are_cut_and_shared_match_their_factor)
                         1U << ACCSPLIT_STEP_SOLVE;
     if (device)
         expected |= (1U << ACCSPLIT_STEP_SUBTREES | 1U << ACCSPLIT_STEP_UPDATE |
-                     1U << ACCSPLIT_STEP_FACTOR | 1U << ACCSPLIT_STEP_RECEIVE) << 16;
+                     1U << ACCSPLIT_STEP_FACTOR | 1U << ACCSPLIT_STEP_RECEIVE)
+                    << 16;
     assert_int_equal(kinds_seen & expected, expected);
 }
 
@@ -186,7 +189,8 @@ static accsplit_status fail_in_time(accsplit_status status, accsplit_error *fail
     return reached_calls > failing_call ? ACCSPLIT_DEVICE : status;
 }
 
-static accsplit_status failing_await(struct device *self, struct event *event, accsplit_error *failure)
+static accsplit_status failing_await(struct device *self, struct event *event,
+                                     accsplit_error *failure)
 {
     reached_calls++;
     return fail_in_time(real_ops->await(self, event, failure), failure);
@@ -208,7 +212,8 @@ static accsplit_status factor_by(accsplit_exec *exec, struct matrix *m, accsplit
     accsplit_status status = accsplit_cholesky_open(exec, plan, &cholesky, &error);
     if (!status)
         status = accsplit_cholesky_factor(
-            cholesky, &(accsplit_factor){.values = values, .fill = fill, .context = m}, &factored, &error);
+            cholesky, &(accsplit_factor){.values = values, .fill = fill, .context = m}, &factored,
+            &error);
     accsplit_cholesky_close(cholesky);
     accsplit_plan_free(plan);
     return status;
@@ -226,7 +231,8 @@ TEST(a_failing_device_is_a_status_and_the_host_can_take_over)
         reached_calls = 0;
         device->ops = &ops;
         accsplit_exec *exec;
-        assert_ok(executor_open(&(accsplit_exec_settings){.threads = 2}, &host.blas, device, NULL, &exec, &error));
+        assert_ok(executor_open(&(accsplit_exec_settings){.threads = 2}, &host.blas, device, NULL,
+                                &exec, &error));
         assert_fails(factor_by(exec, &m, ACCSPLIT_PLAN_ACC, values), ACCSPLIT_DEVICE, "it broke");
         assert_fails(factor_by(exec, &m, ACCSPLIT_PLAN_ACC, values), ACCSPLIT_DEVICE, "it broke");
         assert_ok(factor_by(exec, &m, ACCSPLIT_PLAN_CPU, values));
@@ -235,7 +241,8 @@ TEST(a_failing_device_is_a_status_and_the_host_can_take_over)
         device->ops = real_ops;
     }
     accsplit_exec *exec;
-    assert_ok(executor_open(&(accsplit_exec_settings){.type = 's'}, &host.blas, NULL, NULL, &exec, &error));
+    assert_ok(executor_open(&(accsplit_exec_settings){.type = 's'}, &host.blas, NULL, NULL, &exec,
+                            &error));
     assert_fails(factor_by(exec, &m, ACCSPLIT_PLAN_CPU, values), ACCSPLIT_INVALID, "for type d");
     accsplit_exec_close(exec);
     free(values);
@@ -267,7 +274,8 @@ int main(int argc, char **argv)
     system_blas_find(&host);
     if (name.kind != DEVICE_NONE && device_open(name, &host.blas, NULL, &device, &error)) {
         printf("no %s: %s\n", argv[1], error.message);
-        return device_traits_of(name).is_gpu && !environment("ACCSPLIT_TEST_NEEDS_GPU") ? SKIPPED : 1;
+        return device_traits_of(name).is_gpu && !environment("ACCSPLIT_TEST_NEEDS_GPU") ? SKIPPED
+                                                                                        : 1;
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(forests_of_small_supernodes_match_their_factor),

@@ -43,8 +43,10 @@ TEST(a_bad_panel_is_refused_and_changes_nothing)
     accsplit_exec *exec = open_with((accsplit_exec_settings){0});
     assert_ok(accsplit_exec_register(exec, &(accsplit_panel){.first = 0, .width = 2}, &error));
     for (int i = 0; i < COUNT(cases); i++)
-        assert_fails(accsplit_exec_register(exec, &cases[i].panel, &error), ACCSPLIT_INVALID, cases[i].words);
-    assert_ok(accsplit_exec_register(exec, &(accsplit_panel){ACCSPLIT_PANEL_L, 4, 2, 3, good, .values = values}, &error));
+        assert_fails(accsplit_exec_register(exec, &cases[i].panel, &error), ACCSPLIT_INVALID,
+                     cases[i].words);
+    assert_ok(accsplit_exec_register(
+        exec, &(accsplit_panel){ACCSPLIT_PANEL_L, 4, 2, 3, good, .values = values}, &error));
     accsplit_exec_close(exec);
 }
 
@@ -53,10 +55,17 @@ TEST(a_bad_task_is_refused_and_an_entry_without_a_place_fails_for_good)
     for (int offloads = 0; offloads < 2; offloads++) {
         double values[] = {1, 1};
         accsplit_blocks one = {(int32_t[]){1}, 1, 0};
-        const accsplit_task task = {{one, one, 1}, (int32_t[]){2}, (int32_t[]){0}, values, values, 1, 1,
+        const accsplit_task task = {{one, one, 1},
+                                    (int32_t[]){2},
+                                    (int32_t[]){0},
+                                    values,
+                                    values,
+                                    1,
+                                    1,
                                     .split = &(accsplit_split){.acc_blocks = offloads}};
         accsplit_exec *exec = open_with((accsplit_exec_settings){.device = "pool:1"});
-        assert_fails(accsplit_exec_submit(exec, &task, NULL, &error), ACCSPLIT_INVALID, "owns column 0");
+        assert_fails(accsplit_exec_submit(exec, &task, NULL, &error), ACCSPLIT_INVALID,
+                     "owns column 0");
         accsplit_panel panel = {ACCSPLIT_PANEL_L, 0, 1, 2, (int32_t[]){0, 3}, .values = values};
         assert_ok(accsplit_exec_register(exec, &panel, &error));
         accsplit_task bad = task;
@@ -64,11 +73,13 @@ TEST(a_bad_task_is_refused_and_an_entry_without_a_place_fails_for_good)
         assert_fails(accsplit_exec_submit(exec, &bad, NULL, &error), ACCSPLIT_INVALID, "ldl");
         bad = task;
         bad.split = &(accsplit_split){.acc_blocks = 2};
-        assert_fails(accsplit_exec_submit(exec, &bad, NULL, &error), ACCSPLIT_INVALID, "2 of 1 blocks");
+        assert_fails(accsplit_exec_submit(exec, &bad, NULL, &error), ACCSPLIT_INVALID,
+                     "2 of 1 blocks");
         assert_ok(accsplit_exec_finish(exec, &error));
 
         (void)accsplit_exec_submit(exec, &task, NULL, NULL);
-        assert_fails(accsplit_exec_fetch(exec, ACCSPLIT_PANEL_L, 0, &error), ACCSPLIT_INVALID, "does not hold");
+        assert_fails(accsplit_exec_fetch(exec, ACCSPLIT_PANEL_L, 0, &error), ACCSPLIT_INVALID,
+                     "does not hold");
         assert_fails(accsplit_exec_finish(exec, &error), ACCSPLIT_INVALID, "does not hold");
         assert_true(values[0] == 1 && values[1] == 1);
         accsplit_exec_close(exec);
@@ -113,11 +124,13 @@ TEST(the_tuned_split_follows_the_profile)
         costs.core_gflops = pays ? 0.5 : 50;
         costs.acc_gflops = pays ? 1000 : 0.001;
         accsplit_model *model = calibrated_model(&costs, 20, NULL);
-        accsplit_exec *exec = open_with((accsplit_exec_settings){.model = model, .device = "pool:1"});
+        accsplit_exec *exec =
+            open_with((accsplit_exec_settings){.model = model, .device = "pool:1"});
         assert_ok(accsplit_exec_start(exec, &error));
         accsplit_exec_totals totals = run_large(exec, NULL);
         assert_int_equal(totals.offloaded > 0, pays);
-        assert_between(totals.predicted_seconds / totals.predicted_host_only_seconds, pays ? 1e-3 : 0.999, pays ? 0.8 : 1.001);
+        assert_between(totals.predicted_seconds / totals.predicted_host_only_seconds,
+                       pays ? 1e-3 : 0.999, pays ? 0.8 : 1.001);
         accsplit_exec_close(exec);
         accsplit_close(model);
     }

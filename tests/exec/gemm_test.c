@@ -27,7 +27,8 @@ static accsplit_status run_failing(long n, char trans, double beta)
         a[i] = i % 7 - 3;
         c[i] = i;
     }
-    accsplit_gemm call = {'d', trans, trans, 6, 9, 4, {1}, {beta}, a, a + 1, c, LD, LD, LD, .acc_share = 0.5};
+    accsplit_gemm call = {'d', trans, trans,           6, 9, 4, {1}, {beta}, a, a + 1, c, LD,
+                          LD,  LD,    .acc_share = 0.5};
     accsplit_exec *exec = open_on_gpu(0);
     accsplit_split made;
     cuda_double.failing_call = cuda_double.calls + n;
@@ -40,7 +41,8 @@ static accsplit_status run_failing(long n, char trans, double beta)
         int j = cell / LD;
         double sum = beta * cell;
         for (int p = 0; p < call.k; p++)
-            sum += trans == 'N' ? a[i + LD * p] * a[1 + p + LD * j] : a[p + LD * i] * a[1 + j + LD * p];
+            sum += trans == 'N' ? a[i + LD * p] * a[1 + p + LD * j]
+                                : a[p + LD * i] * a[1 + j + LD * p];
         assert_true(c[cell] == (i < call.m && j < call.n ? sum : cell));
     }
     assert_int_equal(cuda_double.live_objects, 0);
@@ -62,7 +64,21 @@ TEST(a_full_device_leaves_the_call_to_the_host_and_a_bad_call_is_refused)
 {
     double c[] = {NAN, NAN};
     accsplit_exec *exec = open_on_gpu(1);
-    accsplit_gemm call = {0, 'N', 'N', 1, 2, 1, {1}, {0}, (double[]){3}, (double[]){4, 5}, c, 1, 1, 1, .acc_share = 0.5};
+    accsplit_gemm call = {0,
+                          'N',
+                          'N',
+                          1,
+                          2,
+                          1,
+                          {1},
+                          {0},
+                          (double[]){3},
+                          (double[]){4, 5},
+                          c,
+                          1,
+                          1,
+                          1,
+                          .acc_share = 0.5};
     assert_fails(accsplit_exec_gemm(exec, &call, NULL, &error), ACCSPLIT_NO_MEMORY, "no room");
     assert_true(c[0] == 12 && c[1] == 15);
     call.trans_a = 'X';

@@ -77,11 +77,12 @@ static void draw_update(uint64_t *random, struct problem *problem, accsplit_form
     task->rows = drawn->rows = zeroed((size_t)problem->order, sizeof(int32_t));
     task->cols = drawn->cols = zeroed((size_t)problem->order, sizeof(int32_t));
     update->k = 1 + random_below(random, DEEPEST);
-    update->l = draw_blocks(random, problem, dense, is_lu && random_below(random, 2), drawn->ends[0],
-                            drawn->rows);
-    update->u = is_lu ? draw_blocks(random, problem, dense, random_below(random, 2), drawn->ends[1],
-                                    drawn->cols)
-                      : (accsplit_blocks){drawn->ends[0], 1 + random_below(random, update->l.count), 0};
+    update->l = draw_blocks(random, problem, dense, is_lu && random_below(random, 2),
+                            drawn->ends[0], drawn->rows);
+    update->u =
+        is_lu ? draw_blocks(random, problem, dense, random_below(random, 2), drawn->ends[1],
+                            drawn->cols)
+              : (accsplit_blocks){drawn->ends[0], 1 + random_below(random, update->l.count), 0};
     int n = blocks_total(&update->u);
     task->ldl = blocks_total(&update->l) + random_below(random, 3);
     task->ldu = (is_lu ? update->k : n) + random_below(random, 3);
@@ -108,7 +109,8 @@ static bool *find_pattern(const struct problem *problem)
         for (int j = 0; j < blocks_total(&update->task.update.u); j++)
             for (int i = 0; i < blocks_total(&update->task.update.l); i++)
                 pattern[(size_t)update->rows[i] + order * (size_t)column_of(update, j)] |=
-                    update->task.form == ACCSPLIT_FORM_LU || update->rows[i] >= column_of(update, j);
+                    update->task.form == ACCSPLIT_FORM_LU ||
+                    update->rows[i] >= column_of(update, j);
     }
     return pattern;
 }
@@ -142,7 +144,8 @@ static void each_value(const struct problem *problem, const accsplit_panel *pane
         int top = is_l ? 0 : panel->first_rows ? panel->first_rows[j] : panel->first;
         for (int i = top; i < (is_l ? panel->count : end); i++)
             call(problem, panel, at++,
-                 entry_at(problem, panel, panel->indices[is_l ? i : j], is_l ? panel->first + j : i));
+                 entry_at(problem, panel, panel->indices[is_l ? i : j],
+                          is_l ? panel->first + j : i));
         while (panel->ld && at < (size_t)(j + 1) * (size_t)panel->ld)
             call(problem, panel, at++, SIZE_MAX);
     }

@@ -25,9 +25,10 @@ struct problem {
     double _Complex *expected; /* the whole matrix, after the updates applied so far */
 };
 
-/* Supernodes are up to `widest` wide. A `dense` problem has every row in order, so that products can
- * go straight to their panels. */
-struct problem *problem_new(uint64_t *random, char type, accsplit_form form, int widest, bool dense);
+/* Supernodes are up to `widest` wide. A `dense` problem has every row in order, so that products
+ * can go straight to their panels. */
+struct problem *problem_new(uint64_t *random, char type, accsplit_form form, int widest,
+                            bool dense);
 void problem_free(struct problem *problem);
 
 void problem_register(const struct problem *problem, accsplit_exec *exec);

@@ -52,7 +52,8 @@ static void run_one(uint64_t seed, int widest)
     accsplit_form form = seed / 4 % 2 ? ACCSPLIT_FORM_LU : (accsplit_form)(1 + seed / 8 % 3);
     struct problem *problem = problem_new(&random, type, form, widest, seed % 3 == 0);
     size_t whole = (size_t)problem->order * (size_t)problem->order * type_bytes(type);
-    size_t limit = random_below(&random, 3) ? 0 : 1 + (size_t)(random_unit(&random) * 2 * (double)whole);
+    size_t limit =
+        random_below(&random, 3) ? 0 : 1 + (size_t)(random_unit(&random) * 2 * (double)whole);
     accsplit_exec *exec = random_executor(&random, type, limit);
     problem_register(problem, exec);
     for (int update = 0; update < problem->update_count; update++) {
@@ -98,7 +99,8 @@ int main(int argc, char **argv)
     system_blas_find(&host);
     if (name.kind != DEVICE_NONE && device_open(name, &host.blas, NULL, &device, &error)) {
         printf("no %s: %s\n", argv[1], error.message);
-        return device_traits_of(name).is_gpu && !environment("ACCSPLIT_TEST_NEEDS_GPU") ? SKIPPED : 1;
+        return device_traits_of(name).is_gpu && !environment("ACCSPLIT_TEST_NEEDS_GPU") ? SKIPPED
+                                                                                        : 1;
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_blocks_match_a_triple_loop),

@@ -1,4 +1,5 @@
-/* Updates in flight on the CUDA back end, against the double: who waits, and what a failure does. */
+/* Updates in flight on the CUDA back end, against the double: who waits, and what a failure does.
+ */
 #include "device/system_blas.h"
 #include "exec/executor.h"
 #include "tests/device/cuda/double.h"
@@ -10,7 +11,8 @@ static const accsplit_split last_block = {.acc_blocks = 1};
 static accsplit_exec *open_on(const char *device)
 {
     accsplit_exec *exec = NULL;
-    assert_ok(executor_open(&(accsplit_exec_settings){.device = device, .threads = 1}, &host.blas, NULL, NULL, &exec, &error));
+    assert_ok(executor_open(&(accsplit_exec_settings){.device = device, .threads = 1}, &host.blas,
+                            NULL, NULL, &exec, &error));
     return exec;
 }
 

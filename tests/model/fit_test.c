@@ -181,10 +181,10 @@ TEST(whole_updates_correct_the_sum_of_kernels_and_reveal_a_programs_rule)
         int width = blocks * random_size(&random, 2, 30);
         struct sample *s = &drawn[i];
         *s = (struct sample){.kernel = UPDATE_RESIDENT,
-                       .type = 'd',
-                       .shape = {.m = width, .n = width, .k = random_size(&random, 1, 64)},
-                       .l_blocks = blocks,
-                       .u_blocks = blocks};
+                             .type = 'd',
+                             .shape = {.m = width, .n = width, .k = random_size(&random, 1, 64)},
+                             .l_blocks = blocks,
+                             .u_blocks = blocks};
         s->threads = width * width * (s->shape.k + 20) < 400000 ? 1 : fast_link.threads;
         s->seconds = simulated_sample_seconds(&fast_link, s);
         s->threads = 0;
@@ -211,7 +211,8 @@ TEST(whole_updates_correct_the_sum_of_kernels_and_reveal_a_programs_rule)
 static double time_of_round_trip(const struct simulation *costs, const struct sample *s)
 {
     struct sample gemm = {.kernel = CPU_GEMM, .type = 'd', .shape = s->shape};
-    return simulated_sample_seconds(costs, &gemm) + 2e-9 * s->shape.n * (s->shape.m + 2.0 * s->l_blocks);
+    return simulated_sample_seconds(costs, &gemm) +
+           2e-9 * s->shape.n * (s->shape.m + 2.0 * s->l_blocks);
 }
 
 TEST(whole_updates_correct_a_scatter_that_is_far_cheaper_in_small_blocks)

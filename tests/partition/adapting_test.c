@@ -136,6 +136,34 @@ TEST(a_recorded_update_reads_back)
     assert_string_equal(text, "update_roundtrip,z,4,90,70,8,,,2,3,2,40,2.500000e-01\n");
 }
 
+TEST(whatever_a_split_returns_can_be_recorded)
+{
+    const accsplit_update updates[] = {
+        {{(int32_t[]){1000, 2000}, 2, 0}, {(int32_t[]){1000, 1000}, 2, 0}, 64},
+        {{(int32_t[]){0, 900}, 2, 0}, {(int32_t[]){0, 0, 900}, 3, 0}, 64},
+        {{(int32_t[]){1000, 2000}, 2, 0}, {(int32_t[]){1000, 2000}, 2, 0}, 64}};
+    char text[4096] = "";
+    FILE *stream = fmemopen(text, sizeof text, "w");
+    for (int i = 0; i < COUNT(updates); i++) {
+        accsplit_options options = {.triangular = i == 2};
+        for (int blocks = 0; blocks <= updates[i].u.count; blocks++) {
+            accsplit_split split;
+            assert_ok(accsplit_split_at(model, &updates[i], &options, blocks, &split));
+            assert_ok(options.triangular
+                          ? accsplit_record_update_with(stream, 'd', &options, &updates[i], &split,
+                                                        0.25, &error)
+                          : accsplit_record_update(stream, 'd', options.mode, &updates[i], &split,
+                                                   0.25, &error));
+        }
+    }
+    fclose(stream);
+    int lines = 0;
+    for (const char *at = text; (at = strchr(at, '\n')); at++)
+        lines++;
+    assert_int_equal(lines, 10);
+    assert_non_null(strstr(text, "triangular"));
+}
+
 /* Runs large updates, each after many tiny ones whose times are far off. */
 static double run_tracked(accsplit_tracker *tracker, const struct simulation *costs,
                           uint64_t *random, int count, bool reports)
@@ -193,6 +221,7 @@ int main(void)
         cmocka_unit_test(a_triangular_update_needs_u_to_have_ls_blocks),
         cmocka_unit_test(a_solvers_own_scatter_timings_bring_regret_back),
         cmocka_unit_test(a_recorded_update_reads_back),
+        cmocka_unit_test(whatever_a_split_returns_can_be_recorded),
         cmocka_unit_test(a_tracker_follows_an_accelerator_that_slows_down_and_recovers),
     };
     return cmocka_run_group_tests(tests, calibrate_once, free_model);

@@ -67,8 +67,7 @@ int main(int argc, char **argv)
         print_matrix(argv[i], &structure);
         analysis_free(&matrix);
     }
-    if (!environment("ONLY_MATRICES"))
-        print_small_trees();
+    print_small_trees();
     print_scaling();
     for (int i = 0; i < PLAN_MACHINES; i++)
         accsplit_close(models[i]);

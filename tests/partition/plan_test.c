@@ -38,12 +38,15 @@ TEST(no_other_policy_is_faster_and_the_prediction_holds)
 {
     for (int i = 0; i < PLAN_MACHINES * COUNT(grids); i++) {
         int machine = i % PLAN_MACHINES;
-        struct simulated_plan best = simulated(machine, &grids[i / PLAN_MACHINES], ACCSPLIT_PLAN_BEST);
+        struct simulated_plan best =
+            simulated(machine, &grids[i / PLAN_MACHINES], ACCSPLIT_PLAN_BEST);
         double rival = INFINITY;
-        for (accsplit_plan_policy policy = ACCSPLIT_PLAN_CPU; policy <= ACCSPLIT_PLAN_SSIDS; policy++)
+        for (accsplit_plan_policy policy = ACCSPLIT_PLAN_CPU; policy <= ACCSPLIT_PLAN_SSIDS;
+             policy++)
             rival = smaller(rival, simulated(machine, &grids[i / PLAN_MACHINES], policy).seconds);
-        print_message("%s, grid %d: %.3f of the best rival, predicted %.3f\n", plan_machines[machine].name,
-                      i / PLAN_MACHINES, best.seconds / rival, best.predicted.seconds / best.seconds);
+        print_message("%s, grid %d: %.3f of the best rival, predicted %.3f\n",
+                      plan_machines[machine].name, i / PLAN_MACHINES, best.seconds / rival,
+                      best.predicted.seconds / best.seconds);
         assert_between(best.seconds, best.predicted.bound_seconds, 1.03 * rival);
         assert_near(best.predicted.seconds, best.seconds, 0.15);
     }
@@ -55,8 +58,9 @@ TEST(small_trees_are_near_the_best_choice_of_sides)
     for (int i = 0; i < 16; i++) {
         int machine = i % PLAN_MACHINES;
         struct structure tree = random_structure(&random, 3 + i % 5, 2000);
-        assert_between(simulated(machine, &tree, ACCSPLIT_PLAN_BEST).seconds, 0,
-                       1.05 * simulate_best_sides(&plan_machines[machine], models[machine], &tree.arrays));
+        assert_between(
+            simulated(machine, &tree, ACCSPLIT_PLAN_BEST).seconds, 0,
+            1.05 * simulate_best_sides(&plan_machines[machine], models[machine], &tree.arrays));
         structure_free(&tree);
     }
 }
@@ -77,12 +81,14 @@ TEST(a_plan_that_stays_on_the_host_says_why)
     struct structure tiny = grid_structure(3, 3, 1, 4);
     accsplit_plan_summary plan =
         plan_and_simulate(plan_machines, model, &tiny.arrays, (accsplit_plan_options){0}).predicted;
-    assert_true(!plan.devices && strstr(plan.why_host, "round trip") && strstr(plan.derived, "GEMM"));
+    assert_true(!plan.devices && strstr(plan.why_host, "round trip") &&
+                strstr(plan.derived, "GEMM"));
     model->kernel[ACC_CONTEXT].samples = 1;
     model->kernel[ACC_CONTEXT].table[0] = 10;
     for (int repeats = 1; repeats <= 10000; repeats *= 10000) {
         plan = plan_and_simulate(plan_machines, model, &grids[1].arrays,
-                                 (accsplit_plan_options){.factorizations = repeats}).predicted;
+                                 (accsplit_plan_options){.factorizations = repeats})
+                   .predicted;
         assert_int_equal(plan.devices, repeats > 1);
         assert_int_equal(strstr(plan.why_host, "start-up") != NULL, repeats == 1);
     }
@@ -106,9 +112,11 @@ TEST(the_same_input_gives_the_same_plan_in_either_width_of_index)
     accsplit_plan *plans[2];
     assert_ok(accsplit_plan_make(models[0], &wide->arrays, NULL, &plans[0], &error));
     assert_ok(accsplit_plan_make(models[0], &arrays, NULL, &plans[1], &error));
-    assert_int_equal(accsplit_plan_summarize(plans[0])->steps, accsplit_plan_summarize(plans[1])->steps);
+    assert_int_equal(accsplit_plan_summarize(plans[0])->steps,
+                     accsplit_plan_summarize(plans[1])->steps);
     for (int64_t i = 0; accsplit_plan_step(plans[0], i); i++)
-        assert_true(accsplit_plan_step(plans[0], i)->end_seconds == accsplit_plan_step(plans[1], i)->end_seconds);
+        assert_true(accsplit_plan_step(plans[0], i)->end_seconds ==
+                    accsplit_plan_step(plans[1], i)->end_seconds);
     assert_true(accsplit_plan_matches(plans[1], &arrays));
     narrow[2 * count + 30]++;
     assert_false(accsplit_plan_matches(plans[1], &arrays));
@@ -120,8 +128,8 @@ TEST(the_same_input_gives_the_same_plan_in_either_width_of_index)
 TEST(chains_forests_one_block_and_a_million_supernodes_are_planned)
 {
     struct structure shapes[] = {chain_structure(1000000, 1000000), chain_structure(1000000, 3),
-                                 chain_structure(1000, 1), grid_structure(2, 2, 2, 8),
-                                 grid_structure(20, 20, 20, 8000), chain_structure(0, 1)};
+                                 chain_structure(1000, 1),          grid_structure(2, 2, 2, 8),
+                                 grid_structure(20, 20, 20, 8000),  chain_structure(0, 1)};
     for (int i = 0; i < COUNT(shapes); i++) {
         struct simulated_plan plan = simulated(LIKE_H200, &shapes[i], ACCSPLIT_PLAN_BEST);
         assert_int_equal(plan.predicted.supernodes, shapes[i].count);
@@ -143,7 +151,8 @@ TEST(a_structure_that_is_no_tree_is_refused_by_its_supernode)
     for (int i = 0; i < COUNT(wrong); i++) {
         accsplit_plan *plan;
         accsplit_structure arrays = {4, 4, wrong[i].first, wrong[i].start, wrong[i].rows, {0}};
-        assert_fails(accsplit_plan_make(models[0], &arrays, NULL, &plan, &error), ACCSPLIT_INVALID, wrong[i].words);
+        assert_fails(accsplit_plan_make(models[0], &arrays, NULL, &plan, &error), ACCSPLIT_INVALID,
+                     wrong[i].words);
         assert_null(plan);
     }
 }

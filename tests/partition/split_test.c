@@ -92,7 +92,8 @@ static double scatter_by_hand(const accsplit_model *model, const accsplit_update
                             1, 256);
     float knots[TABLE_SIZES];
     for (int i = 0; i < TABLE_SIZES; i++) {
-        double equal = at(mode == ACCSPLIT_RESIDENT ? model->shadow_scatter : model->host_scatter, fineness, m, 1 << i);
+        double equal = at(mode == ACCSPLIT_RESIDENT ? model->shadow_scatter : model->host_scatter,
+                          fineness, m, 1 << i);
         double longest =
             pair_scatter(model, blocks_largest(&update->l), blocks_largest(&update->u), i);
         double excess = longest - pair_scatter(model, m / update->l.count, n / update->u.count, i);
@@ -353,7 +354,8 @@ TEST(the_best_threshold_cannot_part_updates_of_one_size)
     assert_true(isinf(best_threshold(&(struct either_side){10, 1, 2}, 1)));
 }
 
-/* Where pairs are priced, the scan takes a short cut to the longest pair, so their blocks are equal. */
+/* Where pairs are priced, the scan takes a short cut to the longest pair, so their blocks are
+ * equal. */
 TEST(the_vector_scan_gives_what_the_rules_give)
 {
     uint64_t random = 21;
@@ -367,12 +369,19 @@ TEST(the_vector_scan_gives_what_the_rules_give)
             update->u = blocks_even(drawn.ends[1], update->u.count, update->u.count * (1 + i % 97));
         }
         accsplit_options options = random_options(&random, update);
-        struct problem p = {model, update, &options, blocks_total(&update->l), blocks_total(&update->u),
-                            1.5F,  0.75F,  {INFINITY, INFINITY, 0}};
+        struct problem p = {model,
+                            update,
+                            &options,
+                            blocks_total(&update->l),
+                            blocks_total(&update->u),
+                            1.5F,
+                            0.75F,
+                            {INFINITY, INFINITY, 0}};
         int blocks = random_below(&random, update->u.count + 1);
         accsplit_split fast;
         accsplit_split plain;
-        assert_true(scan_splits(&p, blocks, blocks, &fast) && walk_splits(&p, blocks, blocks, &plain));
+        assert_true(scan_splits(&p, blocks, blocks, &fast) &&
+                    walk_splits(&p, blocks, blocks, &plain));
         double slack = model->is_tiled || options.mode == ACCSPLIT_RESIDENT ? 1e-4 : 0.05;
         assert_near(fast.acc_seconds, plain.acc_seconds, 1e-4);
         assert_near(fast.cpu_seconds, plain.cpu_seconds, slack);
@@ -389,10 +398,12 @@ TEST(a_triangular_update_follows_the_team_rule)
     accsplit_update update = {{ends, 4, 0}, {ends, 4, 0}, 64};
     accsplit_split split;
     struct team_rule rule = models[0]->team_rule;
-    assert_ok(accsplit_split_at(models[0], &update, &(accsplit_options){.triangular = 1}, 0, &split));
+    assert_ok(
+        accsplit_split_at(models[0], &update, &(accsplit_options){.triangular = 1}, 0, &split));
     assert_int_equal(split.host_threads, models[0]->threads);
     models[0]->team_rule = (struct team_rule){1, 1e9F};
-    assert_ok(accsplit_split_at(models[0], &update, &(accsplit_options){.triangular = 1}, 0, &split));
+    assert_ok(
+        accsplit_split_at(models[0], &update, &(accsplit_options){.triangular = 1}, 0, &split));
     models[0]->team_rule = rule;
     assert_int_equal(split.host_threads, 1);
 }

@@ -1,6 +1,7 @@
 # ROUNDS, in the environment, makes the seeded tests that many times as long.
 accsplit_test(damage_test.c)
 accsplit_test(sharing_test.c)
+accsplit_threads_test(robust.sharing test.robust.sharing)
 accsplit_test(interface_test.c)
 accsplit_test(allocation_test.c)
 target_link_options(test.robust.allocation PRIVATE LINKER:--wrap=calloc,--wrap=reallocarray)

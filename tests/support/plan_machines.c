@@ -131,12 +131,24 @@ static double kernel_truth(const struct plan_machine *machine, enum kernel kerne
 accsplit_model *plan_machine_model(const struct plan_machine *machine, bool times_panels)
 {
     enum { WITHOUT_PANELS = 9, EACH = 300 };
-    static const enum kernel kernels[] = {
-        CPU_GEMM,       CPU_BLOCK_GEMM, CPU_SCATTER,      CPU_WAKE,
-        ACC_GEMM,       ACC_SCATTER,    H2D,              D2H,
-        ACC_SYNC,       ACC_LAUNCH,     CPU_BLOCK_POTRF,  ACC_POTRF,
-        CPU_BLOCK_TRSM, ACC_TRSM,       CPU_PANEL_UPDATE, ACC_PANEL_UPDATE,
-        CPU_BLOCK_ZERO, CPU_BLOCK_COPY};
+    static const enum kernel kernels[] = {CPU_GEMM,
+                                          CPU_BLOCK_GEMM,
+                                          CPU_SCATTER,
+                                          CPU_WAKE,
+                                          ACC_GEMM,
+                                          ACC_SCATTER,
+                                          H2D,
+                                          D2H,
+                                          ACC_SYNC,
+                                          ACC_LAUNCH,
+                                          CPU_BLOCK_POTRF,
+                                          ACC_POTRF,
+                                          CPU_BLOCK_TRSM,
+                                          ACC_TRSM,
+                                          CPU_PANEL_UPDATE,
+                                          ACC_PANEL_UPDATE,
+                                          CPU_BLOCK_ZERO,
+                                          CPU_BLOCK_COPY};
     int count = times_panels ? COUNT(kernels) : WITHOUT_PANELS;
     struct samples samples = {0};
     uint64_t random = 11;

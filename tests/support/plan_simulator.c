@@ -18,7 +18,7 @@ struct step_cost {
     /* All of each batch's work, and that of its slowest supernode. */
     struct {
         double work, slowest;
-    } *batch;
+    } * batch;
 };
 
 static void add_call(void *context, const accsplit_call *call)
@@ -47,12 +47,14 @@ static double step_seconds(const struct plan_machine *machine, const accsplit_pl
     const accsplit_step *step = accsplit_plan_step(plan, index);
     if (step->kind == ACCSPLIT_STEP_SEND || step->kind == ACCSPLIT_STEP_RECEIVE)
         return true_transfer_seconds(machine, step->bytes);
-    struct step_cost cost = {.machine = machine, .on_device = step->worker != ACCSPLIT_WORKER_HOST,
-.is_on_panel = step->kind == ACCSPLIT_STEP_UPDATE};
+    struct step_cost cost = {.machine = machine,
+                             .on_device = step->worker != ACCSPLIT_WORKER_HOST,
+                             .is_on_panel = step->kind == ACCSPLIT_STEP_UPDATE};
     accsplit_plan_calls(plan, index, add_call, &cost);
     for (int i = 1; i <= cost.batches; i++)
-        cost.seconds += 2 * machine->launch_seconds +
-                        larger(cost.batch[i].work / machine->multiprocessors, cost.batch[i].slowest);
+        cost.seconds +=
+            2 * machine->launch_seconds +
+            larger(cost.batch[i].work / machine->multiprocessors, cost.batch[i].slowest);
     free(cost.batch);
     bool copies = step->kind == ACCSPLIT_STEP_PACK || step->kind == ACCSPLIT_STEP_UNPACK;
     return cost.seconds +
@@ -66,7 +68,7 @@ struct heap {
     struct item {
         double key;
         int step;
-    } *items;
+    } * items;
     int count;
 };
 

@@ -144,9 +144,10 @@ static double run_tiles(const struct simulation *s, const struct work *work, dou
 {
     const struct sample *sample = &work->sample;
     double threads = on_team ? clamp(rows * cols / 1024, 1, s->threads) : 1;
-    double seconds = 1.2 * core_scatter(s, sample->type, rows, cols, (int)threads) +
-                     2e-9 * (rows * blocks + cols * sample->l_blocks) +
-                     (with_gemm ? 1.05 * core_gemm(s, sample->type, rows, cols, sample->shape.k) : 0);
+    double seconds =
+        1.2 * core_scatter(s, sample->type, rows, cols, (int)threads) +
+        2e-9 * (rows * blocks + cols * sample->l_blocks) +
+        (with_gemm ? 1.05 * core_gemm(s, sample->type, rows, cols, sample->shape.k) : 0);
     return cols > 0 ? seconds / threads + (on_team ? wake_seconds(s) : 2e-7) : 0;
 }
 
@@ -186,7 +187,8 @@ static double update_seconds(const struct simulation *s, const struct work *work
     double acc_rows = work->triangular ? m - (work->leading ? 0 : kept) - cols / 2 : m;
 
     if (s->merges)
-        sides[0] = run_tiles(s, work, host_rows, kept, host_end - host_first, true, sample->threads > 1);
+        sides[0] =
+            run_tiles(s, work, host_rows, kept, host_end - host_first, true, sample->threads > 1);
     else if (resident)
         sides[0] = run_pairs(s, work, host_first, host_end, true, sample->threads > 1);
     else
@@ -234,12 +236,14 @@ static double product_seconds(const struct simulation *s, const struct sample *s
         depth = shape->n * (kernel_has(kernel, SQUARE) ? 0.5 : 0.75);
     if (kernel == CPU_PANEL_UPDATE || kernel == ACC_PANEL_UPDATE) {
         rows += (cols - 1) / 2;
-        scatter = kernel == ACC_PANEL_UPDATE ? acc_scatter(s, sample->type, rows, cols, 1)
-                                             : core_scatter(s, sample->type, rows, cols, s->threads);
+        scatter = kernel == ACC_PANEL_UPDATE
+                      ? acc_scatter(s, sample->type, rows, cols, 1)
+                      : core_scatter(s, sample->type, rows, cols, s->threads);
     }
-    return scatter + (kernel_is_on_device(kernel)   ? acc_gemm
-                      : kernel_is_per_block(kernel) ? core_gemm
-                                                    : team_gemm_seconds)(s, sample->type, rows, cols, depth);
+    return scatter + (kernel_is_on_device(kernel) ? acc_gemm
+                      : kernel_is_per_block(kernel)
+                          ? core_gemm
+                          : team_gemm_seconds)(s, sample->type, rows, cols, depth);
 }
 
 double simulated_sample_seconds(const struct simulation *s, const struct sample *sample)
@@ -248,7 +252,8 @@ double simulated_sample_seconds(const struct simulation *s, const struct sample 
     enum kernel kernel = sample->kernel;
     double slowdown = kernel_has(kernel, HAS_VARIANT) ? variant_factor(s, sample) : 1;
     if (kernel_has(kernel, HAS_SPLIT))
-        return update_seconds(s, &(struct work){.sample = *sample, .leading = true}, (double[2]){0});
+        return update_seconds(s, &(struct work){.sample = *sample, .leading = true},
+                              (double[2]){0});
     if (kernel_has(kernel, HAS_K | PANEL))
         return slowdown * product_seconds(s, sample);
     if (kernel == CPU_COPY || kernel == SHADOW_FETCH)
@@ -277,9 +282,10 @@ static double job_seconds(const struct simulation *s, const struct job *job, dou
     if (!kernel_has(job->kernel, HAS_SPLIT))
         return simulated_sample_seconds(s, &sample);
     const struct update_job *update = &job->update;
-    return update_seconds(
-        s, &(struct work){sample, s->evens_blocks ? NULL : &update->blocks, update->end == ACCSPLIT_LEADING, update->triangular},
-        sides ? sides : (double[2]){0});
+    return update_seconds(s,
+                          &(struct work){sample, s->evens_blocks ? NULL : &update->blocks,
+                                         update->end == ACCSPLIT_LEADING, update->triangular},
+                          sides ? sides : (double[2]){0});
 }
 
 double simulated_split_seconds(const struct simulation *costs, const accsplit_model *model,
@@ -316,7 +322,8 @@ static bool fits(const struct machine *machine, const struct job *job)
     return job->kind != JOB_TREE && (machine->has_device || !job_uses_device(job));
 }
 
-static accsplit_status prepare(struct machine *machine, const struct job *job, accsplit_error *error)
+static accsplit_status prepare(struct machine *machine, const struct job *job,
+                               accsplit_error *error)
 {
     (void)machine, (void)job, (void)error;
     return ACCSPLIT_OK;

@@ -84,7 +84,8 @@ struct mesh {
 
 static int64_t points_in(struct box box)
 {
-    return (int64_t)(box.to[0] - box.from[0]) * (box.to[1] - box.from[1]) * (box.to[2] - box.from[2]);
+    return (int64_t)(box.to[0] - box.from[0]) * (box.to[1] - box.from[1]) *
+           (box.to[2] - box.from[2]);
 }
 
 static int64_t *point_of(const struct mesh *grid, struct box box, int64_t at)
@@ -100,7 +101,8 @@ static int64_t *point_of(const struct mesh *grid, struct box box, int64_t at)
 
 static int by_value(const void *a, const void *b)
 {
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 /* The points that touch a box's faces all lie in separators above it. `rows` may be NULL. */
@@ -164,7 +166,8 @@ struct structure grid_structure(int x, int y, int z, int leaf)
         int64_t *rows = s.rows + s.start[i];
         for (int64_t column = s.first[i]; column < s.first[i + 1]; column++)
             *rows++ = column;
-        qsort(rows, (size_t)list_neighbours(&grid, boxes[count - 1 - i], rows), sizeof *rows, by_value);
+        qsort(rows, (size_t)list_neighbours(&grid, boxes[count - 1 - i], rows), sizeof *rows,
+              by_value);
     }
     free(grid.number);
     free(boxes);

@@ -85,13 +85,13 @@ void add_exact_samples(struct samples *samples, const struct simulation *costs, 
         enum kernel kernel = kernels[i % COUNT(kernels)];
         int most = kernel_is_per_block(kernel) ? 512 : 8192;
         struct sample sample = {.kernel = kernel,
-                                     .type = type,
-                                     .threads = costs->threads,
-                                     .shape = {.m = random_size(&random, 1, most),
-                                               .n = random_size(&random, 1, most),
-                                               .k = random_size(&random, 1, 512),
-                                               .block = random_size(&random, 1, 256),
-                                               .bytes = random_size(&random, 8, 1 << 28)}};
+                                .type = type,
+                                .threads = costs->threads,
+                                .shape = {.m = random_size(&random, 1, most),
+                                          .n = random_size(&random, 1, most),
+                                          .k = random_size(&random, 1, 512),
+                                          .block = random_size(&random, 1, 256),
+                                          .bytes = random_size(&random, 8, 1 << 28)}};
         sample.seconds = simulated_sample_seconds(costs, &sample);
         if (costs->acc_gflops > 0 || !kernel_is_on_device(kernel))
             assert_ok(samples_add(samples, &sample, &error));

@@ -8,19 +8,21 @@ ok accsplit import "$data/h200.csv"
 awk 'BEGIN { print "%%MatrixMarket matrix coordinate pattern symmetric"; print 600, 600, 600 * 599 / 2
     for (i = 2; i <= 600; i++) for (j = 1; j < i; j++) print i, j }' >dense.mtx
 ok accsplit advise dense.mtx --trace dense.trace --format csv
-holds "count(*) = 10 AND 0.0 + min(gflop) BETWEEN 0.06 AND 0.144 FROM out"
-has err 'not panel factorization or communication'
+holds "count(*) = 10 AND 0.0 + min(gflop) BETWEEN 0.06 AND 0.144 AND min(factorization) = 'lu' FROM out"
+holds "max(abs(seconds + panel_seconds + first_transfer_seconds + panel_return_seconds - total_seconds)) < 1e-9 FROM out"
+holds "min(0.0 + panel_seconds) > 0 AND sum(first_transfer_seconds + 0 > 0) = sum(mode = 'resident' AND offloaded_flop_share + 0 > 0) FROM out"
+has err 'communication between ranks are not counted'
 cp out expected
 same "$(awk '!/^#/ { m = 0; for (i = 3; i < 3 + $2; i++) m += $i; k += $1; if (k + m != 600) bad++; n++ } END { print (n >= 2 && !bad) }' dense.trace)" 1
 accsplit advise dense.trace --format csv 2>err | cmp - expected
 { printf '\xef\xbb\xbf' && sed 's/$/\r/' dense.mtx; } | accsplit advise - --format csv 2>err | cmp - expected
 sed "1a % $(seq -s ' ' 900)" dense.mtx | sed 's/^/\n \t/' | tr '\n' '\r' | accsplit advise - --format csv 2>err | cmp - expected
 
-ok accsplit advise dense.mtx --device-memory 80
-has out 'Verdict +the accelerator pays: in resident mode'
+ok accsplit advise dense.mtx --device-memory 80 --threads 64
 has out 'which fit in 80 GB'
-ok accsplit advise dense.mtx --device-memory 0.0001
-has out 'Verdict +the accelerator does not pay'
+has err 'threads 64 cannot be priced: the host is the 16 threads'
+ok accsplit advise dense.mtx --device-memory 0.0001 --format csv
+holds "min(verdict) = 'does_not_pay' AND sum(advised = 'yes' AND device_bytes + 0 > 0) = 0 FROM out"
 printf 'kernel,seconds\nacc_context,0.5\n' >start.csv
 ok accsplit import "$data/h200.csv" start.csv --db start.db
 ok accsplit advise dense.trace --db start.db --format csv
@@ -37,3 +39,28 @@ refuses 1 'wide.mtx, line 2: the matrix is not square \(2 by 3\)' accsplit advis
 printf '%%%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n' >cut.mtx
 refuses 1 'cut.mtx, line 3: not valid Matrix Market' accsplit advise cut.mtx
 refuses 1 'would overwrite' accsplit advise dense.mtx --trace ./dense.mtx
+cp a.db kept.db
+refuses 1 'would overwrite' accsplit advise dense.mtx --trace a.db
+cmp a.db kept.db
+
+# A definite matrix gets Cholesky's rows after LU's, with about half the flops.
+awk -v x=36 -v y=36 -v z=36 -f "$SOURCE/scripts/grid.awk" >grid.mtx
+ok accsplit advise grid.mtx --format csv --trace grid.trace
+holds "count(*) = 15 AND min(iif(factorization = 'cholesky', rowid, 99)) = 11 FROM out"
+holds "(SELECT gflop FROM out WHERE policy = 'planned') / (SELECT 1.0 * gflop FROM out) BETWEEN 0.35 AND 0.7"
+holds "sum(speedup_low + 0 > speedup + 0 OR speedup + 0 > speedup_high + 0) = 0 FROM out"
+holds "min(verdict) = 'unsure' AND min(doubts LIKE '%lacks the cost of start-up%') FROM out WHERE factorization = 'lu'"
+whole=$(sqlite3 :memory: '.import --csv out out' 'SELECT gflop FROM out LIMIT 1')
+ok accsplit advise grid.trace --triangular --format csv
+holds "max(factorization) = 'cholesky' AND gflop / $whole BETWEEN 0.5 AND 0.7 FROM out"
+ok accsplit advise grid.mtx
+tr -s ' \n' ' ' <out >sentence
+has sentence 'Verdict the accelerator may pay: the whole Cholesky factorization takes [0-9.]+ ms on 16 threads.* [0-9.]+ ms with the accelerator \([0-9.]+× to [0-9.]+× as fast\), using [0-9.]+ GB'
+same "$(LC_ALL=C.UTF-8 grep -Ec '.{121}' out)" 0
+
+# A bidiagonal matrix with its rows shuffled has hardly any work, once they are matched.
+awk 'BEGIN { n = 3001; print "%%MatrixMarket matrix coordinate real general"; print n, n, 2 * n - 1
+    for (j = 0; j < n; j++) for (i = j; i <= j + 1 && i < n; i++) print (i * 1237 + 5) % n + 1, j + 1, 2 + j - i }' >shuffled.mtx
+ok accsplit advise shuffled.mtx --format csv
+has err 'zeros on its diagonal, so its rows were matched first'
+holds "max(gflop + 0) < 1e-3 AND min(verdict) = 'does_not_pay' FROM out"

@@ -36,6 +36,16 @@ ok accsplit report --db pool.db --profile p "$trace" --mode roundtrip
 has out '>pool<'
 lacks out GPU
 
+if built MATRICES; then
+    awk -v x=20 -v y=20 -v z=20 -f "$SOURCE/scripts/grid.awk" >'<img src=x>.mtx'
+    ok accsplit report '<img src=x>.mtx' -o plan.html
+    has plan.html 'The plan for &lt;img src=x&gt;.mtx'
+    has plan.html '>% of the flops<'
+    has plan.html '>thread 15<'
+    has plan.html '>link in<'
+    has plan.html '<td>planned</td><td>[0-9.]+ ms</td>'
+fi
+
 browser=$(command -v chromium || command -v chromium-browser) || { echo "skipped: needs chromium" && exit 77; }
 options=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --user-data-dir="$scratch/browser"

@@ -42,7 +42,8 @@ static void call_bare(struct workload *workload, const struct job *job)
             blas_gemm(workload->blas, &gemm);
     } else if (job->kind == JOB_BYTES) {
         bool sends = job->kernel == H2D;
-        struct copy_call copy = copy_of(sends ? remote : host, sends ? host : remote, (size_t)job->bytes);
+        struct copy_call copy =
+            copy_of(sends ? remote : host, sends ? host : remote, (size_t)job->bytes);
         (sends ? device->ops->send : device->ops->receive)(device, STREAM_WORK, &copy);
     } else {
         device->ops->subtract(device, (double *)workload->buffer[DEVICE][BUFFER_PANELS],
@@ -70,7 +71,8 @@ static accsplit_status bare(void *context, int calls, double *seconds, accsplit_
 static accsplit_status compare(struct placement *bench, struct sample sample, const char *what,
                                accsplit_error *error)
 {
-    struct comparison comparison = {workload_of(bench->machine), job_of_kernel(sample.kernel, 'd', sample.shape)};
+    struct comparison comparison = {workload_of(bench->machine),
+                                    job_of_kernel(sample.kernel, 'd', sample.shape)};
     if (!bench->machine->ops->fits(bench->machine, &comparison.job))
         return ACCSPLIT_OK;
     TRY(workload_prepare(bench->machine, &comparison.job, error));
@@ -102,9 +104,12 @@ static accsplit_status run(const char *device_text, struct placement *bench, str
         const char *what;
     } comparisons[] = {
         {{.kernel = CPU_SCATTER, .shape = {.m = 256, .n = 256}}, "scatter of a 256 × 256 block"},
-        {{.kernel = CPU_SCATTER, .shape = {.m = 121, .n = 121}}, "scatter of a 121 × 121 block with gaps"},
-        {{.kernel = CPU_SCATTER, .shape = {.m = 27, .n = 27}}, "scatter of a 27 × 27 block with gaps"},
-        {{.kernel = ACC_SCATTER, .shape = {.m = 2048, .n = 2048, .block = 27}}, "scatter of 2048² in 27-wide blocks with gaps"},
+        {{.kernel = CPU_SCATTER, .shape = {.m = 121, .n = 121}},
+         "scatter of a 121 × 121 block with gaps"},
+        {{.kernel = CPU_SCATTER, .shape = {.m = 27, .n = 27}},
+         "scatter of a 27 × 27 block with gaps"},
+        {{.kernel = ACC_SCATTER, .shape = {.m = 2048, .n = 2048, .block = 27}},
+         "scatter of 2048² in 27-wide blocks with gaps"},
         {{.kernel = ACC_SCATTER, .shape = {.m = 4096, .n = 4096, .k = 0, .block = 256}},
          "scatter of 4096² in 256-wide blocks"},
         {{.kernel = CPU_GEMM, .shape = {.m = 700, .n = 600, .k = 200}}, "GEMM, 700 × 600 × 200"},

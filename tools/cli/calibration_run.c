@@ -229,7 +229,8 @@ static accsplit_status measure(struct session *s, accsplit_error *error)
         TRY(edit_discard(&trial, error)); /* before the budget is spent, not after */
     }
     struct room room = placement_room(&s->place);
-    room_widen(&room, calibration->budget_seconds, s->place.device, max_int(group->launch.ranks, 1), s->sharing.ranks_per_device);
+    room_widen(&room, calibration->budget_seconds, s->place.device, max_int(group->launch.ranks, 1),
+               s->sharing.ranks_per_device);
     TRY(placement_open_workload(&s->place, &room, error));
     TRY(rank_group_wait(group, error));
     catch_interruptions();

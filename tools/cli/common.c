@@ -141,7 +141,8 @@ accsplit_status loaded_open(const accsplit_selection *selection, struct loaded *
         say("using profile '%s', but %s", chosen->profile.name, chosen->mismatch);
     if (fingerprint_is_stale(&chosen->profile, &loaded->node, change))
         say("profile '%s' is stale: %s; calibrate again", chosen->profile.name, change);
-    else if (!loaded->model->is_tiled && strcmp(chosen->profile.device, IMPORTED) != 0 && *chosen->profile.hardware_key && *chosen->profile.blas)
+    else if (!loaded->model->is_tiled && strcmp(chosen->profile.device, IMPORTED) != 0 &&
+             *chosen->profile.hardware_key && *chosen->profile.blas)
         say("profile '%s' did not time the executor's kernels; calibrate again to price them",
             chosen->profile.name);
     return ACCSPLIT_OK;

@@ -22,10 +22,10 @@ double find_capacity(const struct request *request, const struct loaded *loaded)
 accsplit_plan_options request_plan_options(const struct request *request,
                                            const struct loaded *loaded, double capacity_bytes)
 {
-    accsplit_plan_options options = {
-        .threads = request_selection(request).threads,
-        .device_bytes = plan_device_bytes(capacity_bytes),
-        .factorizations = flag_int(request, &flag_factorizations, 1, INT_MAX, 0)};
+    accsplit_plan_options options = {.threads = request_selection(request).threads,
+                                     .device_bytes = plan_device_bytes(capacity_bytes),
+                                     .factorizations =
+                                         flag_int(request, &flag_factorizations, 1, INT_MAX, 0)};
     if (options.threads && options.threads != loaded->model->threads)
         say("the plan is for %d threads, each priced as one of the %d that the profile timed",
             options.threads, loaded->model->threads);

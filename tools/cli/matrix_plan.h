@@ -19,7 +19,8 @@ accsplit_plan_options request_plan_options(const struct request *request,
 
 /* Says on standard error what the profile lacks, and how much of the time is extrapolated. */
 void warn_of_prices(const char *subject, bool is_timed_whole, const struct confidence *confidence);
-void warn_of_plan(const struct input *input, const accsplit_model *model, const accsplit_plan *plan);
+void warn_of_plan(const struct input *input, const accsplit_model *model,
+                  const accsplit_plan *plan);
 
 /* Such as "order 32768, 223232 entries, symmetric", and "16 threads of Some CPU". */
 void matrix_in_words(const struct analysis *matrix, char *text, size_t size);

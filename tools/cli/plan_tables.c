@@ -34,14 +34,18 @@ static void write_policy(struct table_writer *table, const struct plan_set *set,
     }
     write_real(table, device->flops / larger(plan->flops, 1));
     if (run)
-        write_reals(table, (double[]){run->seconds[policy], run->noise[policy], run->residual[policy]},
-                    3);
+        write_reals(table,
+                    (double[]){run->seconds[policy], run->noise[policy], run->residual[policy]}, 3);
     if (table->format == FORMAT_TABLE)
         return;
-    const double details[] = {1e-9 * plan->flops,        plan->factor_bytes,
-                              plan->host_busy_seconds,   device->busy_seconds,
-                              device->link_seconds,      device->sent_bytes + device->received_bytes,
-                              set->planning_seconds[policy], matrix->seconds};
+    const double details[] = {1e-9 * plan->flops,
+                              plan->factor_bytes,
+                              plan->host_busy_seconds,
+                              device->busy_seconds,
+                              device->link_seconds,
+                              device->sent_bytes + device->received_bytes,
+                              set->planning_seconds[policy],
+                              matrix->seconds};
     write_reals(table, details, COUNT(details));
     if (run)
         write_text(table, run->is_made_up ? "dominant" : "own");
@@ -118,10 +122,9 @@ accsplit_status print_schedule(const accsplit_plan *plan, enum format format, ac
         write_index(&table, step->supernode);
         write_index(&table, step->first_column);
         write_int(&table, step->columns);
-        write_reals(&table,
-                    (double[]){1e-9 * step->flops, step->bytes, step->start_seconds,
-                               step->end_seconds},
-                    4);
+        write_reals(
+            &table,
+            (double[]){1e-9 * step->flops, step->bytes, step->start_seconds, step->end_seconds}, 4);
     }
     return table_end(&table, error);
 }

@@ -15,6 +15,7 @@ accsplit_status print_placements(const accsplit_plan *plan, enum format format,
                                  accsplit_error *error);
 
 /* A row for each of the plan's steps. */
-accsplit_status print_schedule(const accsplit_plan *plan, enum format format, accsplit_error *error);
+accsplit_status print_schedule(const accsplit_plan *plan, enum format format,
+                               accsplit_error *error);
 
 #endif

@@ -28,8 +28,9 @@ static void say_where(const struct ledger *ledger, enum adapter adapter,
     if (adapter == ADAPTER_GEMM) {
         say("GEMM: %.0f %s on the host, %.0f on the %s and %.0f shared between them; %.4g Gflop on "
             "the host and %.4g on the %s",
-            calls[ON_HOST], calls[ON_HOST] == 1 ? "call" : "calls", calls[ON_ACC], accelerator(ledger), calls[SPLIT],
-            1e-9 * totals->flops[ON_HOST], 1e-9 * totals->flops[ON_ACC], accelerator(ledger));
+            calls[ON_HOST], calls[ON_HOST] == 1 ? "call" : "calls", calls[ON_ACC],
+            accelerator(ledger), calls[SPLIT], 1e-9 * totals->flops[ON_HOST],
+            1e-9 * totals->flops[ON_ACC], accelerator(ledger));
     } else if (totals->all_calls > calls[PASSED_ON]) {
         say("%s: %.0f %s on the host and %.0f with the %s; %.4g Gflop on the host and %.4g on "
             "the %s",

@@ -15,7 +15,7 @@ struct table_writer {
     const char *column[MOST_TABLE_COLUMNS];
     int columns;
     size_t cells;
-    struct table_layout layout;                                 /* of an aligned table */
+    struct table_layout layout;                           /* of an aligned table */
     struct words (*in_words[MOST_TABLE_COLUMNS])(double); /* NULL for a bare number */
     struct db json;                                       /* in memory, for SQLite's JSON quoting */
     sqlite3_stmt *quote;

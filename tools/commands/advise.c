@@ -21,7 +21,8 @@ static const char *fits(const struct advice *advice, const struct way *way)
 
 /* A table for people has only the columns that decide. */
 #define TABLE_COLUMNS                                                                              \
-    "factorization,mode,policy,seconds,total_seconds,speedup,offloaded_flop_share,device_bytes,fits"
+    "factorization,mode,policy,seconds,total_seconds,speedup,offloaded_flop_share,device_bytes,"   \
+    "fits"
 #define DATA_COLUMNS                                                                               \
     "mode,policy,seconds,panel_return_seconds,gflop,offloaded_flop_share,device_bytes,fits,"       \
     "factorizations_to_repay,factorization,panel_seconds,first_transfer_seconds,total_seconds,"    \
@@ -95,7 +96,8 @@ static void add_comparison(char *text, size_t size, const struct advice *advice,
     const struct way *best = advice->best;
     double capacity = advice->capacity_bytes;
     if (best)
-        text_append(text, size, ", and %s with the %s (%s to %s as fast), using %.3g GB of its memory",
+        text_append(text, size,
+                    ", and %s with the %s (%s to %s as fast), using %.3g GB of its memory",
                     seconds_in_words(best->total_seconds).text, noun,
                     ratio_in_words(best->speedup_low).text, ratio_in_words(best->speedup_high).text,
                     1e-9 * best->device_bytes);
@@ -137,7 +139,8 @@ static void describe_factors(const struct advice *advice, const char *label)
                  advice->factor_bytes <= advice->capacity_bytes ? "fit" : "do not fit",
                  1e-9 * advice->capacity_bytes);
     describe_line(label, "%.4g Gflop%s, and factors of %s%s %s", 1e-9 * advice->ways->flops,
-                  advice->is_planned ? "" : " in updates", bytes_in_words(advice->factor_bytes).text,
+                  advice->is_planned ? "" : " in updates",
+                  bytes_in_words(advice->factor_bytes).text,
                   isnan(advice->capacity_bytes) ? ";" : ",", text);
 }
 
@@ -173,8 +176,8 @@ static void warn(const struct task *t, int threads)
         say("%s has %lld zeros on its diagonal, so its rows were matched first", t->input.name,
             (long long)matrix->missing_diagonal);
     if (matrix->unmatched)
-        say("%s is singular: any order of its rows leaves %lld zeros on the diagonal", t->input.name,
-            (long long)matrix->unmatched);
+        say("%s is singular: any order of its rows leaves %lld zeros on the diagonal",
+            t->input.name, (long long)matrix->unmatched);
     for (const struct advice *advice = t->advice; advice < t->advice + t->count; advice++) {
         if (*advice->derived)
             say("%s: %s", title_of(advice), advice->derived);

@@ -37,8 +37,7 @@ static accsplit_status examine(const struct request *request, struct placement *
     struct device_name device = request_device(request);
     /* A GPU that does not open is a finding, not a failure. */
     bool needs_gpu = device_traits_of(device).is_gpu;
-    struct device_name tolerant = {needs_gpu ? DEVICE_AUTO : device.kind,
-                                   device.number};
+    struct device_name tolerant = {needs_gpu ? DEVICE_AUTO : device.kind, device.number};
     TRY(placement_open(place, error));
     TRY(placement_apply(place, tolerant, selection.threads, error));
     if (device.kind != DEVICE_NONE)

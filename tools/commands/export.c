@@ -30,8 +30,7 @@ static accsplit_status print_thresholds(const struct request *request, const acc
     accsplit_options options = request_options(request);
     accsplit_status status = path ? request_trace(request, path, &trace, error) : ACCSPLIT_OK;
     if (!status)
-        status = thresholds_find(model, samples, path ? &trace : NULL,
-                                 &options, &found, error);
+        status = thresholds_find(model, samples, path ? &trace : NULL, &options, &found, error);
     trace_free(&trace);
     TRY(status);
     struct table_writer table;

@@ -83,7 +83,8 @@ static void name_after(const char *path, struct profile *profile)
 static accsplit_status import(const struct request *request, struct samples *samples,
                               accsplit_error *error)
 {
-    struct publication publication = {.profile.device = IMPORTED, .samples = samples, .on_wait = say_waiting};
+    struct publication publication = {
+        .profile.device = IMPORTED, .samples = samples, .on_wait = say_waiting};
     struct profile *profile = &publication.profile;
     const char *name = profile_name_asked(flag_text(request, &flag_name));
     char path[PATH_MAX];

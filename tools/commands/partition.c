@@ -92,23 +92,25 @@ static void describe_step(const struct task *t, int step, const accsplit_split *
     const accsplit_update *update = &t->trace.updates[step];
     accsplit_shape shape = {
         .m = blocks_total(&update->l), .n = blocks_total(&update->u), .k = update->k};
-    describe_line("Step",
-                  "%d: m = %d in %d blocks, n = %d in %d blocks, k = %d, %.4g Mflop%s, %s mode", step,
-                  shape.m, update->l.count, shape.n, update->u.count, shape.k,
-                  1e-6 * flops_of_run(model->type, update, t->options.triangular, t->options.end, shape.n),
- t->options.triangular ? ", triangular" : "", mode_name(t->options.mode));
+    describe_line(
+        "Step", "%d: m = %d in %d blocks, n = %d in %d blocks, k = %d, %.4g Mflop%s, %s mode", step,
+        shape.m, update->l.count, shape.n, update->u.count, shape.k,
+        1e-6 * flops_of_run(model->type, update, t->options.triangular, t->options.end, shape.n),
+        t->options.triangular ? ", triangular" : "", mode_name(t->options.mode));
     describe_line("Split", "the %s takes %d of %d blocks under %s: %s",
                   accelerator_noun(&t->loaded.chosen.profile), chosen->acc_blocks, update->u.count,
                   t->followed.name, accsplit_reason_text(chosen->reason));
     accsplit_estimate gemm;
     if (!accsplit_estimate_kernel(model, "acc_gemm", &shape, &gemm, NULL)) {
         size_t panel = model->element_bytes * (size_t)shape.k;
-        describe_line("Parts",
-                      "offloading it all, each timed alone: send L %s, send U %s, %sGEMM %s%s",
-                      seconds_in_words(accsplit_send_seconds(model, panel * (size_t)shape.m)).text,
-                      t->options.triangular ? "none, as it is part of L" : seconds_in_words(accsplit_send_seconds(model, panel * (size_t)shape.n)).text,
-                      t->options.triangular ? "the rectangle's " : "", seconds_in_words(gemm.seconds).text,
-                      gemm.extrapolated ? " (extrapolated)" : "");
+        describe_line(
+            "Parts", "offloading it all, each timed alone: send L %s, send U %s, %sGEMM %s%s",
+            seconds_in_words(accsplit_send_seconds(model, panel * (size_t)shape.m)).text,
+            t->options.triangular
+                ? "none, as it is part of L"
+                : seconds_in_words(accsplit_send_seconds(model, panel * (size_t)shape.n)).text,
+            t->options.triangular ? "the rectangle's " : "", seconds_in_words(gemm.seconds).text,
+            gemm.extrapolated ? " (extrapolated)" : "");
     }
     putchar('\n');
 }
@@ -127,7 +129,8 @@ static accsplit_status explain(struct task *t, int step, accsplit_error *error)
     if (!each)
         return FAIL_NO_MEMORY(error);
     split_each(model, update, &t->options, most, each);
-    accsplit_split_at(model, update, &t->options, chosen.split.acc_blocks, &each[chosen.split.acc_blocks]);
+    accsplit_split_at(model, update, &t->options, chosen.split.acc_blocks,
+                      &each[chosen.split.acc_blocks]);
     if (t->format == FORMAT_TABLE)
         describe_step(t, step, &chosen.split);
     struct table_writer table;
@@ -174,8 +177,10 @@ static accsplit_status partition(struct task *t, accsplit_error *error)
         say("every split is all host, because profile '%s' has no accelerator: %s", profile->name,
             accsplit_describe(t->loaded.model, ACCSPLIT_FIELD_NO_DEVICE));
     struct confidence confidence = {0};
-    TRY(confidence_add_updates(&confidence, t->loaded.model, &t->trace, &t->followed, &t->options, error));
-    warn_of_prices(t->followed.name, model_timed_updates(t->loaded.model, t->options.mode), &confidence);
+    TRY(confidence_add_updates(&confidence, t->loaded.model, &t->trace, &t->followed, &t->options,
+                               error));
+    warn_of_prices(t->followed.name, model_timed_updates(t->loaded.model, t->options.mode),
+                   &confidence);
     if (step >= 0)
         return explain(t, step, error);
     if (steps)

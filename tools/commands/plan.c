@@ -113,11 +113,11 @@ static void describe_plan(const struct task *t, const accsplit_plan_summary *pla
         describe_line("Plan", "all on the host%s%s", *plan->why_host ? ": " : "", plan->why_host);
         return;
     }
-    describe_line("Plan", "the %s does %s of the flops in %s of its memory; %s go to it, and %s back",
-                  noun, share_in_words(device->flops / larger(plan->flops, 1)).text,
-                  bytes_in_words((double)device->peak_bytes).text,
-                  bytes_in_words(device->sent_bytes).text,
-                  bytes_in_words(device->received_bytes).text);
+    describe_line(
+        "Plan", "the %s does %s of the flops in %s of its memory; %s go to it, and %s back", noun,
+        share_in_words(device->flops / larger(plan->flops, 1)).text,
+        bytes_in_words((double)device->peak_bytes).text, bytes_in_words(device->sent_bytes).text,
+        bytes_in_words(device->received_bytes).text);
     if (model_has(t->loaded.model, ACC_CONTEXT))
         describe_line("Start-up", "%s once in each run, which the times %s",
                       seconds_in_words(device->start_up_seconds).text,
@@ -156,7 +156,8 @@ static accsplit_status plan(const struct request *request, struct task *t, accsp
         t->capacity_bytes = find_capacity(request, &t->loaded);
     accsplit_structure structure = analysis_structure(&t->input.matrix);
     TRY(plan_set_make(t->loaded.model, &structure,
-                      request_plan_options(request, &t->loaded, t->capacity_bytes), &t->set, error));
+                      request_plan_options(request, &t->loaded, t->capacity_bytes), &t->set,
+                      error));
     const accsplit_plan *listed = t->set.plan[t->lists ? t->listed : ACCSPLIT_PLAN_BEST];
     warn_of_plan(&t->input, t->loaded.model, listed);
     if (t->runs)

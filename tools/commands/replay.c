@@ -152,7 +152,8 @@ const struct command command_replay = {
     .arguments = "TRACE",
     .summary = "Run a trace's updates for real, and compare policies",
     .details = "Threads and device come from the profile. Regret is a policy's time over the "
-               "oracle's, less 1, so it is empty unless the oracle is among the policies. It lies between regret_low and regret_high.",
+               "oracle's, less 1, so it is empty unless the oracle is among the policies. It lies "
+               "between regret_low and regret_high.",
     .flags = {PROFILE_FLAGS, &flag_format, &flag_mode, &flag_from, &flag_grid, &flag_triangular,
               &flag_policy, &flag_budget, &flag_all, &flag_check},
     .least_arguments = 1,

@@ -36,10 +36,12 @@ static accsplit_status save(const struct task *t, const char *path, const char *
     return ACCSPLIT_OK;
 }
 
-static accsplit_status make_plans(const struct request *request, struct task *t, accsplit_error *error)
+static accsplit_status make_plans(const struct request *request, struct task *t,
+                                  accsplit_error *error)
 {
     accsplit_structure structure = analysis_structure(&t->input.matrix);
-    accsplit_plan_options options = request_plan_options(request, &t->loaded, find_capacity(request, &t->loaded));
+    accsplit_plan_options options =
+        request_plan_options(request, &t->loaded, find_capacity(request, &t->loaded));
     TRY(plan_set_make(t->loaded.model, &structure, options, &t->plans, error));
     warn_of_plan(&t->input, t->loaded.model, t->plans.plan[ACCSPLIT_PLAN_BEST]);
     return ACCSPLIT_OK;
@@ -95,10 +97,12 @@ const struct command command_report = {
     .name = "report",
     .arguments = "[MATRIX|TRACE]",
     .summary = "Draw a profile as one HTML page",
-    .details = "The page shows rates, the link, who wins at each size, the fit's accuracy, for "
-               "a TRACE where its time goes under each policy, and for a MATRIX its plan's tree and "
-               "timeline. Making it needs gnuplot; reading "
-               "it needs no network.",
-    .flags = {PROFILE_FLAGS, &flag_mode, &flag_from, &flag_grid, &flag_triangular, &flag_device_memory, &flag_factorizations, &flag_output},
+    .details =
+        "The page shows rates, the link, who wins at each size, the fit's accuracy, for "
+        "a TRACE where its time goes under each policy, and for a MATRIX its plan's tree and "
+        "timeline. Making it needs gnuplot; reading "
+        "it needs no network.",
+    .flags = {PROFILE_FLAGS, &flag_mode, &flag_from, &flag_grid, &flag_triangular,
+              &flag_device_memory, &flag_factorizations, &flag_output},
     .most_arguments = 1,
     .run = run};

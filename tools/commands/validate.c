@@ -29,7 +29,7 @@ static accsplit_status print_verdicts(const struct task *t, enum format format,
         &table, stdout, format,
         "kernel,shapes,median_error,p95_error,noise_median,noise_p95,bias,coverage,"
         "acc_aux_median,acc_aux_p95,starpu_median,starpu_p95,pastix_median,pastix_p95,holds,"
-"drift,repeat_median");
+        "drift,repeat_median");
     for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++) {
         const struct verdict *verdict = &t->validation.verdicts[kernel];
         if (!verdict->shapes)
@@ -105,7 +105,8 @@ const struct command command_validate = {
     .details =
         "Each shape is timed twice. Errors are fractions, and stand beside the noise between "
         "the two passes and beside other systems' model forms, fitted to the same samples. "
-        "Some stored shapes are timed again too: their drift is the node's, and no fault of the fit. "
-"The exit status is 1 if the profile no longer describes this node.",
+        "Some stored shapes are timed again too: their drift is the node's, and no fault of the "
+        "fit. "
+        "The exit status is 1 if the profile no longer describes this node.",
     .flags = {PROFILE_FLAGS, &flag_format, &flag_budget},
     .run = run};

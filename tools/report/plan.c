@@ -72,10 +72,11 @@ static void write_tree(FILE *script, const struct report *report, const void *su
             "plot [0:100] [%d.5:-0.5] ",
             deepest);
     for (int i = 0; i < COUNT(colours); i++)
-        fprintf(script,
-                "%s$tree using 1:($4 == %d ? $3 : NaN):1:2:($3-0.5):($3+0.5) with boxxyerror lw 0.3 "
-                "fc '%s' title '%s'",
-                i ? ", " : "", i, colours[i], names[i]);
+        fprintf(
+            script,
+            "%s$tree using 1:($4 == %d ? $3 : NaN):1:2:($3-0.5):($3+0.5) with boxxyerror lw 0.3 "
+            "fc '%s' title '%s'",
+            i ? ", " : "", i, colours[i], names[i]);
     fputc('\n', script);
 }
 
@@ -98,7 +99,8 @@ static void fill_timeline(const accsplit_plan *plan, struct timeline *t)
         bool on_host = step->worker == ACCSPLIT_WORKER_HOST;
         if (step->worker == ACCSPLIT_WORKER_NONE || (on_host && step->thread >= t->thread_lanes))
             continue;
-        int lane = on_host ? step->thread : t->thread_lanes + (int)step->worker - ACCSPLIT_WORKER_DEVICE;
+        int lane =
+            on_host ? step->thread : t->thread_lanes + (int)step->worker - ACCSPLIT_WORKER_DEVICE;
         double start = TIME_SLOTS * step->start_seconds / t->seconds;
         double end = TIME_SLOTS * step->end_seconds / t->seconds;
         for (int slot = (int)start; slot < end && slot < TIME_SLOTS; slot++)
@@ -130,8 +132,10 @@ static void write_timeline(FILE *script, const struct report *report, const void
             1e3 * t->seconds, t->lanes - 1);
     static const char *const colours[] = {HOST_COLOUR, DEVICE_COLOUR, OTHER_COLOUR};
     for (int i = 0; i < COUNT(colours); i++)
-        fprintf(script, "%s$busy using 1:($4 == %d ? $3 : NaN):1:2:($3-0.4):($3+0.4) with boxxyerror lc '%s'",
-                i ? ", " : "", i, colours[i]);
+        fprintf(
+            script,
+            "%s$busy using 1:($4 == %d ? $3 : NaN):1:2:($3-0.4):($3+0.4) with boxxyerror lc '%s'",
+            i ? ", " : "", i, colours[i]);
     fputc('\n', script);
 }
 
@@ -144,7 +148,8 @@ static void draw(struct report *report, const accsplit_plan *plan)
     if (!branches || !work || !timeline) {
         error_set(&report->error, ACCSPLIT_NO_MEMORY, "out of memory");
     } else if (count > 0) {
-        report_plot(report, write_tree, &(struct tree_plot){branches, work, count, lay_out(plan, branches, count)},
+        report_plot(report, write_tree,
+                    &(struct tree_plot){branches, work, count, lay_out(plan, branches, count)},
                     "The tree from its root down, by who works on each supernode. A box is as wide "
                     "as its subtree's flops; the smallest and deepest are left out.");
         fill_timeline(plan, timeline);

@@ -15,7 +15,7 @@
 struct report {
     struct loaded *loaded;
     const struct samples *samples;
-    const struct trace *trace; /* may be NULL */
+    const struct trace *trace;    /* may be NULL */
     const struct plan_set *plans; /* may be NULL */
     const char *input_name;
     accsplit_options options;

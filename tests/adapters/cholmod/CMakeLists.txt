@@ -23,7 +23,7 @@ target_link_options(test.cholmod_cases_linked PRIVATE LINKER:--no-as-needed)
 target_link_libraries(test.cholmod_cases_linked PRIVATE accsplit_cholmod test.cholmod_spy ${cholmod})
 cholmod_test(linked linked direct pivots strange turns)
 cholmod_test(threads linked threads)
-set_tests_properties(adapters.cholmod.threads PROPERTIES LABELS threads)
+accsplit_threads_test(adapters.cholmod.threads test.cholmod_cases_linked)
 
 # The rest load our libraries into programs that are built without a sanitizer.
 if(ACCSPLIT_SANITIZE)

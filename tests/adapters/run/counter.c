@@ -1,4 +1,5 @@
-/* Prints the number of each signal that it gets, until SIGWINCH. The first line is its process id. */
+/* Prints the number of each signal that it gets, until SIGWINCH. The first line is its process id.
+ */
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>

@@ -1,5 +1,6 @@
 /* Loads modules and calls them, as its arguments say in pairs:
- * local FILE, global FILE, close FILE, call FILE, and through FILE, whose `forward` later calls use. */
+ * local FILE, global FILE, close FILE, call FILE, and through FILE, whose `forward` later calls
+ * use. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>

@@ -69,7 +69,8 @@ TEST(without_a_profile_rank_0_warns_once_and_everything_stays_on_the_host)
 TEST(estimates_follow_n_and_do_not_round_up_to_a_cell)
 {
     load_profile();
-    struct sample gemm = {.kernel = ACC_GEMM, .type = 'd', .shape = {.m = 3000, .n = 130, .k = 100}};
+    struct sample gemm = {
+        .kernel = ACC_GEMM, .type = 'd', .shape = {.m = 3000, .n = 130, .k = 100}};
     assert_near(estimate_acc_gemm_time(3000, 130, 100),
                 simulated_sample_seconds(&weak_gpu_beside_many_cores, &gemm), 0.02);
     assert_near(estimate_acc_time(3000, 130, 100),

@@ -102,10 +102,10 @@ static void print_round(const struct problem *p, const struct rows *r, const Sup
     fflush(stdout);
 }
 
-static superlu_dist_options_t options_for(const struct problem *p, int round)
+static superlu_dist_options_t options_for(int round)
 {
-    /* On several layers, version 9 gets a second factorization wrong unless it starts afresh. */
-    bool again = round && (SUPERLU_DIST_MAJOR_VERSION < 9 || p->grid.npdep == 1);
+    /* Version 9 by itself may get a second factorization wrong, unless it starts afresh. */
+    bool again = round && SUPERLU_DIST_MAJOR_VERSION < 9;
     superlu_dist_options_t options;
     set_default_options_dist(&options);
     options.Fact = again ? SamePattern_SameRowPerm : DOFACT;
@@ -126,7 +126,7 @@ static superlu_dist_options_t options_for(const struct problem *p, int round)
         t##ScalePermstructInit(p->order, p->order, &permutations);                                 \
         t##LUstructInit(p->order, &lu);                                                            \
         for (int round = 0; round < p->rounds && !info; round++) {                                 \
-            superlu_dist_options_t options = options_for(p, round);                                   \
+            superlu_dist_options_t options = options_for(round);                                   \
             struct rows r = make_rows(p, round);                                                   \
             number *values = must_allocate((size_t)r.count, sizeof *values);                       \
             number *b = must_allocate((size_t)p->rows, sizeof *b);                                 \

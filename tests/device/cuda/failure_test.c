@@ -38,7 +38,8 @@ static accsplit_status run_everything(long *calls)
         struct job job = job_of_kernel(kernel, 'd', (accsplit_shape){9, 8, 3, 2, 64});
         if (kernel_has(kernel, HAS_SPLIT))
             job = job_of_update('d', &(accsplit_update){{ends, 2, 0}, {ends, 4, 0}, 3},
-                                kernel == UPDATE_ROUNDTRIP, &(struct decision){.split.acc_blocks = 3});
+                                kernel == UPDATE_ROUNDTRIP,
+                                &(struct decision){.split.acc_blocks = 3});
         double seconds;
         if (!calibration_measures(machine, kernel) || job.kind == JOB_TREE)
             continue;
@@ -64,8 +65,8 @@ TEST(each_call_that_fails_is_reported_and_nothing_leaks)
     for (long n = 1; n <= all + 20; n += n < 100 ? 1 : 3) {
         cuda_double.failing_call = n;
         accsplit_status status = run_everything(&calls);
-        require(n > all || (status == ACCSPLIT_DEVICE &&
-                            strstr(error.message, "failed on cuda:0: ")),
+        require(n > all ||
+                    (status == ACCSPLIT_DEVICE && strstr(error.message, "failed on cuda:0: ")),
                 "call %ld, %s, failed unnoticed: %s", n, cuda_double.failed, error.message);
         assert_int_equal(reset_double(), 0);
     }

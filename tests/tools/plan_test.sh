@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# accsplit plan: its predictions on the recorded H200, and real factorizations with a pool.
+# shellcheck source=tests/support/script.sh
+source "$SOURCE/tests/support/script.sh"
+ok accsplit import "$data/h200.csv"
+
+grid() {
+    awk -v x="$1" -v y="$1" -v z="$1" -f "$SOURCE/scripts/grid.awk"
+}
+
+of() {
+    echo "(SELECT $2 + 0 FROM out WHERE policy = '$1')"
+}
+
+grid 40 >large.mtx
+ok accsplit plan large.mtx --format csv
+has out '^policy,seconds,device_bytes'
+holds "group_concat(policy) = 'planned,cpu,acc,cholmod,ssids,bound' FROM out"
+holds "$(of planned seconds) = min(seconds + 0) AND $(of bound seconds) < min(seconds + 0) FROM out WHERE policy != 'bound'"
+holds "$(of planned device_bytes) > 3e7 AND $(of cpu device_bytes) = 0"
+has err 'priced from GEMM'
+has err 'whole updates were never timed'
+ok accsplit plan large.mtx --format csv --device-memory 0.03
+holds "max(device_bytes + 0) <= 3e7 AND $(of planned seconds) <= $(of cpu seconds) FROM out"
+
+printf 'kernel,seconds\nacc_context,0.5\n' >start.csv
+ok accsplit import "$data/h200.csv" start.csv --db start.db
+ok accsplit plan large.mtx --db start.db --factorizations 1
+has out '^Plan +all on the host: .*start'
+ok accsplit plan large.mtx --db start.db --factorizations 1000
+has out '^Plan +the accelerator does'
+
+grid 12 >small.mtx
+ok accsplit plan small.mtx --steps --format csv
+holds "sum(columns) = 1728 FROM out"
+refuses 2 'only one of' accsplit plan small.mtx --steps --run
+refuses 2 "not 'best'" accsplit plan small.mtx --run --policy best
+
+needs_device pool:1
+ok accsplit plan small.mtx --run --device pool:1 --rounds 1 --format csv
+holds "sum(measured_seconds + 0 > 0 AND residual != '' AND residual + 0 < 1e-13) = 5 FROM out"
+holds "measured_seconds = '' AND residual = '' FROM out WHERE policy = 'bound'"
+lacks err 'dominant'
+awk 'NR > 2 && $1 == $2 { $3 = -1 } 1' small.mtx >indefinite.mtx
+ok accsplit plan indefinite.mtx --run --device pool:1 --rounds 1 --policy acc --format csv
+has err 'is not positive definite, so it was factored with diagonally dominant values'
+holds "residual != '' AND residual + 0 < 1e-13 FROM out WHERE policy = 'acc'"
