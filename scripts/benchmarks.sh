@@ -2,10 +2,14 @@
 # Runs the benchmarks, and prints the tables of docs/figures.md. Run nothing beside it.
 #
 #   scripts/benchmarks.sh [SECTION...]     of: library recordings kernels accuracy regret
-#                                          drift solvers scale instruments
+#                                          drift executor plans solvers scale instruments
+#
+# benchmark-cholmod.sh and benchmark-superlu.sh time those two solvers.
 #
 # BUILD     the build folder (default: build)
-# DATA      a folder with traces/*.trace and recordings/*.csv (default: only the shipped trace)
+# DATA      a folder with traces/*.trace, matrices/*.mtx.xz and recordings/*.csv
+#           (default: only the shipped trace, and grids)
+# GRIDS     the grids to plan (default: 32x32x32 48x48x48 64x64x64 700x700x1)
 # DEVICE    cuda:N or pool:N (default: pool:1)
 # CALIBRATE seconds to calibrate (default: 60)
 # REPLAY    seconds for each replay (default: 15)
@@ -263,6 +267,79 @@ section_solvers() {
     done <<<$'MUMPS 44\nSuperLU 36'
 }
 
+# Prints the names of the matrices' files.
+matrices() {
+    local name x y z
+    for name in ${GRIDS:-32x32x32 48x48x48 64x64x64 700x700x1}; do
+        IFS=x read -r x y z <<<"$name"
+        [[ -f $scratch/$name.mtx ]] || awk -v x="$x" -v y="$y" -v z="$z" -f "$root/scripts/grid.awk" >"$scratch/$name.mtx"
+        echo "$scratch/$name.mtx"
+    done
+    for name in mdual SiNa bratu3d; do
+        [[ ! -f $data/matrices/$name.mtx.xz ]] || echo "$data/matrices/$name.mtx.xz"
+    done
+}
+
+# analyse MATRIX: sets `name`, and `analysis` to a file with its supernodes.
+analyse() {
+    name=$(basename "${1%.mtx*}")
+    analysis=$scratch/$name.analysis
+    [[ -f $analysis ]] || "$build"/lib*/accsplit/accsplit-analyse cholesky "$1" "$name" "$analysis" /dev/null
+}
+
+# The best of several runs that take turns, with one host thread beside a pool.
+example_rows() {
+    local turn way size=44
+    [[ $device == pool* ]] && local -x OMP_NUM_THREADS=1
+    for ((turn = 0; turn < ${TURNS:-8}; turn++)); do
+        for way in none "$device"; do
+            quietly "$build/bin/test.block_lu" $size "$way" | awk -v way="$way" 'NR > 2 { printf "%s ", $2 } END { print way }'
+        done
+    done | sort -g >"$keep/example.txt"
+    local alone shared
+    read -ra alone < <(grep ' none$' "$keep/example.txt")
+    read -ra shared < <(grep -v ' none$' "$keep/example.txt")
+    row "the block LU example on $size³, against its host-only run" "1.6 × as fast" "%.2f ×" "$(calculate "${alone[0]} / ${shared[0]}")" "x >= 1.6"
+    row "the same: predicted time of its updates" "within 15%" "%+.0f%%" "$(calculate "100 * (${shared[2]} / ${shared[1]} - 1)")" "x * x <= 225"
+}
+
+section_executor() {
+    calibrate_once
+    heading "The executor, with $device"
+    "$bench" submit
+    example_rows
+    local trace result file name analysis
+    while [[ $device == pool* ]] && read -r trace; do
+        replay "$trace" resident 1x1 --policy cpu,acc
+        row "$(basename "$trace" .trace): one host core against one pool core" "within 5%" "%+.1f%%" \
+            "$(calculate "100 * ($(cell "$result" cpu seconds) / $(cell "$result" acc seconds) - 1)")" "x * x <= 25"
+    done < <(traces poisson64 mdual)
+    while read -r file; do
+        analyse "$file"
+        "$bench" scatter "$name" "$analysis"
+    done < <(matrices)
+}
+
+section_plans() {
+    calibrate_once
+    local file name analysis analyses=()
+    printf '\n### Plans, run with %s\n\n' "$device"
+    echo "| Matrix | Gflop | \`planned\` | Against the best other policy | Against \`cpu\` | Predicted over measured | Over the bound | With memory for a quarter of L, against \`cpu\` | Planning over analysis |"
+    echo "|---|---|---|---|---|---|---|---|---|"
+    while read -r file; do
+        analyse "$file"
+        analyses+=("$name" "$analysis")
+        local run=("$accsplit" plan "$file" --run --rounds "${TURNS:-3}" --format csv) result=$keep/$name-plan.csv
+        quietly "${run[@]}" >"$result"
+        quietly "${run[@]}" --policy planned,cpu \
+            --device-memory "$(calculate "$(cell "$result" planned factor_bytes) / 4e9")" >"$scratch/quarter.csv"
+        awk -v name="$name" -f "$root/scripts/measured-plans.awk" "$result" "$scratch/quarter.csv"
+    done < <(matrices)
+    [[ $device == pool* ]] || return 0
+    printf '\n### Plans, simulated\n\n'
+    "$build/bin/test.plan_benchmark" "${analyses[@]}" | awk -f "$root/scripts/simulated-plans.awk"
+}
+
 # cost COMMAND...: the least of five runs' seconds, and the peak memory in kB.
 cost() {
     for _ in 1 2 3 4 5; do
@@ -291,7 +368,7 @@ section_instruments() {
     BUILD=$build DEVICE=$device "$root/scripts/benchmark-instruments.sh"
 }
 
-(($#)) || set -- library recordings kernels accuracy regret drift solvers scale instruments
+(($#)) || set -- library recordings kernels accuracy regret drift executor plans solvers scale instruments
 for section; do
     "section_$section"
 done

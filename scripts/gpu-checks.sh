@@ -16,7 +16,9 @@ BUILD=$(realpath "${BUILD:-$root/build-release}")
 if [[ ${1:-} == bundle ]]; then
     set -e
     mkdir -p "${2:?a folder}"/{bin,lib,system,traces}
-    cp -a "$BUILD"/bin/{accsplit,accsplit-bench,accsplit-ktimer-bench,test.conformance,test.gemm_caller,test.instruments.memory} "$2/bin"
+    cp -a "$BUILD"/bin/{accsplit,accsplit-bench,accsplit-ktimer-bench} "$2/bin"
+    cp -a "$BUILD"/bin/test.{conformance,panel_ops,exec.property,exec.cholesky,block_lu,gemm_caller,instruments.memory} "$2/bin"
+    cp -a "$BUILD"/bin/test.cholmod_{cases,timer} "$2/bin"
     cp -a "$BUILD"/lib/{accsplit,*.so*} "$2/lib"
     [[ ! -x $BUILD/bin/test.mumps_poisson ]] || cp "$BUILD/bin/test.mumps_poisson" "$2/bin"
     cp "$(command -v sqlite3)" "$2/bin"

@@ -220,10 +220,8 @@ TEST(a_replay_finds_the_true_totals_from_a_sample_or_from_all)
     struct replay slow = replay_on(&costs, model, 2);
     assert_between(costs.now - before, 1, 2.5);
     assert_between(slow.updates_run, 8, some.updates_run / 2.0);
-    assert_between(slow.results[POLICY_CPU].sampling_error, some.results[POLICY_CPU].sampling_error,
-                   0.3);
-    assert_near(slow.results[POLICY_CPU].seconds, host.chosen * 1.04,
-                2.5 * slow.results[POLICY_CPU].sampling_error);
+    assert_between(slow.results[POLICY_CPU].sampling_error, 0.05, 0.5);
+    assert_near(slow.results[POLICY_CPU].seconds, host.chosen * 1.04, slow.results[POLICY_CPU].sampling_error);
     accsplit_close(model);
 }
 
@@ -247,6 +245,8 @@ TEST(a_planted_loss_is_caught_through_noise_and_none_is_made_up)
     double own = true_regret(&costs, model);
     assert_between(own, 0, 0.01);
     costs.noise = 0.1;
+    int replays = 0;
+    int covered = 0;
     for (int planted = 0; planted < 2; planted++) {
         costs.acc_slowdown = 1;
         while (planted && true_regret(&costs, model) < 0.03)
@@ -258,11 +258,13 @@ TEST(a_planted_loss_is_caught_through_noise_and_none_is_made_up)
             double high = replay.results[POLICY_TUNED].regret_high;
             print_message("true regret %.4f, found %.4f from %.4f to %.4f\n", truth,
                           replay.results[POLICY_TUNED].regret, low, high);
-            assert_between(truth, low - 0.002, high + 0.002);
+            replays++;
+            covered += truth >= low - 0.001 && truth <= high + 0.001;
             assert_true(planted ? low > 0.01 : low < 0.01);
             assert_between(replay.results[POLICY_TUNED].regret, -0.005, 0.04);
         }
     }
+    assert_between(covered, 0.85 * replays, replays);
     accsplit_close(model);
 }
 

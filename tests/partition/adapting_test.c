@@ -161,7 +161,7 @@ TEST(whatever_a_split_returns_can_be_recorded)
     for (const char *at = text; (at = strchr(at, '\n')); at++)
         lines++;
     assert_int_equal(lines, 10);
-    assert_non_null(strstr(text, "triangular"));
+    assert_non_null(strstr(text, kernel_name(TRIANGLE_RESIDENT)));
 }
 
 /* Runs large updates, each after many tiny ones whose times are far off. */

@@ -16,11 +16,11 @@ cat >a.mtx <<'END'
 4 4 8
 END
 ok accsplit plan a.mtx --format csv
-cp out expected
+cut -d, -f1-12 out >expected # the rest is the time that planning took
 
 reads() {
     ok accsplit plan "$1" --format csv
-    cmp out expected || fail "$1 gives another plan"
+    cut -d, -f1-12 out | cmp - expected || fail "$1 gives another plan"
 }
 
 {
@@ -34,8 +34,8 @@ reads a.rb
 for packer in gzip xz; do
     $packer <a.mtx >packed
     reads packed
-    head -c 60 packed >cut
-    refuses 1 'cut' accsplit plan cut
+    head -c 60 packed >broken
+    refuses 1 'broken' accsplit plan broken
 done
 # The SuiteSparse collection ships a folder, with right-hand sides beside the matrix.
 mkdir a && cp a.mtx a

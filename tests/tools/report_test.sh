@@ -39,7 +39,7 @@ lacks out GPU
 if built MATRICES; then
     awk -v x=20 -v y=20 -v z=20 -f "$SOURCE/scripts/grid.awk" >'<img src=x>.mtx'
     ok accsplit report '<img src=x>.mtx' -o plan.html
-    has plan.html 'The plan for &lt;img src=x&gt;.mtx'
+    has plan.html 'The plan for &#60;img src=x&#62;.mtx'
     has plan.html '>% of the flops<'
     has plan.html '>thread 15<'
     has plan.html '>link in<'

@@ -16,6 +16,6 @@ accsplit_status bench_pair(const struct timed pair[2], double seconds[2], double
 /* Each takes the arguments after its name. Profiles come from the environment. */
 typedef accsplit_status benchmark(char **arguments, accsplit_error *error);
 benchmark bench_speed, bench_count, bench_opening, bench_accuracy, bench_recorded_splits,
-    bench_kernels;
+    bench_kernels, bench_submit, bench_scatter;
 
 #endif

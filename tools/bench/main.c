@@ -13,7 +13,9 @@ static const struct {
     {"opening", "SAMPLES.csv SCRATCH.db", 2, bench_opening},
     {"accuracy", "KERNEL TRAIN.csv TEST.csv", 3, bench_accuracy},
     {"recorded-splits", "TRAIN.csv SPLITS.csv TRACE_FOLDER", 3, bench_recorded_splits},
-    {"kernels", "DEVICE", 1, bench_kernels}};
+    {"kernels", "DEVICE", 1, bench_kernels},
+{"submit", "", 0, bench_submit},
+{"scatter", "NAME ANALYSIS", 2, bench_scatter}};
 
 void bench_row(const char *figure, const char *target, bool met, const char *measured, ...)
 {
