@@ -8,6 +8,7 @@
 #include <accsplit_exec.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 void dgetrf_(const int *m, const int *n, double *a, const int *lda, int *pivots, int *info);
 void dtrsm_(const char *side, const char *triangle, const char *trans, const char *diagonal,
@@ -34,11 +35,13 @@ static void check(int failed, const char *message)
     }
 }
 
+/* They are written now, so that the factorization meets no page faults. */
 static void *zeros(size_t items, size_t bytes)
 {
-    void *memory = calloc(items + 1, bytes);
+    size_t size = (items * bytes / 64 + 1) * 64;
+    void *memory = aligned_alloc(64, size);
     check(!memory, "out of memory");
-    return memory;
+    return memset(memory, 0, size);
 }
 
 /* Nested dissection of a box: both halves, and then the plane between them. */
