@@ -46,54 +46,75 @@ static accsplit_status check_arrays(const accsplit_exec *exec, const struct shar
     return ACCSPLIT_OK;
 }
 
-struct owners {
+/* False if some index has no owner. */
+static inline bool find_owners(const struct panels *panels, accsplit_panel_kind kind,
+                               const int32_t *indices, int count, struct panel_view **owner)
+{
+    const struct panels known = *panels;
+    bool all = true;
+    for (int i = 0; i < count; i++) {
+        owner[i] = panels_owner(&known, kind, indices[i]);
+        all &= owner[i] != NULL;
+    }
+    return all;
+}
+
+struct ownership {
     int32_t least, least_unowned;  /* indices; INT32_MAX if there is none */
     const struct panel_view *last; /* the owner that starts latest */
-    bool ascends;
 };
 
-static inline struct owners find_owners(const struct panels *panels, accsplit_panel_kind kind,
-                                        const int32_t *indices, int count,
-                                        struct panel_view **owner)
+static struct ownership ownership_of(const int32_t *indices, int count,
+                                     struct panel_view *const *owner)
 {
-    struct owners found = {INT32_MAX, INT32_MAX, NULL, true};
-    int32_t most = -1;
+    struct ownership found = {INT32_MAX, INT32_MAX, NULL};
     for (int i = 0; i < count; i++) {
-        int32_t index = indices[i];
-        owner[i] = panels_owner(panels, kind, index);
-        found.least = min_int(found.least, index);
-        found.ascends &= i == 0 || index > indices[i - 1];
-        if (!owner[i]) {
-            found.least_unowned = min_int(found.least_unowned, min_int(index, INT32_MAX - 1));
-        } else if (index > most) {
-            most = index;
+        found.least = min_int(found.least, indices[i]);
+        if (!owner[i])
+            found.least_unowned = min_int(found.least_unowned, min_int(indices[i], INT32_MAX - 1));
+        else if (!found.last || owner[i]->first > found.last->first)
             found.last = owner[i];
-        }
     }
     return found;
 }
 
-static accsplit_status find_panels(accsplit_exec *exec, struct share *share, accsplit_error *error)
+/* An index needs no owner if all its entries go to other panels. */
+static accsplit_status check_unowned(const struct destination *to, accsplit_error *error)
 {
-    struct destination *to = &share->to;
-    struct panel_view **owner = exec->owners;
-    struct owners cols = find_owners(&exec->panels, ACCSPLIT_PANEL_L, to->cols, to->n, owner);
-    struct owners rows =
-        find_owners(&exec->panels, ACCSPLIT_PANEL_U, to->rows, to->m, owner + to->n);
-    to->col_panels = owner;
-    to->row_panels = to->lower ? NULL : owner + to->n;
-    share->gemm.lower = share->is_rank_k && rows.ascends;
+    struct ownership cols = ownership_of(to->cols, to->n, to->col_panels);
+    struct ownership rows = ownership_of(to->rows, to->m, to->col_panels + to->n);
     if (rows.least < 0 || cols.least < 0)
         return FAIL(error, ACCSPLIT_INVALID, "the update has a negative index");
     if (cols.least_unowned < INT32_MAX &&
         (to->lower || rows.least_unowned < INT32_MAX ||
-         cols.least_unowned < rows.last->first + rows.last->width))
+         (rows.last && cols.least_unowned < rows.last->first + rows.last->width)))
         return FAIL(error, ACCSPLIT_INVALID, "no registered L panel owns column %d of the update",
                     cols.least_unowned);
     if (!to->lower && cols.last && rows.least_unowned < cols.last->first)
         return FAIL(error, ACCSPLIT_INVALID, "no registered U panel owns row %d of the update",
                     rows.least_unowned);
     return ACCSPLIT_OK;
+}
+
+static bool ascend(const int32_t *indices, int count)
+{
+    bool all = true;
+    for (int i = 1; i < count; i++)
+        all &= indices[i] > indices[i - 1];
+    return all;
+}
+
+static accsplit_status find_panels(accsplit_exec *exec, struct share *share, accsplit_error *error)
+{
+    struct destination *to = &share->to;
+    struct panel_view **owner = exec->owners;
+    to->col_panels = owner;
+    to->row_panels = to->lower ? NULL : owner + to->n;
+    share->gemm.lower = share->is_rank_k && ascend(to->rows, to->m);
+    bool all = find_owners(&exec->panels, ACCSPLIT_PANEL_L, to->cols, to->n, owner);
+    all &= find_owners(&exec->panels, to->lower ? ACCSPLIT_PANEL_L : ACCSPLIT_PANEL_U, to->rows,
+                       to->m, owner + to->n);
+    return all ? ACCSPLIT_OK : check_unowned(to, error);
 }
 
 static accsplit_status reserve(accsplit_exec *exec, const accsplit_task *task, size_t indices,

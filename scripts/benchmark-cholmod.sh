@@ -8,7 +8,7 @@
 # turns. CHOLMOD's own is its best over the thread settings below.
 #
 #   DEVICE   pool:1 (the default) or cuda:N
-#   DB       a database with the profiles `host` and `device`; else they are calibrated here
+#   DB       a database with the profiles `host` and `node`; else they are calibrated here
 #   ORDERED  a folder that keeps the ordered matrices for the next time
 set -euo pipefail
 shopt -s inherit_errexit
@@ -27,7 +27,7 @@ db=${DB:-$scratch/profiles.db}
 
 if [[ -z ${DB:-} ]]; then
     "$bin/accsplit" calibrate --db "$db" --profile host --device none >&2
-    "$bin/accsplit" calibrate --db "$db" --profile device --device "$device" >&2
+    "$bin/accsplit" calibrate --db "$db" --profile node --device "$device" >&2
 fi
 
 # under SETTING COMMAND...
@@ -40,7 +40,7 @@ under() {
     blas-only) OMP_THREAD_LIMIT=1 OPENBLAS_NUM_THREADS=$cores "${@:2}" ;;
     default) "${@:2}" ;;
     host) "${run[@]}" --profile host --device none -- "${@:2}" ;;
-    device) "${run[@]}" --profile device --device "$device" -- "${@:2}" ;;
+    device) "${run[@]}" --profile node --device "$device" -- "${@:2}" ;;
     tiny) OMP_THREAD_LIMIT=1 OMP_NUM_THREADS=1 "${run[@]}" --profile host -- "${@:2}" ;;
     esac 2>"$scratch/err" || { cat "$scratch/err" >&2 && exit 1; }
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, calibrates this node, and splits a real trace.
+# Installs what is missing, builds, calibrates this node, splits a real trace, and times an
+# unmodified CHOLMOD program with and without accsplit.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 trace=examples/data/bcsstk33.trace
@@ -27,8 +28,20 @@ show_splits
 
 if grep -q '^Accelerator *none' build/first-run.txt; then
     step "This node has no usable GPU. The same on ANOTHER MACHINE: a recording of an NVIDIA H200 node"
+    h200=(--db build/h200.db --profile h200-recording)
     rm -f build/h200.db
-    build/bin/accsplit import examples/data/h200.csv --db build/h200.db --profile h200-recording
+    build/bin/accsplit import examples/data/h200.csv "${h200[@]}"
     echo
-    show_splits --db build/h200.db --profile h200-recording
+    show_splits "${h200[@]}"
+
+    step "PREDICTED for that H200 node: the plan for a Cholesky factorization of a 48 x 48 x 48 grid"
+    awk -v x=48 -v y=48 -v z=48 -f scripts/grid.awk >build/grid.mtx
+    build/bin/accsplit plan build/grid.mtx "${h200[@]}"
 fi
+
+cc -O2 examples/cholmod_poisson.c -I/usr/include/suitesparse -lcholmod -o build/cholmod_poisson
+step "An unmodified CHOLMOD program on this node, by itself"
+# Without the limit, CHOLMOD starts four threads of its own, which slow it on fewer cores.
+OMP_THREAD_LIMIT=$(nproc) build/cholmod_poisson 48
+step "The same program under accsplit run"
+build/bin/accsplit run -- build/cholmod_poisson 48

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Everything that needs a GPU, in under ten minutes: the gpu tests, compute-sanitizer, a calibration,
-# replays and the benchmarks. It goes on after a failure, and exits with 1 if there was one.
+# replays, plans, CHOLMOD and the benchmarks. It goes on after a failure, and exits with 1 if there was one.
 #
 #   scripts/gpu-checks.sh               uses build-release, which `scripts/test.sh release` makes
 #   scripts/gpu-checks.sh bundle DIR    copies that build, the libraries that a node may lack, and
 #                                       the traces under $DATA to DIR, for a node that cannot build
 #   BUILD=DIR scripts/gpu-checks.sh     uses such a bundle
 #
-# DATA and DEVICE (default: cuda:0) are as for benchmarks.sh.
+# DATA and DEVICE (default: cuda:0) are as for benchmarks.sh, and GRIDS (default: 64x64x64).
 # Results are kept in $OUT (default: build-gpu-results).
 set -uo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -18,13 +18,18 @@ if [[ ${1:-} == bundle ]]; then
     mkdir -p "${2:?a folder}"/{bin,lib,system,traces}
     cp -a "$BUILD"/bin/{accsplit,accsplit-bench,accsplit-ktimer-bench} "$2/bin"
     cp -a "$BUILD"/bin/test.{conformance,panel_ops,exec.property,exec.cholesky,block_lu,gemm_caller,instruments.memory} "$2/bin"
-    cp -a "$BUILD"/bin/test.cholmod_{cases,timer} "$2/bin"
-    cp -a "$BUILD"/lib/{accsplit,*.so*} "$2/lib"
+    cp -a "$BUILD"/bin/test.cholmod_{cases,cases_wide,timer} "$2/bin"
+    cp -a "$BUILD"/lib/{accsplit,libaccsplit*.so*,libtest.{cholmod_spy,failing_malloc,analysis_clock}.so} "$2/lib"
+    rm -f "$2/lib/accsplit/accsplit-analyse-lu"
     [[ ! -x $BUILD/bin/test.mumps_poisson ]] || cp "$BUILD/bin/test.mumps_poisson" "$2/bin"
     cp "$(command -v sqlite3)" "$2/bin"
-    ldd "$2"/bin/* "$2"/lib/accsplit/libaccsplit_system_blas.so |
-        awk '$1 ~ /^lib((open)?blas|lapack|csv|cmocka|sqlite3|gfortran|quadmath|hwloc|readline|.*mumps|.*scotch|pord|mpiseq)/ && !seen[$1]++ { print $3 }' |
-        xargs cp -L -t "$2/system"
+    # Everything but the C and C++ run times, and CUDA's own. One OpenBLAS serves under all its names.
+    ldd "$2"/bin/* "$2"/lib/accsplit/* | awk '$3 ~ /^\// && !seen[$1]++ { print $1, $3 }' |
+        grep -Ev '^lib(accsplit|test\.|c\.|m\.|stdc|gcc_s|cu[bds]|nv|icu|blas|lapack)' |
+        while read -r name path; do cp -L "$path" "$2/system/$name"; done
+    ln -sf libopenblas.so.0 "$2/system/libblas.so.3"
+    ln -sf libopenblas.so.0 "$2/system/liblapack.so.3"
+    strip --strip-unneeded "$2"/bin/*
     [[ -z ${DATA:-} ]] || cp "$DATA"/traces/*.trace "$2/traces"
     exit
 fi
@@ -50,22 +55,33 @@ check() {
     results+=("$1: $verdict")
 }
 
-check conformance 30 "$BUILD/bin/test.conformance" "$DEVICE"
+for test in conformance panel_ops exec.property exec.cholesky; do
+    check "$test" 40 "$BUILD/bin/test.$test" "$DEVICE"
+done
 [[ $DEVICE != cuda* ]] || check memory-test 30 "$BUILD/bin/test.instruments.memory" "$DEVICE"
 if [[ $DEVICE == cuda* ]] && command -v compute-sanitizer >/dev/null; then
     # One test asks for more memory than there is, on purpose.
-    for tool in memcheck initcheck; do
-        check "$tool" 40 compute-sanitizer --tool "$tool" --report-api-errors no --error-exitcode 1 \
-            "$BUILD/bin/test.conformance" "$DEVICE"
+    for run in memcheck:conformance initcheck:conformance memcheck:panel_ops racecheck:panel_ops; do
+        check "${run/:/-}" 25 compute-sanitizer --tool "${run%:*}" --report-api-errors no --error-exitcode 1 \
+            "$BUILD/bin/test.${run#*:}" "$DEVICE"
     done
 else
     results+=("compute-sanitizer: not run, as it needs to be installed and a cuda DEVICE")
 fi
-check replay-test 60 bash "$root/tests/tools/replay_test.sh" "$DEVICE"
-check run-test 60 bash "$root/tests/adapters/blas/run_test.sh" "$DEVICE"
-export CALIBRATE=40 REPLAY=2 TURNS=2
-for section in kernels accuracy regret instruments solvers; do
-    check "$section" 240 "$root/scripts/benchmarks.sh" "$section"
+check replay-test 40 bash "$root/tests/tools/replay_test.sh" "$DEVICE"
+check run-test 40 bash "$root/tests/adapters/blas/run_test.sh" "$DEVICE"
+check cholmod-test 40 env ADAPTER="$BUILD/lib/libaccsplit_cholmod.so" SPY="$BUILD/lib/libtest.cholmod_spy.so" \
+    FAILING_MALLOC="$BUILD/lib/libtest.failing_malloc.so" bash "$root/tests/adapters/cholmod/debian_test.sh" "$DEVICE"
+
+# The profile serves all the benchmarks, which come in the order of their weight.
+export ACCSPLIT_DB=$KEEP/benchmarks.db GRIDS=${GRIDS:-64x64x64} REPLAY=2 TURNS=2 ROUNDS=1
+check calibrate 60 "$BUILD/bin/accsplit" calibrate --device "$DEVICE" --budget 40 --profile node
+"$BUILD/bin/accsplit" export --profile node >"$KEEP/profile.csv"
+check calibrate-host 20 "$BUILD/bin/accsplit" calibrate --device none --budget 10 --profile host
+check cholmod 90 env DB="$ACCSPLIT_DB" "$root/scripts/benchmark-cholmod.sh" "cube:${GRIDS%%x*}"
+cat "$KEEP/cholmod.txt"
+for section in plans executor kernels accuracy regret instruments solvers; do
+    check "$section" 120 "$root/scripts/benchmarks.sh" "$section"
     cat "$KEEP/$section.txt"
 done
 printf '%s\n' '' "${results[@]}"

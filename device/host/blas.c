@@ -45,24 +45,6 @@ int blas_potrf(const struct blas *blas, char type, int n, void *a, int lda)
     return info.low;
 }
 
-struct gemm_call gemm_product(char type, int m, int n, int k, const void *a, int lda, const void *b,
-                              int ldb, void *c, int ldc)
-{
-    return (struct gemm_call){.type = type,
-                              .trans_a = 'N',
-                              .trans_b = 'N',
-                              .m = m,
-                              .n = n,
-                              .k = k,
-                              .alpha = {1, 0},
-                              .a = a,
-                              .b = b,
-                              .c = c,
-                              .lda = lda,
-                              .ldb = ldb,
-                              .ldc = ldc};
-}
-
 struct gemm_call gemm_transposed(struct gemm_call call, bool lower)
 {
     call.trans_b = type_is_complex(call.type) ? 'C' : 'T';

@@ -75,8 +75,23 @@ void blas_trsm(const struct blas *blas, char type, int m, int n, const void *l, 
 int blas_potrf(const struct blas *blas, char type, int n, void *a, int lda);
 
 /* C = A B, for matrices that are not transposed. */
-struct gemm_call gemm_product(char type, int m, int n, int k, const void *a, int lda, const void *b,
-                              int ldb, void *c, int ldc);
+static inline struct gemm_call gemm_product(char type, int m, int n, int k, const void *a, int lda,
+                                            const void *b, int ldb, void *c, int ldc)
+{
+    return (struct gemm_call){.type = type,
+                              .trans_a = 'N',
+                              .trans_b = 'N',
+                              .m = m,
+                              .n = n,
+                              .k = k,
+                              .alpha = {1, 0},
+                              .a = a,
+                              .b = b,
+                              .c = c,
+                              .lda = lda,
+                              .ldb = ldb,
+                              .ldc = ldc};
+}
 
 /* The same call with B, now n by k, transposed; with `lower`, B is A. */
 struct gemm_call gemm_transposed(struct gemm_call call, bool lower);

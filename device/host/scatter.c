@@ -62,5 +62,8 @@ static void (*const loops[][HOST_VARIANTS])(const struct strip *) = {
 
 void scatter_strip(char type, int variant, const struct strip *strip)
 {
+    /* Looking for runs in less than a few cache lines takes longer than subtracting them. */
+    if (strip->rows * strip->cols <= CACHE_LINE)
+        variant = 0;
     loops[type_index(type)][min_int(variant, HOST_VARIANTS - 1)](strip);
 }

@@ -72,19 +72,22 @@ static void into_l_panel(struct tile *tile, struct panel_view *panel, int col, i
     /* Rows from `top` on have an entry here, and those from `full` on have one in each column. */
     int32_t top = to->lower ? least : panel->first;
     int32_t full = to->lower ? most : panel->first;
-    const struct index_chunk *chunk = panel->chunks;
-    for (int i = 0; i < to->m;) {
-        if (to->rows[i] < top) {
+    const struct panel_view view = *panel; /* which writing the map cannot change */
+    const struct index_chunk *chunk = view.chunks;
+    const int32_t *rows = to->rows;
+    const int m = to->m;
+    for (int i = 0; i < m;) {
+        if (rows[i] < top) {
             i++;
             continue;
         }
         int first = i;
-        bool is_full = to->rows[i] >= full;
+        bool is_full = rows[i] >= full;
         int32_t low = is_full ? full : top;
         int32_t high = is_full ? INT32_MAX : full;
         int32_t signs = 0;
-        for (; i < to->m && to->rows[i] >= low && to->rows[i] < high; i++) {
-            tile->row_map[i] = place_near(panel, &chunk, to->rows[i]);
+        for (; i < m && rows[i] >= low && rows[i] < high; i++) {
+            tile->row_map[i] = place_near(&view, &chunk, rows[i]);
             signs |= tile->row_map[i];
         }
         if (signs < 0)

@@ -78,16 +78,22 @@ static struct rectangle rectangle_at(const struct destination *to, int row, bool
                                                   : rectangle_in_u(to, row);
 }
 
-static struct gemm_call rows_into(const struct gemm_call *call, int first, int end, void *c, int ld)
+/* C = alpha A B + beta C, for some rows of A. The call is copied once and then changed in place,
+ * since copying what was just written stalls a CPU for as long as a small product takes. */
+static void multiply_rows(const struct blas *blas, const struct gemm_call *call, int first, int end,
+                          double alpha, double beta, void *c, int ld)
 {
     struct gemm_call part = *call;
-    part.c = c;
-    part = gemm_rows(&part, first, end);
-    part.lower = part.lower && part.m >= part.n;
+    size_t step = type_bytes(call->type) * (size_t)(call->trans_a == 'N' ? 1 : call->lda);
+    part.a = (const char *)call->a + step * (size_t)first;
+    part.m = end - first;
+    part.lower = call->lower && first == 0 && end >= call->n;
     part.c = c;
     part.ldc = ld;
+    part.alpha[0] = alpha;
+    part.beta[0] = beta;
     part.alpha[1] = part.beta[1] = 0;
-    return part;
+    blas_gemm(blas, &part);
 }
 
 static void through_scratch(const struct blas *blas, const struct gemm_call *call,
@@ -95,12 +101,9 @@ static void through_scratch(const struct blas *blas, const struct gemm_call *cal
 {
     if (first == end)
         return;
-    struct gemm_call part = rows_into(call, first, end, scratch, end - first);
-    part.alpha[0] = 1;
-    part.beta[0] = 0;
-    blas_gemm(blas, &part);
+    multiply_rows(blas, call, first, end, 1, 0, scratch, end - first);
     struct destination rows = destination_part(to, first, end, 0, to->n);
-    tile_scatter(&rows, scratch, (size_t)part.ldc);
+    tile_scatter(&rows, scratch, (size_t)(end - first));
 }
 
 void tile_update(const struct blas *blas, const struct gemm_call *call,
@@ -115,10 +118,7 @@ void tile_update(const struct blas *blas, const struct gemm_call *call,
             done = row + found.rows;
             char *corner =
                 (char *)found.panel->values + (size_t)found.offset * type_bytes(to->type);
-            struct gemm_call part = rows_into(call, row, done, corner, (int)found.ld);
-            part.alpha[0] = -1;
-            part.beta[0] = 1;
-            blas_gemm(blas, &part);
+            multiply_rows(blas, call, row, done, -1, 1, corner, (int)found.ld);
         }
         row += found.rows;
     }

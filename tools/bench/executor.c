@@ -1,4 +1,5 @@
-/* The executor's host side: what submitting costs, and its scatter on a matrix's real supernodes. */
+/* The executor's host side: what submitting costs, and its scatter on a matrix's real supernodes.
+ */
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -21,11 +22,11 @@ static accsplit_status open_executor(const accsplit_exec_settings *settings, acc
 
 enum { BLOCK = 4, ORDER = 2 * BLOCK, DEPTH = 2, CELLS = ORDER * ORDER };
 
-/* Two blocks a side, as most of a solver's updates have. It reaches two L panels and a U panel. */
+/* One or two blocks a side. The second reaches two L panels and a U panel. */
 struct tiny_update {
     accsplit_exec *exec;
     accsplit_task task;
-    double factor[ORDER * DEPTH], panels[3][CELLS];
+    double factor[ORDER * DEPTH], panels[4][CELLS];
     int32_t rows[ORDER], ends[2];
 };
 
@@ -33,16 +34,16 @@ static accsplit_status bare_update(void *context, int calls, double *seconds, ac
 {
     struct tiny_update *t = context;
     double product[CELLS];
-    const struct gemm_call call = {.type = 'd', .trans_a = 'N', .trans_b = 'N', .m = ORDER, .n = ORDER,
-                                   .k = DEPTH, .alpha = {1}, .a = t->factor, .b = t->factor, .c = product,
-                                   .lda = ORDER, .ldb = DEPTH, .ldc = ORDER};
+    const int n = BLOCK * t->task.update.l.count;
+    const struct gemm_call call =
+        gemm_product('d', n, n, DEPTH, t->factor, ORDER, t->factor, DEPTH, product, n);
     (void)error;
     double start = clock_seconds();
     for (int i = 0; i < calls; i++) {
         blas_gemm(&t->exec->blas, &call);
-        for (int col = 0; col < ORDER; col++)
-            for (int row = 0; row < ORDER; row++)
-                t->panels[0][t->rows[row] + ORDER * t->rows[col]] -= product[row + ORDER * col];
+        for (int col = 0; col < n; col++)
+            for (int row = 0; row < n; row++)
+                t->panels[0][t->rows[row] + ORDER * t->rows[col]] -= product[row + n * col];
     }
     *seconds = clock_seconds() - start;
     return ACCSPLIT_OK;
@@ -63,21 +64,35 @@ static accsplit_status time_submitting(struct tiny_update *t, accsplit_error *er
     for (int i = 0; i < ORDER; i++)
         t->rows[i] = i;
     const accsplit_blocks blocks = {.ends = t->ends, .count = 2};
-    t->task = (accsplit_task){.update = {blocks, blocks, DEPTH}, .rows = t->rows, .cols = t->rows,
-                              .l = t->factor, .u = t->factor, .ldl = ORDER, .ldu = DEPTH};
+    t->task = (accsplit_task){.update = {blocks, blocks, DEPTH},
+                              .rows = t->rows,
+                              .cols = t->rows,
+                              .l = t->factor,
+                              .u = t->factor,
+                              .ldl = ORDER,
+                              .ldu = DEPTH};
     const accsplit_panel panels[] = {
         {ACCSPLIT_PANEL_L, 0, BLOCK, ORDER, t->rows, .values = t->panels[0]},
         {ACCSPLIT_PANEL_U, 0, BLOCK, BLOCK, t->rows + BLOCK, .values = t->panels[1]},
-        {ACCSPLIT_PANEL_L, BLOCK, BLOCK, BLOCK, t->rows + BLOCK, .values = t->panels[2]}};
+        {ACCSPLIT_PANEL_L, BLOCK, BLOCK, BLOCK, t->rows + BLOCK, .values = t->panels[2]},
+        {ACCSPLIT_PANEL_U, BLOCK, BLOCK, 0, t->rows, .values = t->panels[3]}};
     for (int i = 0; i < COUNT(panels); i++)
         TRY(accsplit_exec_register(t->exec, &panels[i], error));
-    const struct timed pair[] = {{.run = bare_update, .context = t}, {.run = submitted, .context = t}};
-    double seconds[2];
-    double ratio;
-    TRY(bench_pair(pair, seconds, &ratio, error));
-    double extra = 1e9 * seconds[0] * (ratio - 1);
-    bench_row("submitting an 8 × 8 × 2 update, beyond a bare GEMM and scatter", "under 300 ns",
-              extra < 300, "%.0f ns, beyond %.0f", extra, 1e9 * seconds[0]);
+    const struct timed pair[] = {{.run = bare_update, .context = t},
+                                 {.run = submitted, .context = t}};
+    for (int count = 1; count <= 2; count++) {
+        double seconds[2];
+        double ratio;
+        char figure[128];
+        t->task.update.l.count = t->task.update.u.count = count;
+        TRY(bench_pair(pair, seconds, &ratio, error));
+        double extra = 1e9 * seconds[0] * (ratio - 1);
+        TEXT_SET(figure,
+                 "submitting %d × %d blocks of 4, with k = 2, beyond a bare GEMM and scatter",
+                 count, count);
+        bench_row(figure, "under 300 ns", extra < 300, "%.0f ns, beyond %.0f", extra,
+                  1e9 * seconds[0]);
+    }
     return ACCSPLIT_OK;
 }
 
@@ -87,7 +102,8 @@ accsplit_status bench_submit(char **arguments, accsplit_error *error)
     struct tiny_update update = {.ends = {BLOCK, ORDER}};
     (void)arguments;
     TRY(accsplit_open(NULL, &model, error));
-    accsplit_status status = open_executor(&(accsplit_exec_settings){.model = model}, &update.exec, error);
+    accsplit_status status =
+        open_executor(&(accsplit_exec_settings){.model = model}, &update.exec, error);
     if (!status)
         status = time_submitting(&update, error);
     accsplit_exec_close(update.exec);
@@ -126,9 +142,11 @@ static accsplit_status register_supernodes(struct factor *f, accsplit_error *err
         f->rows[i] = (int32_t)nodes->rows[i];
     double *values = f->values;
     for (int64_t s = 0; s < nodes->count; s++) {
-        accsplit_panel panel = {.first = (int)first[s], .width = (int)(first[s + 1] - first[s]),
+        accsplit_panel panel = {.first = (int)first[s],
+                                .width = (int)(first[s + 1] - first[s]),
                                 .count = (int)(nodes->starts[s + 1] - nodes->starts[s]),
-                                .indices = f->rows + nodes->starts[s], .values = values};
+                                .indices = f->rows + nodes->starts[s],
+                                .values = values};
         TRY(accsplit_exec_register(f->exec, &panel, error));
         values += (size_t)panel.width * (size_t)panel.count;
         for (int64_t col = first[s]; col < first[s + 1]; col++)
@@ -166,13 +184,17 @@ static accsplit_status scatter_supernode(struct factor *f, int64_t s, accsplit_e
     for (int i = 1; i <= m; i++)
         if (i == m || f->owners[rows[i]] != f->owners[rows[i - 1]])
             f->ends[blocks.count++] = i;
-    accsplit_task task = {.update = {blocks, blocks, 1}, .rows = rows, .l = f->values, .ldl = max_int(m, 1),
+    accsplit_task task = {.update = {blocks, blocks, 1},
+                          .rows = rows,
+                          .l = f->values,
+                          .ldl = max_int(m, 1),
                           .form = ACCSPLIT_FORM_CHOLESKY};
     struct share whole;
     TRY(task_read(f->exec, &task, &whole, error));
     for (int col = 0; col < m; col += TILE_COLS) {
         for (int row = col; row < m; row += TILE_ROWS) {
-            struct share tile = share_part(&whole, row, min_int(row + TILE_ROWS, m), col, min_int(col + TILE_COLS, m));
+            struct share tile = share_part(&whole, row, min_int(row + TILE_ROWS, m), col,
+                                           min_int(col + TILE_COLS, m));
             scatter_tile(f, &tile, row == col);
         }
     }
@@ -192,7 +214,8 @@ accsplit_status bench_scatter(char **arguments, accsplit_error *error)
     for (int64_t s = 0; !status && s < f.matrix.supernodes.count; s++)
         status = scatter_supernode(&f, s, error);
     if (!status)
-        printf("| host: scatter into the supernodes of %s, against `y -= x` | | %.0f%% (%.1f GB/s) | |\n",
+        printf("| host: scatter into the supernodes of %s, against `y -= x` | | %.0f%% (%.1f GB/s) "
+               "| |\n",
                arguments[0], 100 * f.seconds[1] / f.seconds[0], 24e-9 * f.entries / f.seconds[0]);
     accsplit_exec_close(f.exec);
     analysis_free(&f.matrix);
