@@ -22,21 +22,31 @@ struct warmth {
     bool kept;      /* the one call so far counts as a timing */
 };
 
+/* Runs a batch, and sizes the next by it. What a job reports may be a small part of what it takes,
+ * as when that is the difference of two times, so the caller's clock also limits the batch. */
+static accsplit_status size_batch(const struct timed *timed, const struct timing_limits *limits,
+                                  int *calls, double *each, accsplit_error *error)
+{
+    const double most_overhead = 10;
+    double before = timed->now ? timed->now(timed->context) : 0;
+    TRY(timed->run(timed->context, *calls, each, error));
+    double elapsed = timed->now ? timed->now(timed->context) - before : 0;
+    double pace = larger(larger(*each, elapsed / most_overhead) / *calls, least_seconds);
+    *each /= *calls;
+    *calls = (int)clamp(limits->batch_seconds / pace, 1, MOST_CALLS);
+    return ACCSPLIT_OK;
+}
+
 static accsplit_status warm_up(const struct timed *timed, const struct timing_limits *limits,
                                struct warmth *warmth, accsplit_error *error)
 {
     double each = 0;
     *warmth = (struct warmth){.calls = 1};
-    TRY(timed->run(timed->context, 1, &each, error));
+    TRY(size_batch(timed, limits, &warmth->calls, &each, error));
     warmth->kept = each >= SELF_WARMING_SECONDS && !timed->loads_lazily;
-    if (each < limits->batch_seconds) {
-        /* Once more, because the first call was cold and made the job look longer than it is. */
-        int calls = (int)clamp(limits->batch_seconds / larger(each, least_seconds), 1, MOST_CALLS);
-        TRY(timed->run(timed->context, calls, &each, error));
-        each /= calls;
-        warmth->calls =
-            (int)clamp(limits->batch_seconds / larger(each, least_seconds), 1, MOST_CALLS);
-    }
+    /* Once more, because the first call was cold and made the job look longer than it is. */
+    if (each < limits->batch_seconds)
+        TRY(size_batch(timed, limits, &warmth->calls, &each, error));
     warmth->seconds = each * warmth->calls;
     return ACCSPLIT_OK;
 }
@@ -111,12 +121,19 @@ static void range_on_machine(void *context, const char *name)
     it->machine->ops->range(it->machine, name);
 }
 
+static double now_on_machine(void *context)
+{
+    const struct job_on_machine *it = context;
+    return machine_now(it->machine);
+}
+
 accsplit_status time_job(struct machine *machine, const struct job *job,
                          const struct timing_limits *limits, accsplit_meter *meter,
                          struct sample *sample, accsplit_error *error)
 {
     struct timed timed = {.run = run_job,
                           .range = range_on_machine,
+                          .now = now_on_machine,
                           .context = &(struct job_on_machine){machine, job, meter},
                           .name = kernel_name(job->kernel),
                           .loads_lazily = machine->is_gpu && job_uses_device(job)};

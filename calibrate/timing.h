@@ -17,6 +17,7 @@ struct timing_limits {
 struct timed {
     accsplit_status (*run)(void *context, int calls, double *seconds, accsplit_error *error);
     void (*range)(void *context, const char *name); /* may be NULL */
+    double (*now)(void *context);                   /* the caller's clock; may be NULL */
     void *context;
     const char *name;
     bool loads_lazily; /* so its first call is never kept, however long it takes */

@@ -1,6 +1,4 @@
 /* Reading and writing a profile's samples. */
-#include <math.h>
-
 #include "base/error.h"
 #include "base/util.h"
 #include "db/profile.h"
@@ -12,31 +10,25 @@
 /* A row of `fitted` that no model reads. Profiles without it are taken as they are. */
 #define CHECKSUM_ROW "type = '' AND part = 'samples'"
 
-/* It goes by names and values, so that it holds whatever the layout of a sample. */
-static int64_t samples_checksum(const struct sample *samples, size_t count)
+static sqlite3_stmt *select_samples(struct db *db, int64_t id)
 {
-    uint64_t sum = count;
-    for (const struct sample *s = samples; s < samples + count; s++) {
-        const char *name = kernel_name(s->kernel);
-        const double values[] = {s->type,
-                                 s->threads,
-                                 s->shape.m,
-                                 s->shape.n,
-                                 s->shape.k,
-                                 s->shape.block,
-                                 (double)s->shape.bytes,
-                                 s->l_blocks,
-                                 s->u_blocks,
-                                 s->acc_blocks,
-                                 s->acc_cols,
-                                 s->seconds,
-                                 fabs(s->spread),
-                                 s->repeats};
-        const uint64_t words[] = {sum, checksum(name, strlen(name)),
-                                  checksum(s->variant, strlen(s->variant)),
-                                  checksum(values, sizeof values)};
-        sum = checksum(words, sizeof words);
-    }
+    return db_query(db, "SELECT " COLUMNS " FROM sample WHERE profile_id = ? ORDER BY seq", "l",
+                    id);
+}
+
+/* It goes by the stored cells, so that it holds whatever the layout of a sample in memory. */
+static int64_t samples_checksum(struct db *db, int64_t id)
+{
+    uint64_t sum = 0;
+    for (sqlite3_stmt *row = select_samples(db, id); db_row(db, row);)
+        for (int column = 0; column < sqlite3_column_count(row); column++) {
+            const char *text =
+                sqlite3_column_type(row, column) == SQLITE_TEXT ? db_text(row, column) : "";
+            double number = *text ? 0 : sqlite3_column_double(row, column);
+            const uint64_t words[] = {sum, checksum(text, strlen(text)),
+                                      checksum(&number, sizeof number)};
+            sum = checksum(words, sizeof words);
+        }
     return (int64_t)(sum >> 1);
 }
 
@@ -58,7 +50,7 @@ void profile_insert_samples(struct db *db, int64_t id, const struct samples *sam
     }
     sqlite3_finalize(insert);
     db_run(db, "INSERT INTO fitted VALUES (?, '', 'samples', ?, x'')", "ll", id,
-           samples_checksum(samples->items, samples->count));
+           samples_checksum(db, id));
 }
 
 static accsplit_status read_sample(sqlite3_stmt *row, struct samples *samples,
@@ -85,9 +77,7 @@ static accsplit_status read_sample(sqlite3_stmt *row, struct samples *samples,
 
 void profile_read_samples(struct db *db, int64_t id, struct samples *samples)
 {
-    size_t first = samples->count;
-    sqlite3_stmt *row =
-        db_query(db, "SELECT " COLUMNS " FROM sample WHERE profile_id = ? ORDER BY seq", "l", id);
+    sqlite3_stmt *row = select_samples(db, id);
     while (db_row(db, row)) {
         accsplit_error error;
         accsplit_status status = read_sample(row, samples, &error);
@@ -97,9 +87,6 @@ void profile_read_samples(struct db *db, int64_t id, struct samples *samples)
             db_damaged(db, error.message);
     }
     if (db_run(db, "SELECT checksum != ?2 FROM fitted WHERE profile_id = ?1 AND " CHECKSUM_ROW,
-               "ll", id,
-               samples->count > first
-                   ? samples_checksum(samples->items + first, samples->count - first)
-                   : 0))
+               "ll", id, samples_checksum(db, id)))
         db_damaged(db, "the samples of a profile fail their checksum");
 }

@@ -120,7 +120,8 @@ static void adopt_the_fastest(struct replay *replay, int oracle, struct comparis
 
 void regret_settle(struct replay *replay, struct comparison *comparisons, size_t count)
 {
-    const double standard_errors = 2;
+    /* Student's t at 95% for the few scoring passes, since a few updates hold most of the time. */
+    const double standard_errors = 2.8;
     int oracle = count ? replay_find(replay, POLICY_ORACLE) : -1;
     if (oracle >= 0)
         adopt_the_fastest(replay, oracle, comparisons, count);

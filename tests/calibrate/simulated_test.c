@@ -221,7 +221,8 @@ TEST(a_replay_finds_the_true_totals_from_a_sample_or_from_all)
     assert_between(costs.now - before, 1, 2.5);
     assert_between(slow.updates_run, 8, some.updates_run / 2.0);
     assert_between(slow.results[POLICY_CPU].sampling_error, 0.05, 0.5);
-    assert_near(slow.results[POLICY_CPU].seconds, host.chosen * 1.04, slow.results[POLICY_CPU].sampling_error);
+    assert_near(slow.results[POLICY_CPU].seconds, host.chosen * 1.04,
+                slow.results[POLICY_CPU].sampling_error);
     accsplit_close(model);
 }
 
@@ -261,7 +262,7 @@ TEST(a_planted_loss_is_caught_through_noise_and_none_is_made_up)
             replays++;
             covered += truth >= low - 0.001 && truth <= high + 0.001;
             assert_true(planted ? low > 0.01 : low < 0.01);
-            assert_between(replay.results[POLICY_TUNED].regret, -0.005, 0.04);
+            assert_between(replay.results[POLICY_TUNED].regret, -0.005, truth + 0.02);
         }
     }
     assert_between(covered, 0.85 * replays, replays);

@@ -5,6 +5,7 @@
 struct script {
     const double *times; /* of one call, for each run; the last goes on for ever */
     int count, runs, most_calls;
+    double clock, overhead; /* what each call takes besides its time */
     char ranges[64];
 };
 
@@ -13,6 +14,7 @@ static accsplit_status run(void *context, int calls, double *seconds, accsplit_e
     (void)failure;
     struct script *s = context;
     *seconds = calls * s->times[min_int(s->runs++, s->count - 1)];
+    s->clock += *seconds + calls * s->overhead;
     s->most_calls = max_int(s->most_calls, calls);
     return ACCSPLIT_OK;
 }
@@ -23,10 +25,15 @@ static void range(void *context, const char *name)
     TEXT_ADD(s->ranges, "%s%s", name ? "(" : ")", name ? name : "");
 }
 
+static double now(void *context)
+{
+    return ((struct script *)context)->clock;
+}
+
 static struct timing time_script(struct script *script, double most_seconds, bool loads_lazily)
 {
     struct timing timing;
-    assert_ok(timing_run(&(struct timed){run, range, script, "job", loads_lazily},
+    assert_ok(timing_run(&(struct timed){run, range, now, script, "job", loads_lazily},
                          &(struct timing_limits){1e-4, most_seconds, 5}, &timing, &error));
     return timing;
 }
@@ -56,6 +63,13 @@ TEST(a_short_job_is_timed_in_batches)
     assert_between(script.most_calls, 999, 1000);
 }
 
+TEST(a_job_that_takes_far_longer_than_it_reports_is_not_batched)
+{
+    struct script script = {.times = (double[]){1e-7}, .count = 1, .overhead = 1e-3};
+    assert_near(time_script(&script, 1, false).seconds, 1e-7, 1e-9);
+    assert_int_equal(script.most_calls, 1);
+}
+
 TEST(loading_a_gpu_kernel_is_never_taken_for_its_time)
 {
     struct script script = {.times = (double[]){0.07, 1.9e-4}, .count = 2};
@@ -68,6 +82,7 @@ int main(void)
         cmocka_unit_test(a_steady_job_stops_once_it_settles),
         cmocka_unit_test(a_noisy_job_goes_on_until_its_time_is_up_and_a_burst_does_not_end_it),
         cmocka_unit_test(a_short_job_is_timed_in_batches),
+        cmocka_unit_test(a_job_that_takes_far_longer_than_it_reports_is_not_batched),
         cmocka_unit_test(loading_a_gpu_kernel_is_never_taken_for_its_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

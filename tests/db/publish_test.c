@@ -135,12 +135,13 @@ TEST(foreign_newer_and_damaged_files_are_refused_and_left_alone)
 
 TEST(edited_tables_are_found_out)
 {
-    const char *edits[] = {"UPDATE fitted SET floats = zeroblob(length(floats))",
-                           "DELETE FROM fitted WHERE part = 'resident.pair'",
-                           "UPDATE fitted SET floats = substr(floats, 5)",
-                           "UPDATE fitted_kernel SET kernel = 'x' || kernel",
-                           "UPDATE profile SET threads = 0",
-                           "DROP TABLE fitted"};
+    const char *edits[] = {
+        "UPDATE fitted SET floats = zeroblob(length(floats)) WHERE length(floats)",
+        "DELETE FROM fitted WHERE part = 'resident.pair'",
+        "UPDATE fitted SET floats = substr(floats, 5) WHERE length(floats)",
+        "UPDATE fitted_kernel SET kernel = 'x' || kernel",
+        "UPDATE profile SET threads = 0",
+        "DROP TABLE fitted"};
     for (int i = 0; i < COUNT(edits); i++) {
         accsplit_model *model;
         unlink("a.db");

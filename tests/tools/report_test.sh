@@ -37,7 +37,7 @@ has out '>pool<'
 lacks out GPU
 
 if built MATRICES; then
-    awk -v x=20 -v y=20 -v z=20 -f "$SOURCE/scripts/grid.awk" >'<img src=x>.mtx'
+    awk -v x=32 -v y=32 -v z=32 -f "$SOURCE/scripts/grid.awk" >'<img src=x>.mtx'
     ok accsplit report '<img src=x>.mtx' -o plan.html
     has plan.html 'The plan for &#60;img src=x&#62;.mtx'
     has plan.html '>% of the flops<'
