@@ -30,8 +30,10 @@ double regret_noise(const struct comparison *comparisons, size_t count, double *
 static double loss_of(const struct comparison *c, int candidate)
 {
     const struct candidate *leader = &c->candidates[c->leader];
-    return c->pick->weight * leader->choosing[leader->passes - 1] *
-           expm1(comparison_lag(c, candidate));
+    double fastest = INFINITY;
+    for (int pass = 0; pass < leader->passes; pass++)
+        fastest = smaller(fastest, leader->choosing[pass]);
+    return c->pick->weight * fastest * expm1(comparison_lag(c, candidate));
 }
 
 void regret_choose(const struct replay *replay, struct comparison *comparisons, size_t count,
@@ -123,13 +125,13 @@ void regret_settle(struct replay *replay, struct comparison *comparisons, size_t
     /* Student's t at 95% for the few scoring passes, since a few updates hold most of the time. */
     const double standard_errors = 2.8;
     int oracle = count ? replay_find(replay, POLICY_ORACLE) : -1;
-    if (oracle >= 0)
-        adopt_the_fastest(replay, oracle, comparisons, count);
-    double best = oracle >= 0 ? replay->results[oracle].seconds : NAN;
     /* Leads that were too slight to follow may be real, and would add to every regret. */
     double undecided = 0;
     for (size_t i = 0; oracle >= 0 && i < count; i++)
         undecided += larger(loss_of(&comparisons[i], comparisons[i].of_policy[oracle]), 0);
+    if (oracle >= 0)
+        adopt_the_fastest(replay, oracle, comparisons, count);
+    double best = oracle >= 0 ? replay->results[oracle].seconds : NAN;
     for (int p = 0; p < replay->policy_count; p++) {
         double regret = replay->results[p].regret = replay->results[p].seconds / best - 1;
         double variance = 0;

@@ -133,6 +133,14 @@ struct spans {
     struct span k, m, fineness;
 };
 
+HOT struct spans spans_of(const struct problem *p)
+{
+    float fineness = scatter_fineness(p->model, p->options->mode, p->m, p->n, p->update->l.count,
+                                      p->update->u.count);
+    return (struct spans){span_of((float)p->update->k, TABLE_PLANES - 1),
+                          span_of((float)p->m, LAST_CELL), span_of(fineness, TABLE_PLANES - 1)};
+}
+
 HOT void price_tiles(const struct problem *p, bool team, struct spans at, struct prices *prices)
 {
     for (int crew = ALONE; crew <= (team ? TEAM : ALONE); crew++) {
@@ -150,11 +158,7 @@ HOT bool price_update(const struct problem *p, enum host_form form, bool residen
                       struct prices *prices)
 {
     const accsplit_model *model = p->model;
-    float fineness = scatter_fineness(model, p->options->mode, p->m, p->n, p->update->l.count,
-                                      p->update->u.count);
-    struct spans at = {span_of((float)p->update->k, TABLE_PLANES - 1),
-                       span_of((float)p->m, LAST_CELL), span_of(fineness, TABLE_PLANES - 1)};
-
+    struct spans at = spans_of(p);
     float knots[TABLE_SIZES + 1] = {0};
     knots_add(knots, resident ? model->shadow_scatter : model->host_scatter, at.fineness, at.m);
     if (!resident) {

@@ -1,5 +1,5 @@
 /* Prices the splits of any update by the model's rules, in one pass over its blocks. */
-#include "partition/scan.h"
+#include "partition/prices.h"
 
 /* The host's share so far. */
 struct load {
@@ -76,6 +76,23 @@ static void load_pairs(struct walk *w, int block)
         count_rows(w, block, 1);
 }
 
+/* What unequal blocks add to the scatter of another program's round trip. */
+static double late_scatter_seconds(const struct walk *w, int cols)
+{
+    const struct outline *u = &w->update;
+    if (u->model->is_tiled || u->mode == ACCSPLIT_RESIDENT || u->triangular)
+        return 0;
+    float knots[TABLE_SIZES + 1] = {0};
+    struct spans at = spans_of(w->p);
+    struct curve even;
+    struct curve late;
+    knots_add(knots, u->model->host_scatter, at.fineness, at.m);
+    curve_through(&even, knots, 1);
+    allow_for_unequal_pairs(w->p, knots);
+    curve_through(&late, knots, 1);
+    return curve_at(&late, cols) - curve_at(&even, cols);
+}
+
 static double host_seconds(const struct walk *w, struct portion kept, enum crew *crew)
 {
     const accsplit_model *model = w->update.model;
@@ -93,7 +110,7 @@ static double host_seconds(const struct walk *w, struct portion kept, enum crew 
             model->threads > 1 ? cost_seconds(host_cost(&w->update, kept, TEAM)) : seconds[ALONE];
     }
     *crew = crew_for(&w->update, kept.area, seconds);
-    return seconds[*crew] * size_factor(&w->update);
+    return seconds[*crew] * size_factor(&w->update) + late_scatter_seconds(w, (int)kept.cols);
 }
 
 static accsplit_split price(const struct walk *w, int blocks)
@@ -114,7 +131,7 @@ static accsplit_split price(const struct walk *w, int blocks)
     stages.staging += first_call_seconds(p->model);
     stages.host = host;
     stages.acc *= p->acc_scale;
-    stages.returned *= p->cpu_scale;
+    stages.returned = p->cpu_scale * (stages.returned + (float)late_scatter_seconds(w, cols));
     overlap_apply(&p->model->mode[w->update.mode].overlap, &stages);
     return offloading_split(p, &stages, blocks, crew == TEAM);
 }

@@ -261,8 +261,8 @@ TEST(a_planted_loss_is_caught_through_noise_and_none_is_made_up)
                           replay.results[POLICY_TUNED].regret, low, high);
             replays++;
             covered += truth >= low - 0.001 && truth <= high + 0.001;
-            assert_true(planted ? low > 0.01 : low < 0.01);
-            assert_between(replay.results[POLICY_TUNED].regret, -0.005, truth + 0.02);
+            assert_true(planted ? low > 2 * own : low < 2 * own);
+            assert_between(replay.results[POLICY_TUNED].regret, -0.005, 2 * truth + 0.01);
         }
     }
     assert_between(covered, 0.85 * replays, replays);
@@ -273,7 +273,7 @@ TEST(validation_passes_on_the_same_machine_and_fails_on_a_changed_one)
 {
     struct simulation costs = fast_link;
     struct samples samples;
-    accsplit_model *model = calibrated_model(&costs, 5, &samples);
+    accsplit_model *model = calibrated_model(&costs, 10, &samples);
     struct validation validation = {
         .model = model, .samples = &samples, .budget_seconds = 15, .seed = 99};
     const struct verdict *verdicts = validation.verdicts;

@@ -8,7 +8,7 @@ static accsplit_model *model;
 static int calibrate_once(void **state)
 {
     struct simulation costs = weak_gpu_beside_many_cores;
-    model = calibrated_model(&costs, 8, &calibration);
+    model = calibrated_model(&costs, 30, &calibration);
     return scratch_enter(state);
 }
 

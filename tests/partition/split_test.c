@@ -364,11 +364,11 @@ TEST(the_vector_scan_gives_what_the_rules_give)
         struct random_update drawn;
         accsplit_update *update = &drawn.update;
         random_update(&random, 256, &drawn);
-        if (!model->is_tiled) {
+        accsplit_options options = random_options(&random, update);
+        if (prices_pairs(model, options.mode)) {
             update->l = blocks_even(drawn.ends[0], update->l.count, update->l.count * (1 + i % 97));
             update->u = blocks_even(drawn.ends[1], update->u.count, update->u.count * (1 + i % 97));
         }
-        accsplit_options options = random_options(&random, update);
         struct problem p = {model,
                             update,
                             &options,
@@ -382,10 +382,9 @@ TEST(the_vector_scan_gives_what_the_rules_give)
         accsplit_split plain;
         assert_true(scan_splits(&p, blocks, blocks, &fast) &&
                     walk_splits(&p, blocks, blocks, &plain));
-        double slack = model->is_tiled || options.mode == ACCSPLIT_RESIDENT ? 1e-4 : 0.05;
         assert_near(fast.acc_seconds, plain.acc_seconds, 1e-4);
-        assert_near(fast.cpu_seconds, plain.cpu_seconds, slack);
-        assert_near(fast.seconds, plain.seconds, slack);
+        assert_near(fast.cpu_seconds, plain.cpu_seconds, 1e-4);
+        assert_near(fast.seconds, plain.seconds, 1e-4);
         assert_ok(accsplit_split_at(model, update, &options, 0, &plain));
         assert_ok(split_alone(model, update, &options, &fast));
         assert_near(fast.cpu_seconds, plain.cpu_seconds, 1e-4);
