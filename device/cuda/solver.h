@@ -4,11 +4,12 @@
 
 #include <cusolverDn.h>
 
-#define SOLVER_ROUTINES(X)                                                                         \
-    X(Create)                                                                                      \
-    X(Destroy)                                                                                     \
-    X(SetStream) X(Spotrf_bufferSize) X(Dpotrf_bufferSize) X(Cpotrf_bufferSize)                    \
-        X(Zpotrf_bufferSize) X(Spotrf) X(Dpotrf) X(Cpotrf) X(Zpotrf)
+/* clang-format off */
+#define SOLVER_ROUTINES(X) \
+    X(Create) X(Destroy) X(SetStream) \
+    X(Spotrf_bufferSize) X(Dpotrf_bufferSize) X(Cpotrf_bufferSize) X(Zpotrf_bufferSize) \
+    X(Spotrf) X(Dpotrf) X(Cpotrf) X(Zpotrf)
+/* clang-format on */
 
 struct solver_routines {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member */

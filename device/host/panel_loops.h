@@ -1,9 +1,11 @@
 /* Work on panels too small to repay a call of the BLAS. panel.c includes this once for each type,
  * with REAL, WIDTH (reals in an entry) and NAME defined. */
 
+#define SUBTRACT NAME(subtract)
+
 /* y -= x conj(scalar) */
-static inline void NAME(subtract)(REAL *restrict y, const REAL *restrict x, const REAL *scalar,
-                                  ptrdiff_t count)
+static inline void SUBTRACT(REAL *restrict y, const REAL *restrict x, const REAL *scalar,
+                            ptrdiff_t count)
 {
     const REAL re = scalar[0];
 #if WIDTH == 1
@@ -30,8 +32,7 @@ static void NAME(update)(const struct panel_worker *worker, const struct factor_
         const ptrdiff_t top = j > first ? j : first;
         memset(sum, 0, (size_t)(end - top) * WIDTH * sizeof *sum);
         for (ptrdiff_t p = 0; p < source->k; p++)
-            NAME(subtract)
-            (sum, values + p * ld + top * WIDTH, values + p * ld + j * WIDTH, end - top);
+            SUBTRACT(sum, values + p * ld + top * WIDTH, values + p * ld + j * WIDTH, end - top);
         REAL *column = (REAL *)target->values +
                        (ptrdiff_t)(source->rows[j] - target->rows[0]) * target->ld * WIDTH;
         for (ptrdiff_t i = top; i < end; i++)
@@ -51,9 +52,8 @@ static void NAME(factor)(const struct factor_panel *panel, int first, int end)
         REAL *column = values + j * ld;
         ptrdiff_t top = first ? first : j;
         for (ptrdiff_t p = 0; p < j; p++)
-            NAME(subtract)
-            (column + top * WIDTH, values + p * ld + top * WIDTH, values + p * ld + j * WIDTH,
-             end - top);
+            SUBTRACT(column + top * WIDTH, values + p * ld + top * WIDTH,
+                     values + p * ld + j * WIDTH, end - top);
         if (!first) {
             if (!(column[j * WIDTH] > 0))
                 return;
@@ -72,3 +72,5 @@ static void NAME(factor)(const struct factor_panel *panel, int first, int end)
 #undef REAL
 #undef WIDTH
 #undef NAME
+
+#undef SUBTRACT

@@ -14,8 +14,8 @@ static const struct {
     {"accuracy", "KERNEL TRAIN.csv TEST.csv", 3, bench_accuracy},
     {"recorded-splits", "TRAIN.csv SPLITS.csv TRACE_FOLDER", 3, bench_recorded_splits},
     {"kernels", "DEVICE", 1, bench_kernels},
-{"submit", "", 0, bench_submit},
-{"scatter", "NAME ANALYSIS", 2, bench_scatter}};
+    {"submit", "", 0, bench_submit},
+    {"scatter", "NAME ANALYSIS", 2, bench_scatter}};
 
 void bench_row(const char *figure, const char *target, bool met, const char *measured, ...)
 {
