@@ -12,9 +12,19 @@ struct addition {
     bool is_single;
 };
 
-#define ADD(real, y, x, count)                                                                     \
-    _Pragma("omp simd") for (size_t i = 0; i < (count); i++)((real *)(y))[i] +=                    \
-        ((const real *)(x))[i]
+static void add_floats(float *y, const float *x, size_t count)
+{
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        y[i] += x[i];
+}
+
+static void add_doubles(double *y, const double *x, size_t count)
+{
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        y[i] += x[i];
+}
 
 static void add_values(void *argument, size_t first, size_t end)
 {
@@ -26,11 +36,10 @@ static void add_values(void *argument, size_t first, size_t end)
         count = add->height - row < end - first ? add->height - row : end - first;
         void *y = (char *)add->panel + (column * add->ld + row) * real;
         const void *x = (const char *)add->shadow + first * real;
-        if (add->is_single) {
-            ADD(float, y, x, count);
-        } else {
-            ADD(double, y, x, count);
-        }
+        if (add->is_single)
+            add_floats(y, x, count);
+        else
+            add_doubles(y, x, count);
     }
 }
 

@@ -36,7 +36,7 @@ static inline struct panel_view *panels_owner(const struct panels *panels, accsp
     return (size_t)index < panels->indices ? panels->owner[kind][index] : NULL;
 }
 
-accsplit_status panels_add(struct panels *panels, const accsplit_panel *panel,
+accsplit_status panels_add(struct panels *panels, const accsplit_panel *from,
                            accsplit_error *error);
 
 /* Forgets all panels, and keeps the room for their owners. */

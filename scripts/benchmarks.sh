@@ -284,7 +284,8 @@ matrices() {
 analyse() {
     name=$(basename "${1%.mtx*}")
     analysis=$scratch/$name.analysis
-    [[ -f $analysis ]] || "$build"/lib*/accsplit/accsplit-analyse cholesky "$1" "$name" "$analysis" /dev/null
+    local helper=("$build"/lib*/accsplit/accsplit-analyse)
+    [[ -f $analysis ]] || "${helper[0]}" cholesky "$1" "$name" "$analysis" /dev/null
 }
 
 # The best of several runs that take turns, with one host thread beside a pool.

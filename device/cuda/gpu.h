@@ -49,7 +49,8 @@ struct gpu_scope {
 };
 struct gpu_scope gpu_enter(struct gpu *gpu);
 void gpu_leave(const struct gpu_scope *scope);
-#define ON_GPU(gpu) __attribute__((cleanup(gpu_leave))) struct gpu_scope scope = gpu_enter(gpu)
+#define ON_GPU(gpu)                                                                                \
+    __attribute__((cleanup(gpu_leave), unused)) struct gpu_scope scope = gpu_enter(gpu)
 
 /* The stream, noted as having work. */
 cudaStream_t gpu_stream(struct gpu *gpu, int stream);

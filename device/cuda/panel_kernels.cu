@@ -212,6 +212,7 @@ template <typename T> __global__ void batch_solve(batch_step step)
 
 } // namespace
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a template
 #define ADDRESS(name)                                                                              \
     const void *kernel_##name(char type)                                                           \
     {                                                                                              \
@@ -220,6 +221,7 @@ template <typename T> __global__ void batch_solve(batch_step step)
                                               : type == 'c' ? &name<Complex<float>>                \
                                                             : &name<Complex<double>>);             \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 ADDRESS(subtract_slice)
 ADDRESS(mark_pivot)

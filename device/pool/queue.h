@@ -30,7 +30,7 @@ static inline size_t pool_end(const struct pool_worker *worker, size_t total)
 struct pool_queue;
 
 accsplit_status pool_queue_open(int workers, const int *cpus, const struct blas *blas,
-                                struct pool_queue **queue, accsplit_error *error);
+                                struct pool_queue **opened, accsplit_error *error);
 void pool_queue_close(struct pool_queue *queue);
 struct pool_queue *pool_queue_of(struct device *device);
 

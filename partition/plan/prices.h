@@ -48,14 +48,14 @@ static inline double factor_flops(double height, double width)
 }
 
 /* An m x k source's update through its top n rows, with a scatter unless it is direct. */
-double price_update(const struct plan_prices *prices, enum plan_side side, int m, int n, int k,
+double price_update(const struct plan_prices *prices, enum plan_side on, int m, int n, int k,
                     bool direct);
 /* What a second host thread adds to an update by taking some of its rows. */
 double price_repacking(const struct plan_prices *prices, int n, int k);
 /* The share of one thread's time that a threaded BLAS takes over calls of a supernode's size. */
 double price_team_share(const struct plan_prices *prices, int height, int width);
-double price_potrf(const struct plan_prices *prices, enum plan_side side, int n);
-double price_trsm(const struct plan_prices *prices, enum plan_side side, int m, int n);
+double price_potrf(const struct plan_prices *prices, enum plan_side on, int n);
+double price_trsm(const struct plan_prices *prices, enum plan_side on, int m, int n);
 
 static inline double price_factor(const struct plan_prices *prices, enum plan_side side, int height,
                                   int width)

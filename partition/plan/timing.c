@@ -131,8 +131,8 @@ bool schedule_time(struct schedule *schedule, const struct problem *problem)
                                 .waiting = numbers,
                                 .behind = numbers + count,
                                 .idle = numbers + 2 * count,
-                                .ready = {entries},
-                                .running = {entries + count}};
+                                .ready = {entries, 0},
+                                .running = {entries + count, 0}};
         prepare(&timing);
         play(&timing);
     }

@@ -143,7 +143,8 @@ TEST(whole_updates_match_an_all_host_reference)
                                    triangular});
             for (enum kernel trial = CPU_SCATTER_TRIAL; trial < KERNELS; trial++) {
                 const char *const *names = machine_variants(machine, trial);
-                int place = (kernel_has(trial, HAS_K) ? turn : turn / 2) % variant_count(names);
+                int place =
+                    (kernel_has(trial, HAS_K) ? turn : turn / 2) % max_int(variant_count(names), 1);
                 for (int c = 0; c < SHAPE_CLASSES; c++)
                     TEXT_SET(machine->choices.variant[trial - FIRST_TRIAL][c], "%s", names[place]);
             }

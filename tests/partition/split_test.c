@@ -378,8 +378,8 @@ TEST(the_vector_scan_gives_what_the_rules_give)
                             0.75F,
                             {INFINITY, INFINITY, 0}};
         int blocks = random_below(&random, update->u.count + 1);
-        accsplit_split fast;
-        accsplit_split plain;
+        accsplit_split fast = {0};
+        accsplit_split plain = {0};
         assert_true(scan_splits(&p, blocks, blocks, &fast) &&
                     walk_splits(&p, blocks, blocks, &plain));
         assert_near(fast.acc_seconds, plain.acc_seconds, 1e-4);

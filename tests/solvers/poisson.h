@@ -45,7 +45,7 @@ static inline double poisson_residual(int width, const double *x)
 
 static inline void *must_allocate(size_t count, size_t bytes)
 {
-    void *memory = calloc(count, bytes);
+    void *memory = calloc(count + 1, bytes);
     if (!memory)
         abort();
     return memory;

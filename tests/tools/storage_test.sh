@@ -20,7 +20,7 @@ exec 9>a.db.lock
 flock 9
 : >waiting
 accsplit import two.csv --profile later >/dev/null 2>waiting 9>&- &
-for _ in {1..300}; do grep -q 'waiting for' waiting && break || sleep 0.1; done
+for _ in {1..300}; do grep -q 'waiting for' waiting && break; sleep 0.1; done
 has waiting 'waiting for .*a.db'
 cmp a.db kept.db
 exec 9>&-

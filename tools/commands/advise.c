@@ -104,7 +104,7 @@ static void add_comparison(char *text, size_t size, const struct advice *advice,
     else if (advice->factor_bytes > capacity)
         text_append(text, size, ", and no faster way fits in %.3g GB", 1e-9 * capacity);
     else
-        text_append(text, size, ", and no part of it is faster on the %s", noun);
+        text_append(text, size, ", and no part of it is predicted to be faster on the %s", noun);
 }
 
 static void describe_verdict(const struct task *t, const struct advice *advice, const char *label)

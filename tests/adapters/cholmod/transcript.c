@@ -11,6 +11,7 @@ static FILE *file;
 static bool writing;
 static _Thread_local char current[200];
 
+/* NOLINTBEGIN(clang-analyzer-valist.Uninitialized): it misses va_start in a file built twice */
 void transcript_case(const char *format, ...)
 {
     va_list arguments;
@@ -29,6 +30,7 @@ void transcript_fail(const char *format, ...)
     va_end(arguments);
     _Exit(1);
 }
+/* NOLINTEND(clang-analyzer-valist.Uninitialized) */
 
 void transcript_open(const char *path, bool recording)
 {

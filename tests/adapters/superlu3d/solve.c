@@ -116,6 +116,8 @@ static superlu_dist_options_t options_for(int round)
     return options;
 }
 
+/* The solver keeps pointers to a round's arrays, so they stay until the program ends. */
+/* NOLINTBEGIN(bugprone-macro-parentheses,clang-analyzer-unix.Malloc) */
 #define DEFINE_SOLVE(t, number, real, kind)                                                        \
     static int t##solve(struct problem *p)                                                         \
     {                                                                                              \
@@ -152,11 +154,10 @@ static superlu_dist_options_t options_for(int round)
         return info;                                                                               \
     }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 DEFINE_SOLVE(s, float, float, SLU_S)
 DEFINE_SOLVE(d, double, double, SLU_D)
 DEFINE_SOLVE(z, double complex, double, SLU_Z)
-/* NOLINTEND(bugprone-macro-parentheses) */
+/* NOLINTEND(bugprone-macro-parentheses,clang-analyzer-unix.Malloc) */
 
 static void choose_matrix(struct problem *p, const char *name)
 {
