@@ -14,8 +14,8 @@ static char *printed(enum format format, const char *columns, const char *text,
     table_begin(&table, stream, format, columns);
     write_text(&table, text);
     for (const char *comma = columns; (comma = strchr(comma + 1, ','));)
-        write_real(&table,
-                   *numbers++); /* NOLINT(clang-analyzer-core.CallAndMessage): one a comma */
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): there is a number for each comma */
+        write_real(&table, *numbers++);
     assert_ok(table_end(&table, &error));
     fclose(stream);
     return output;
