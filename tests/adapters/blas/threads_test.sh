@@ -5,7 +5,7 @@ source "$SOURCE/tests/support/script.sh"
 needs_device pool:1
 
 # The program's child starts a pool of its own.
-TSAN_OPTIONS=die_after_fork=0 exits 42 accsplit run --only gemm --device pool:1 --force 0.4 -- test.gemm_caller
+exits 42 accsplit run --only gemm --device pool:1 --force 0.4 -- test.gemm_caller
 has out '^0 wrong'
 has err 'and 405 shared'
 lacks err Sanitizer
