@@ -39,7 +39,7 @@ add_custom_target(threads_tests)
 function(accsplit_threads_test name)
   set_tests_properties(${name} PROPERTIES LABELS threads)
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
-    "TSAN_OPTIONS=die_after_fork=0:suppressions='${PROJECT_SOURCE_DIR}/tests/tsan.supp'")
+    "TSAN_OPTIONS=allocator_may_return_null=1:die_after_fork=0:suppressions='${PROJECT_SOURCE_DIR}/tests/tsan.supp'")
   add_dependencies(threads_tests accsplit_runtime ${ARGN})
 endfunction()
 
