@@ -40,8 +40,10 @@ if grep -q '^Accelerator *none' build/first-run.txt; then
 fi
 
 cc -O2 examples/cholmod_poisson.c -I/usr/include/suitesparse -lcholmod -o build/cholmod_poisson
-step "An unmodified CHOLMOD program on this node, by itself"
-# Without the limit, CHOLMOD starts four threads of its own, which slow it on fewer cores.
+# Either way can be CHOLMOD's best. Without the limit, it starts four threads whatever the cores.
+step "An unmodified CHOLMOD program on this node, by itself, on one thread"
+OMP_THREAD_LIMIT=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 build/cholmod_poisson 48
+step "The same program by itself, on $(nproc) threads"
 OMP_THREAD_LIMIT=$(nproc) build/cholmod_poisson 48
 step "The same program under accsplit run"
 build/bin/accsplit run -- build/cholmod_poisson 48
