@@ -117,7 +117,7 @@ struct factor {
     accsplit_exec *exec;
     struct analysis matrix;
     int32_t *rows, *owners, *ends;
-    double *values;
+    double *values, *product; /* the factor's, and one tile's */
     size_t count, swept; /* of the values, and where the bare loop has come to */
     double entries, seconds[2];
 };
@@ -132,12 +132,15 @@ static accsplit_status register_supernodes(struct factor *f, accsplit_error *err
     size_t rows = (size_t)nodes->starts[nodes->count];
     f->values = calloc(f->count + TILE_ROWS * TILE_COLS, sizeof *f->values);
     f->rows = calloc(rows + 2 * order, sizeof *f->rows);
-    if (!f->values || !f->rows)
+    f->product = pages_allocate(TILE_BYTES);
+    if (!f->values || !f->rows || !f->product)
         return FAIL(error, ACCSPLIT_NO_MEMORY, "the factor does not fit in memory");
     f->owners = f->rows + rows;
     f->ends = f->owners + order;
     for (size_t i = 0; i < f->count; i++)
         f->values[i] = 1;
+    for (size_t i = 0; i < TILE_BYTES / sizeof *f->product; i++)
+        f->product[i] = 1;
     for (size_t i = 0; i < rows; i++)
         f->rows[i] = (int32_t)nodes->rows[i];
     double *values = f->values;
@@ -158,7 +161,7 @@ static accsplit_status register_supernodes(struct factor *f, accsplit_error *err
 /* Each tile comes from the cache, and the bare loop sweeps as many of the factor's values. */
 static void scatter_tile(struct factor *f, const struct share *tile, bool on_diagonal)
 {
-    const double *product = (const double *)f->exec->scratch;
+    const double *product = f->product;
     size_t n = (size_t)tile->to.n;
     size_t count = (size_t)tile->to.m * n - (on_diagonal ? n * (n - 1) / 2 : 0);
     double start = clock_seconds();
@@ -207,10 +210,8 @@ accsplit_status bench_scatter(char **arguments, accsplit_error *error)
     accsplit_status status = analysis_read(arguments[1], &f.matrix, error);
     if (!status)
         status = open_executor(&(accsplit_exec_settings){.threads = 1}, &f.exec, error);
-    if (!status) {
-        memset(f.exec->scratch, 0, TILE_BYTES);
+    if (!status)
         status = register_supernodes(&f, error);
-    }
     for (int64_t s = 0; !status && s < f.matrix.supernodes.count; s++)
         status = scatter_supernode(&f, s, error);
     if (!status)
@@ -220,6 +221,7 @@ accsplit_status bench_scatter(char **arguments, accsplit_error *error)
     accsplit_exec_close(f.exec);
     analysis_free(&f.matrix);
     free(f.values);
+    free(f.product);
     free(f.rows);
     return status;
 }
