@@ -39,22 +39,15 @@ void *array_reserve(void *items, size_t *capacity, size_t needed, size_t item_by
     return grown;
 }
 
-enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
-
 void *pages_allocate(size_t bytes)
 {
+    enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
     void *memory = NULL;
     if (posix_memalign(&memory, bytes < HUGE_PAGE ? PAGE : HUGE_PAGE, bytes ? bytes : 1) != 0)
         return NULL;
-    pages_prefer_huge(memory, bytes);
+    if (bytes >= HUGE_PAGE)
+        madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
-}
-
-void pages_prefer_huge(void *memory, size_t bytes)
-{
-    size_t before = -(uintptr_t)memory % HUGE_PAGE;
-    if (bytes >= before + HUGE_PAGE)
-        madvise((char *)memory + before, (bytes - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }
 
 static int ascending(const void *left, const void *right)

@@ -66,9 +66,6 @@ void *array_reserve(void *items, size_t *capacity, size_t needed, size_t item_by
  * freed with free. */
 void *pages_allocate(size_t bytes);
 
-/* Asks for huge pages, which take fewer faults to fill, for those that lie whole in the range. */
-void pages_prefer_huge(void *memory, size_t bytes);
-
 /* The value below which `share` of `values` lie. Sorts them; 0 if there are none. */
 double quantile(double *values, size_t count, double share);
 

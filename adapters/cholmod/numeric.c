@@ -21,12 +21,6 @@ static char type_of(const struct sparse *a)
     return "dszc"[2 * (a->xtype != XTYPE_REAL) + (a->dtype != DTYPE_DOUBLE)];
 }
 
-static size_t entry_bytes(const struct factor *l)
-{
-    return (l->dtype == DTYPE_SINGLE ? sizeof(float) : sizeof(double)) *
-           (l->xtype == XTYPE_COMPLEX ? 2 : 1);
-}
-
 static bool has_values(const struct sparse *a, const struct library *library)
 {
     return a->itype == (library->wide ? ITYPE_LONG : ITYPE_INT) && a->xtype >= XTYPE_REAL &&
@@ -103,7 +97,8 @@ static void report_bad_pivot(const struct library *library, int64_t column, stru
     int64_t height = index_at(l->pi, s + 1, wide) - index_at(l->pi, s, wide);
     int64_t kept = common->quick_return_if_not_posdef ? 0 : column - index_at(l->super, s, wide);
     size_t first = index_at(l->px, s, wide) + kept * height;
-    size_t bytes = entry_bytes(l);
+    size_t bytes = (l->dtype == DTYPE_SINGLE ? sizeof(float) : sizeof(double)) *
+                   (l->xtype == XTYPE_COMPLEX ? 2 : 1);
     memset((char *)l->x + first * bytes, 0, (l->xsize - first) * bytes);
     l->minor = column;
     library->error(STATUS_NOT_POSDEF, "accsplit", __LINE__, "matrix not positive definite", common);
@@ -167,11 +162,7 @@ static bool give_values(const struct library *library, const struct sparse *a, s
                         struct common *common)
 {
     l->dtype = a->dtype;
-    if (!library->change_factor(factor_xtype(a), true, true, true, true, l, common))
-        return false;
-    /* All of L is about to be written, so this takes no more memory. */
-    pages_prefer_huge(l->x, l->xsize * entry_bytes(l));
-    return true;
+    return library->change_factor(factor_xtype(a), true, true, true, true, l, common);
 }
 
 int numeric_factor(const struct library *library, struct sparse *a, struct sparse *f, double *beta,
