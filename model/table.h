@@ -105,6 +105,15 @@ static inline struct spot table_spot(floats4 sizes)
     };
 }
 
+/* The same m and n, elsewhere on the plane axis. */
+static inline struct spot table_spot_in_plane(struct spot spot, float axis)
+{
+    struct spot moved = table_spot((floats4){axis, axis, axis, axis});
+    spot.plane = moved.plane;
+    spot.weight[0] = moved.weight[0];
+    return spot;
+}
+
 /* The four knots of one cell of a plane. */
 static inline floats4 table_cell(const float *first)
 {

@@ -21,9 +21,8 @@ HOT float gemm_and_scatter(const float *gemm, const float *scatter, struct spot 
 HOT struct tiny tiny_roundtrip(const accsplit_model *model, floats4 sizes, float l_blocks)
 {
     struct spot spot = table_spot(sizes);
-    sizes[0] = row_fineness(sizes[1], l_blocks);
-    float seconds =
-        gemm_and_scatter(model->team_gemm, model->host_scatter, spot, table_spot(sizes));
+    struct spot fine = table_spot_in_plane(spot, row_fineness(sizes[1], l_blocks));
+    float seconds = gemm_and_scatter(model->team_gemm, model->host_scatter, spot, fine);
     return (struct tiny){seconds, seconds, model->threads};
 }
 
@@ -31,8 +30,7 @@ HOT struct tiny tiny_roundtrip(const accsplit_model *model, floats4 sizes, float
 HOT struct tiny tiny_tiles(const accsplit_model *model, floats4 sizes, float pairs)
 {
     struct spot spot = table_spot(sizes);
-    sizes[0] = pair_fineness(sizes[1], sizes[2], pairs);
-    struct spot fine = table_spot(sizes);
+    struct spot fine = table_spot_in_plane(spot, pair_fineness(sizes[1], sizes[2], pairs));
     const struct tile_tables *tiles = model->tiles;
     float alone =
         model->start[ALONE] + gemm_and_scatter(tiles[ALONE].gemm, tiles[ALONE].scatter, spot, fine);

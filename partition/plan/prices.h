@@ -44,7 +44,7 @@ static inline double update_flops(double m, double n, double k)
 
 static inline double factor_flops(double height, double width)
 {
-    return (height - width + width / 3) * width * width;
+    return (height - width) * width * width + width * (width + 1) * (2 * width + 1) / 6;
 }
 
 /* An m x k source's update through its top n rows, with a scatter unless it is direct. */
