@@ -47,7 +47,7 @@ under() {
 
 # An OpenMP BLAS obeys the limit too, so it cannot have threads while CHOLMOD has none.
 peers=(one blas)
-ldd "$timer" | awk '/blas/ { print $3 }' | xargs ldd | grep -q omp || peers=(one blas-only)
+ldd "$timer" | awk '/blas|lapack/ { print $3 }' | xargs ldd | grep -q omp || peers=(one blas-only)
 [[ $device == pool* ]] || peers+=(default)
 
 # measure ROUNDS 'SETTING...' COMMAND...: one line a run, of its setting and its output.

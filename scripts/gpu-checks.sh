@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Everything that needs a GPU, in under ten minutes: the gpu tests, compute-sanitizer, a calibration,
-# replays, plans, CHOLMOD and the benchmarks. It goes on after a failure, and exits with 1 if there was one.
+# replays, plans, both solvers and the benchmarks. It goes on after a failure, and exits with 1 if there was one.
 #
 #   scripts/gpu-checks.sh               uses build-release, which `scripts/test.sh release` makes
 #   scripts/gpu-checks.sh bundle DIR    copies that build, the libraries that a node may lack, and
@@ -17,15 +17,18 @@ if [[ ${1:-} == bundle ]]; then
     set -e
     mkdir -p "${2:?a folder}"/{bin,lib,system,traces}
     cp -a "$BUILD"/bin/{accsplit,accsplit-bench,accsplit-ktimer-bench} "$2/bin"
-    cp -a "$BUILD"/bin/test.{conformance,panel_ops,exec.property,exec.cholesky,block_lu,gemm_caller,instruments.memory} "$2/bin"
+    cp -a "$BUILD"/bin/test.{plan_benchmark,conformance,panel_ops,exec.property,exec.cholesky,block_lu,gemm_caller,instruments.memory} "$2/bin"
     cp -a "$BUILD"/bin/test.cholmod_{cases,cases_wide,timer} "$2/bin"
     cp -a "$BUILD"/lib/{accsplit,libaccsplit*.so*,libtest.{cholmod_spy,failing_malloc,analysis_clock}.so} "$2/lib"
     rm -f "$2/lib/accsplit/accsplit-analyse-lu"
-    [[ ! -x $BUILD/bin/test.mumps_poisson ]] || cp "$BUILD/bin/test.mumps_poisson" "$2/bin"
+    cp -a "$BUILD"/bin/test.{superlu3d,superlu_poisson} "$2/bin"
+    cp -a "$BUILD"/lib/libtest.superlu3d_skip.so "$2/lib"
     cp "$(command -v sqlite3)" "$2/bin"
-    # Everything but the C and C++ run times, and CUDA's own. One OpenBLAS serves under all its names.
-    ldd "$2"/bin/* "$2"/lib/accsplit/* | awk '$3 ~ /^\// && !seen[$1]++ { print $1, $3 }' |
-        grep -Ev '^lib(accsplit|test\.|c\.|m\.|stdc|gcc_s|cu[bds]|nv|icu|blas|lapack)' |
+    # The node must have the compilers' run times, CUDA, Open MPI, hwloc and libxml2. The OpenBLAS that CHOLMOD
+    # gets here comes first, and serves under all its names.
+    ldd "$2"/bin/test.cholmod_timer "$2"/bin/* "$2"/lib/accsplit/* | awk '$3 ~ /^\// && !seen[$1]++ { print $1, $3 }' |
+        grep -Ev '^lib(accsplit|test\.|(c|m|dl|rt|util|pthread)\.|stdc|gcc_s|gfortran|quadmath|cu[bds]|nv)' |
+        grep -Ev '^lib(mpi|open-|event|hwloc|udev|xml2|icu|blas|lapack)' |
         while read -r name path; do cp -L "$path" "$2/system/$name"; done
     ln -sf libopenblas.so.0 "$2/system/libblas.so.3"
     ln -sf libopenblas.so.0 "$2/system/liblapack.so.3"
@@ -80,6 +83,8 @@ check calibrate 60 "$BUILD/bin/accsplit" calibrate --device "$DEVICE" --budget 4
 check calibrate-host 20 "$BUILD/bin/accsplit" calibrate --device none --budget 10 --profile host
 check cholmod 90 env DB="$ACCSPLIT_DB" "$root/scripts/benchmark-cholmod.sh" "cube:${GRIDS%%x*}"
 cat "$KEEP/cholmod.txt"
+check superlu 110 env DB="$ACCSPLIT_DB" SHARES=0.2 "$root/scripts/benchmark-superlu.sh" "${GRIDS%%x*}"
+cat "$KEEP/superlu.txt"
 for section in plans executor kernels accuracy regret instruments solvers; do
     check "$section" 120 "$root/scripts/benchmarks.sh" "$section"
     cat "$KEEP/$section.txt"
