@@ -45,7 +45,7 @@ static bool open_executor(struct forest *forest)
 static bool prepare(struct forest *forest, const void *lu)
 {
     bool is_first = !forest->started && forest->grid->iam == 0;
-    forest->started = clock_seconds();
+    forest->started = forest->resumed = clock_seconds();
     forest->settings = superlu_settings_read(forest->type, is_first);
     forest->model = run_model(ADAPTER_SUPERLU, forest->type);
     forest->fetches = false;
@@ -81,12 +81,14 @@ struct forest *forest_begin(char type, const void *function, void *lu, void *pac
 void forest_fetch(struct forest *forest, word k)
 {
     accsplit_error error;
+    double began = clock_seconds();
     forest->fetches = true;
     for (accsplit_panel_kind kind = ACCSPLIT_PANEL_L; kind <= ACCSPLIT_PANEL_U; kind++)
         if (forest->exec && panels_have(&forest->panels, kind, (int_t)k) &&
             accsplit_exec_fetch(forest->exec, kind, (int)forest->panels.factors.starts[(int_t)k],
                                 &error))
             solver_stop(forest->function, forest->grid, error.message);
+    forest->resumed += clock_seconds() - began;
 }
 
 void forest_note_packed(struct forest *forest, word k, void *indices)

@@ -28,6 +28,11 @@ struct forest {
     const packLUInfo_t *indices;
     int_t k;
 
+    /* The solver's own time between the last two updates, and the clock when it last went on.
+     * Fetching moves that forward, since waiting for the accelerator is no reason to give it more.
+     */
+    double between_seconds, resumed;
+
     double started;
     accsplit_exec_totals before;
     struct run_work work; /* what the executor's totals leave out */

@@ -3,6 +3,7 @@
  * The solver packs L and U in two parts each: the look-ahead blocks, whose panels it factors next,
  * and the remaining ones. Only the product of the two remaining parts may leave the host. */
 #include "adapters/superlu3d/forest.h"
+#include "base/clock.h"
 #include "base/util.h"
 #include "model/sample.h"
 #include "partition/blocks.h"
@@ -141,6 +142,15 @@ static double look_ahead_seconds(const accsplit_model *model, const struct packe
     return seconds < ACCSPLIT_NEVER ? seconds : 0;
 }
 
+/* The solver's own work after this update is taken to last as long as that before it. */
+static double busy_seconds(const struct forest *forest, const struct packed *p)
+{
+    accsplit_options tracked = {0};
+    accsplit_exec_options(forest->exec, &tracked);
+    double scale = tracked.cpu_scale > 0 ? tracked.cpu_scale : 1;
+    return scale * look_ahead_seconds(forest->model, p) + forest->between_seconds;
+}
+
 /* The most trailing blocks whose product fits the buffer, up to the fewest with `share` of U. */
 static int forced_blocks(const struct forest *forest, const accsplit_update *update, double share)
 {
@@ -195,7 +205,7 @@ static void submit(struct forest *forest, const struct packed *p, int l_part, in
     else if (split_as_asked(forest, &task.update, &split))
         task.split = &split;
     else
-        task.host_busy_seconds = look_ahead_seconds(forest->model, p);
+        task.host_busy_seconds = busy_seconds(forest, p);
     accsplit_error error;
     if (accsplit_exec_submit(forest->exec, &task, NULL, &error))
         solver_stop(forest->function, forest->grid, error.message);
@@ -225,12 +235,14 @@ void forest_update(struct forest *forest)
     if (!forest->exec) {
         observe(forest, &p);
     } else if (forest->fetches && number_all(forest, &p)) {
+        forest->between_seconds = clock_seconds() - forest->resumed;
         /* The remaining part comes first, so that the accelerator works during the others. */
         for (int l_part = 0; l_part < PARTS; l_part++)
             for (int u_part = 0; u_part < PARTS; u_part++)
                 submit(forest, &p, l_part, u_part);
         /* The solver's loops over pairs of blocks now find none. */
         forest->packed->RemainBlk = forest->packed->lookAheadBlk = 0;
+        forest->resumed = clock_seconds();
     }
     forest->indices = NULL;
 }
