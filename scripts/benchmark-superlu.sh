@@ -99,7 +99,8 @@ print_rows() {
 
 for matrix; do
     for ((round = 0; round < ${ROUNDS:-3}; round++)); do
-        for way in "${ways[@]}"; do
+        # A run is faster after one that freed as much memory as it needs, so the order varies.
+        for way in $(shuf -e "${ways[@]}"); do
             solve "$way" "$matrix" >"$scratch/out" 2>"$scratch/err" || { cat "$scratch/err" >&2 && exit 1; }
             awk -v way="$way" '$1 == "error" { print way, $2, $4 }' "$scratch/out"
         done
