@@ -7,7 +7,7 @@ here=$SOURCE/tests/adapters/cholmod
 # CHOLMOD's own OpenMP team only slows the reference runs, and hangs in a child after fork.
 export OMP_THREAD_LIMIT=1 OPENBLAS_NUM_THREADS=1 ACCSPLIT_PROFILE=recorded
 # An OpenMP BLAS would wait for ever for the threads that the limit denies it.
-blas_needs=$(ldd "$BUILD/bin/test.cholmod_cases" | awk '/blas|lapack/ { print $3 }' | xargs ldd)
+blas_needs=$(ldd "$BUILD"/bin/test.cholmod_cases* | awk '/blas|lapack/ { print $3 }' | xargs ldd)
 [[ $blas_needs != *omp.so* ]] || export OMP_NUM_THREADS=1
 
 # The recorded GPU's prices, for all four types.
