@@ -39,5 +39,5 @@ if [[ $device == pool* ]]; then
     ok accsplit replay long.trace --device "$device" --budget 0.1
     has err 'in updates too long for this budget.*--budget [0-9]+ reaches them all'
 fi
-ok accsplit replay "$data/bcsstk33.trace" --device "$device" --grid 1x4 --budget 0.5 --policy cpu,fixed:0.5 --format csv
-holds "group_concat(policy || (regret = '') || (0.0 + panel_return_seconds > 0)) = 'cpu10,fixed:0.511' FROM out"
+ok accsplit replay "$data/bcsstk33.trace" --device "$device" --grid 1x4 --budget 0.5 --policy cpu,acc --format csv
+holds "group_concat(policy || (regret = '') || (0.0 + panel_return_seconds > 0)) = 'cpu10,acc11' FROM out"
