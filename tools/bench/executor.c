@@ -118,7 +118,7 @@ struct factor {
     struct analysis matrix;
     int32_t *rows, *owners, *ends;
     double *values, *product; /* the factor's, and one tile's */
-    size_t count, swept; /* of the values, and where the bare loop has come to */
+    size_t count, swept;      /* of the values, and where the bare loop has come to */
     double entries, seconds[2];
 };
 
