@@ -43,3 +43,8 @@ accsplit export --profile host | awk -F, -v OFS=, 'NR > 1 { $9 /= 50 } 1' | ok a
 exits 1 accsplit validate --profile fast --budget 0.5 --format csv
 has err 'no longer describes this node'
 holds "count(*) >= 3 AND avg(holds = 'no') > 0.5 AND min(0.0 + pastix_median) > 0 FROM out"
+
+# No interval is wide enough for a machine that is 10,000 times slower.
+accsplit export --profile host | awk -F, -v OFS=, 'NR > 1 { $9 *= 1e4 } 1' | ok accsplit import - --profile slow
+exits 1 accsplit validate --profile slow --budget 0.5 --format csv
+holds "count(*) >= 3 AND min(holds = 'no') FROM out"
