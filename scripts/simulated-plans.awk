@@ -31,4 +31,7 @@ END {
     small = seconds["planning 300", "like_h200", "planned"]
     printf "Planning takes %.3g s for 300,000 columns, and %.1f times that for ten times as many.\n",
         small, seconds["planning 3000", "like_h200", "planned"] / small
+    small = seconds["memory 300", "like_h200", "planned"]
+    printf "At its peak it takes %.3g MB, and %.1f times that for ten times as many.\n",
+        small * 1024 / 1e6, seconds["memory 3000", "like_h200", "planned"] / small
 }

@@ -1,5 +1,10 @@
 /* Prints the planner's figures on simulated nodes, as CSV. The arguments are names and the files
  * that accsplit-analyse made of those matrices. No time here is a measurement, but planning's. */
+#include <malloc.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "evaluate/plan_set.h"
 #include "tests/support/plan_simulator.h"
@@ -38,6 +43,27 @@ static void print_small_trees(void)
     }
 }
 
+/* In a child, whose peak starts afresh. The kilobytes go in the column of seconds. */
+static void print_memory(int rows, const accsplit_structure *structure)
+{
+    fflush(stdout);
+    malloc_trim(0);
+    if (!fork()) {
+        struct rusage before;
+        struct rusage after;
+        accsplit_plan *plan;
+        getrusage(RUSAGE_SELF, &before);
+        assert_ok(accsplit_plan_make(models[LIKE_H200], structure, NULL, &plan, &error));
+        getrusage(RUSAGE_SELF, &after);
+        printf("memory %d,%s,planned,%ld,,,\n", rows, plan_machines[LIKE_H200].name,
+               after.ru_maxrss - before.ru_maxrss);
+        exit(0);
+    }
+    int status = -1;
+    wait(&status);
+    assert_int_equal(status, 0);
+}
+
 static void print_scaling(void)
 {
     for (int rows = 300; rows <= 3000; rows *= 10) {
@@ -51,6 +77,7 @@ static void print_scaling(void)
             accsplit_plan_free(plan);
         }
         printf("planning %d,%s,planned,%.6g,,,\n", rows, plan_machines[LIKE_H200].name, least);
+        print_memory(rows, &grid.arrays);
         structure_free(&grid);
     }
 }
