@@ -1,7 +1,7 @@
 /* Making jobs, and the samples that they are stored as. */
 #include "calibrate/job.h"
 
-#include "partition/blocks.h"
+#include "partition/update/blocks.h"
 
 struct job job_of_kernel(enum kernel kernel, char type, accsplit_shape shape)
 {

@@ -2,7 +2,7 @@
 #ifndef CALIBRATE_JOB_H
 #define CALIBRATE_JOB_H
 
-#include "partition/policy.h"
+#include "partition/update/policy.h"
 
 enum job_kind {
     JOB_PRODUCT, /* a GEMM or SYRK */

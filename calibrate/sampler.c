@@ -3,7 +3,7 @@
 #include "calibrate/sampler.h"
 
 #include "base/random.h"
-#include "partition/blocks.h"
+#include "partition/update/blocks.h"
 
 enum { MOST_TRIES = 400, MOST_BLOCK_WIDTH = 512 };
 
@@ -230,7 +230,7 @@ static bool offer_update(struct sampler *sampler, accsplit_mode mode, struct job
         accsplit_split_at(sampler->model, &update, &options, any_share(sampler, &update, &options),
                           &decision.split))
         return false;
-    /* Where waking the team is a close call, the other crew is timed too. */
+    /* Where waking the team is a close call, both ways are timed. */
     int threads = sampler->machine->threads;
     if (!decision.split.acc_blocks && host.seconds < 8 * sampler->model->start[TEAM] &&
         chance(sampler, 0.4))

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "partition/blocks.h"
+#include "partition/update/blocks.h"
 
 enum { MOST_PASSES = 9 };
 

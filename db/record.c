@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "partition/blocks.h"
-#include "partition/policy.h"
+#include "partition/update/blocks.h"
+#include "partition/update/policy.h"
 
 /* One call, so that lines from several threads do not mix. */
 static accsplit_status put_line(FILE *stream, const char *line, accsplit_error *error)

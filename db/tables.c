@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "db/profile.h"
-#include "partition/crossover.h"
+#include "partition/update/crossover.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tables are stored little-endian");
 

@@ -1,5 +1,5 @@
 # libaccsplit_exec. Its objects are also a private archive, for calibration and the command.
-file(GLOB sources CONFIGURE_DEPENDS *.c cholesky/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c plan/*.c update/*.c)
 add_library(accsplit_exec_objects OBJECT ${sources})
 target_link_libraries(accsplit_exec_objects PUBLIC accsplit_device)
 

@@ -107,7 +107,7 @@ static void drop_device(accsplit_exec *exec, struct device *device)
     exec->device = exec->device_heap.device = exec->pinned_heap.device = device;
     if (device)
         (void)device->ops->wait(device, NULL);
-    flights_free(exec);
+    queue_free(exec);
     for (struct panel *panel = exec->panels.list; panel; panel = panel->next)
         panel->shadow = NULL;
     exec->panels.shadows = 0;

@@ -7,7 +7,7 @@
 #include "base/local_device.h"
 #include "device/host/threads.h"
 #include "exec/heap.h"
-#include "exec/panels.h"
+#include "exec/update/panels.h"
 
 /* The ways to cut a round trip into pieces, so that the link and both sides overlap. */
 #define PIECES_VARIANT_NAMES "streams1", "streams2", "streams4"
@@ -22,8 +22,8 @@ struct exec_variants {
 };
 
 /* The accelerator's share of one update, from its submission until the host has seen it done. */
-struct flight {
-    struct flight *next;
+struct offload {
+    struct offload *next;
     uint64_t number; /* from 1 */
     struct event *began, *done[MOST_PIECES];
     int pieces;
@@ -39,7 +39,7 @@ struct flight {
 };
 
 /* The caller's and the accelerator's time as the profile predicts them. */
-struct forecast {
+struct timeline {
     double host, acc; /* when each is next free */
     double left_at;   /* the real time of the last return with work in flight; else 0 */
 };
@@ -82,10 +82,10 @@ struct accsplit_exec {
     /* Predicted savings that have not yet been spent on starting the device or on shadows. */
     double credit_seconds;
 
-    struct flight *oldest, *newest, *retired, *spare; /* `retired` is the latest to be */
-    uint64_t flights;
+    struct offload *oldest, *newest, *retired, *spare; /* `retired` is the latest to be */
+    uint64_t offloads;
     double busy_until; /* when the device should be done, by the real clock */
-    struct forecast forecast;
+    struct timeline timeline;
 
     accsplit_tracker tracker;
     accsplit_options scales; /* the tracker's, and nothing else */
@@ -176,31 +176,32 @@ void share_run(accsplit_exec *exec, const struct share *share, int threads);
 /* The predicted time to fetch the shadows that a resident share would add. */
 double offload_fetch_seconds(accsplit_exec *exec, const struct share *share);
 
-/* Queues a share on the accelerator, as the newest flight. False, with nothing queued, if there is
+/* Queues a share on the accelerator, as the newest offload. False, with nothing queued, if there is
  * no room. */
-bool offload(accsplit_exec *exec, const struct share *share, accsplit_mode mode, int acc_variant);
+bool offload_share(accsplit_exec *exec, const struct share *share, accsplit_mode mode,
+                   int acc_variant);
 
-/* Notes in the panels that a share touches when it is forecast to be done. */
+/* Notes in the panels that a share touches when it is predicted to be done. */
 void offload_note_ready(const struct share *share, double seconds);
 
-/* A flight with its events, which is not yet in the queue; NULL if none can be had. */
-struct flight *flight_new(accsplit_exec *exec, int pieces);
-void flight_recycle(accsplit_exec *exec, struct flight *flight);
-void flight_append(accsplit_exec *exec, struct flight *flight);
+/* An offload with its events, which is not yet in the queue; NULL if none can be had. */
+struct offload *offload_new(accsplit_exec *exec, int pieces);
+void offload_recycle(accsplit_exec *exec, struct offload *offload);
+void queue_append(accsplit_exec *exec, struct offload *offload);
 
-/* Completes the flights up to number `last`, and those after it that are done anyway. */
-accsplit_status flights_retire(accsplit_exec *exec, uint64_t last, accsplit_error *error);
+/* Completes the offloads up to number `last`, and those after it that are done anyway. */
+accsplit_status queue_retire(accsplit_exec *exec, uint64_t last, accsplit_error *error);
 
-/* Frees every flight, done or not. The device must be idle, or gone. */
-void flights_free(accsplit_exec *exec);
+/* Frees every offload, done or not. The device must be idle, or gone. */
+void queue_free(accsplit_exec *exec);
 
 /* The predicted time until the accelerator is idle. */
-double flights_queued_seconds(const accsplit_exec *exec);
+double queue_seconds(const accsplit_exec *exec);
 
 /* The first column of one of a round trip's pieces. */
-static inline int flight_column(const struct flight *flight, int piece)
+static inline int offload_column(const struct offload *offload, int piece)
 {
-    return (int)((int64_t)flight->to.n * piece / flight->pieces);
+    return (int)((int64_t)offload->to.n * piece / offload->pieces);
 }
 
 /* Tells the tracker what a side took; 0 for the other. */
@@ -208,9 +209,9 @@ void executor_track(accsplit_exec *exec, const accsplit_options *options,
                     const accsplit_split *split, double cpu_seconds, double acc_seconds);
 
 /* Around a public call with work in flight: the caller's own time also passes for the device. */
-void forecast_enter(accsplit_exec *exec);
-void forecast_leave(accsplit_exec *exec);
+void timeline_enter(accsplit_exec *exec);
+void timeline_leave(accsplit_exec *exec);
 /* The caller is busy, or waits, for this long. */
-void forecast_spend(accsplit_exec *exec, double seconds);
+void timeline_spend(accsplit_exec *exec, double seconds);
 
 #endif

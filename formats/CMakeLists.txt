@@ -1,4 +1,4 @@
-add_library(accsplit_formats STATIC analysis.c say.c text_file.c trace.c units.c upstream.c)
+add_library(accsplit_formats STATIC analysis.c message.c text_file.c trace.c units.c upstream.c)
 target_link_libraries(accsplit_formats PUBLIC accsplit_core)
 if(ACCSPLIT_HAS_COMMAND)
   target_sources(accsplit_formats PRIVATE csv_table.c sample_csv.c)

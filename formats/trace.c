@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "partition/blocks.h"
+#include "partition/update/blocks.h"
 
 #define FORM "a line is 'k nl r_1 .. r_nl nu c_1 .. c_nu'"
 

@@ -10,7 +10,7 @@
 enum { MODES = 2, MODEL_TEXT = 1024 };
 
 /* Who works the host's share: the calling thread, or all threads. */
-enum crew { ALONE, TEAM, CREWS };
+enum threading { ALONE, TEAM, THREADINGS };
 
 /* What an offloaded update costs besides its tables. */
 struct overlap {
@@ -48,12 +48,12 @@ struct accsplit_model {
     int threads;
     size_t element_bytes;
     float async_seconds;
-    float start[CREWS]; /* before the first pair or tile: a call, or waking the team */
+    float start[THREADINGS]; /* before the first pair or tile: a call, or waking the team */
     struct team_rule team_rule;
-    struct tile_tables tiles[CREWS];
+    struct tile_tables tiles[THREADINGS];
     /* Other programs' kernels work a resident update pair by pair, and a round trip with one
      * threaded GEMM. Both tables of time are over k, rows and columns. */
-    float pair[CREWS][TABLE_KNOTS]; /* one pair's GEMM and scatter */
+    float pair[THREADINGS][TABLE_KNOTS]; /* one pair's GEMM and scatter */
     float size_factor[TABLE_KNOTS]; /* on the pairs, for what the whole update does to the caches */
     float team_gemm[TABLE_KNOTS];
     float staging[TABLE_KNOTS]; /* over k, m, n: copying L and U into pinned memory */
@@ -136,6 +136,6 @@ static inline double rounds_of(double pairs, int threads)
 /* The host's time to scatter an m x n product in `pairs` equal blocks, from its kernels. It also
  * says whether the team is the faster way. */
 double model_host_scatter_seconds(const accsplit_model *model, double m, double n, double pairs,
-                                  enum crew *crew);
+                                  enum threading *threading);
 
 #endif

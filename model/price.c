@@ -32,9 +32,9 @@ static struct term scatter_term(const struct outline *u, const float *table, str
         table, GRID_3D, {{fineness, portion.area / portion.cols, portion.cols}}, 1};
 }
 
-static struct term start_term(const struct outline *u, enum crew crew)
+static struct term start_term(const struct outline *u, enum threading threading)
 {
-    return (struct term){&u->model->start[crew], GRID_CONSTANT, {{1, 1, 1}}, 1};
+    return (struct term){&u->model->start[threading], GRID_CONSTANT, {{1, 1, 1}}, 1};
 }
 
 static double kernel_at(const accsplit_model *model, enum kernel kernel, double k, double rows,
@@ -153,31 +153,31 @@ static struct cost as_timed(const struct outline *u, struct cost cost, float fac
 
 /* ---- The host's share ---- */
 
-static struct cost pairs_cost(const struct outline *u, struct portion p, enum crew crew)
+static struct cost pairs_cost(const struct outline *u, struct portion p, enum threading threading)
 {
     struct point pair = {{u->k, (double)u->m / u->l_blocks, p.cols / p.blocks}};
     double pairs = larger(round(p.area / (pair.at[1] * pair.at[2])), 1);
     struct pair_factors factors = pair_factors(u);
     double mean = factors.below + (factors.diagonal - factors.below) * p.blocks / pairs;
-    double rounds = crew == TEAM ? rounds_of(pairs, u->model->threads) : pairs;
+    double rounds = threading == TEAM ? rounds_of(pairs, u->model->threads) : pairs;
     return (struct cost){
-        2, {{u->model->pair[crew], GRID_3D, pair, rounds * mean}, start_term(u, crew)}};
+        2, {{u->model->pair[threading], GRID_3D, pair, rounds * mean}, start_term(u, threading)}};
 }
 
-struct cost host_cost(const struct outline *u, struct portion p, enum crew crew)
+struct cost host_cost(const struct outline *u, struct portion p, enum threading threading)
 {
     const accsplit_model *model = u->model;
     const struct mode_tables *tables = &model->mode[u->mode];
     if (p.cols <= 0)
         return (struct cost){0};
     if (prices_pairs(model, u->mode))
-        return pairs_cost(u, p, crew);
+        return pairs_cost(u, p, threading);
     if (model->is_tiled) {
-        const struct tile_tables *tiles = &model->tiles[crew];
+        const struct tile_tables *tiles = &model->tiles[threading];
         double shape = u->triangular ? tiles_over_plain(u, p) : 1;
         struct cost cost = {3,
                             {gemm_term(u, tiles->gemm, p, shape),
-                             scatter_term(u, tiles->scatter, p), start_term(u, crew)}};
+                             scatter_term(u, tiles->scatter, p), start_term(u, threading)}};
         return as_timed(u, cost, tables->triangle.host);
     }
     double shape = u->triangular ? trapezoid_seconds(u, &on_team, p) /
@@ -199,7 +199,7 @@ double size_factor(const struct outline *u)
                         min_int(u->n, TABLE_TOP_SIZE - 1)}});
 }
 
-enum crew crew_for(const struct outline *u, double area, const double seconds[CREWS])
+enum threading threading_for(const struct outline *u, double area, const double seconds[THREADINGS])
 {
     const accsplit_model *model = u->model;
     if (u->mode == ACCSPLIT_ROUNDTRIP && !model->is_tiled)
@@ -255,10 +255,10 @@ double price_fetch(const accsplit_model *model, double bytes)
     /* Adding is taken to cost what scattering blocks without gaps does. */
     double elements = bytes / (double)model->element_bytes;
     double rows = smaller(elements, FULL_BLOCK);
-    enum crew crew;
+    enum threading threading;
     return bytes_seconds(model, D2H, bytes) +
            (bytes > 0
                 ? model_host_scatter_seconds(model, rows, elements / rows,
-                                             ceil(elements / (FULL_BLOCK * FULL_BLOCK)), &crew)
+                                             ceil(elements / (FULL_BLOCK * FULL_BLOCK)), &threading)
                 : 0);
 }

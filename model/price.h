@@ -42,7 +42,8 @@ static inline bool prices_pairs(const accsplit_model *model, accsplit_mode mode)
 }
 
 /* The host's cost for a portion of equal blocks. Pairs are yet to be multiplied by size_factor. */
-struct cost host_cost(const struct outline *update, struct portion portion, enum crew crew);
+struct cost host_cost(const struct outline *update, struct portion portion,
+                      enum threading threading);
 
 /* What the size of the whole update does to the time of its pairs; 1 where pairs are not priced. */
 double size_factor(const struct outline *update);
@@ -71,8 +72,9 @@ static inline float makespan(float sum, float pairs, float idle, float longest, 
         (sum + idle * mean) * per_thread + lateness_of(per_thread) * (longest - mean), longest);
 }
 
-/* The crew that works a portion, given what each would take. */
-enum crew crew_for(const struct outline *update, double area, const double seconds[CREWS]);
+/* Whether one thread or the team works a portion, given what each would take. */
+enum threading threading_for(const struct outline *update, double area,
+                             const double seconds[THREADINGS]);
 
 /* ---- The accelerator's share ---- */
 

@@ -8,12 +8,12 @@
 
 static int by_work(const void *left, const void *right)
 {
-    double a = ((const struct crew_vote *)left)->work;
-    double b = ((const struct crew_vote *)right)->work;
+    double a = ((const struct threading_vote *)left)->work;
+    double b = ((const struct threading_vote *)right)->work;
     return (a > b) - (a < b);
 }
 
-struct team_rule team_rule_fit(struct crew_vote *votes, size_t count)
+struct team_rule team_rule_fit(struct threading_vote *votes, size_t count)
 {
     struct team_rule best = NO_TEAM_RULE;
     int best_lead = 0;

@@ -26,13 +26,13 @@ static inline bool team_rule_allows(const struct team_rule *rule, float area, fl
     return area >= team_rule_area(rule, k);
 }
 
-struct crew_vote {
+struct threading_vote {
     double area, k; /* of the host's share of an update */
     int alone;      /* 1 if it seems to have run alone, -1 if not */
     double work;    /* scratch */
 };
 
 /* The rule that most votes agree with; of those, the one with the widest gap. Reorders them. */
-struct team_rule team_rule_fit(struct crew_vote *votes, size_t count);
+struct team_rule team_rule_fit(struct threading_vote *votes, size_t count);
 
 #endif

@@ -7,7 +7,7 @@
 #include "adapters/blas/accelerator.h"
 #include "adapters/run/ledger.h"
 #include "base/clock.h"
-#include "partition/gemm.h"
+#include "partition/update/gemm.h"
 
 enum { TYPES = sizeof ALL_TYPES - 1 };
 

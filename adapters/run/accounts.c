@@ -5,7 +5,7 @@
 
 #include "adapters/run/ledger.h"
 #include "base/clock.h"
-#include "formats/say.h"
+#include "formats/message.h"
 
 static _Thread_local struct ledger_row *own_rows[ADAPTERS];
 static atomic_int own_slot;
@@ -91,5 +91,5 @@ void run_explain(enum adapter adapter, enum obstacle obstacle, const char *forma
     va_end(arguments);
     if (!ledger->settings.under_run &&
         (obstacle == OBSTACLE_UNSUPPORTED || obstacle == OBSTACLE_DEVICE_FAILED))
-        say("%s", section->messages[obstacle]);
+        print_message("%s", section->messages[obstacle]);
 }

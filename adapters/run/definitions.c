@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "base/util.h"
-#include "formats/say.h"
+#include "formats/message.h"
 
 /* A copy of what is needed of the loaded modules, in the order of their loading. The loader's own
  * list may change as soon as its lock is given up. */
@@ -249,9 +249,9 @@ void *run_next_slowly(struct hidden *hidden, const void *caller)
             return k->found.symbol;
     struct found found = find(hidden->name, next_in_global_scope(hidden->name), caller, true);
     if (!found.symbol) {
-        say("the program calls %s, but none of its shared libraries defines it; "
-            "'accsplit run --only' can leave this adapter out",
-            hidden->name);
+        print_message("the program calls %s, but none of its shared libraries defines it; "
+                      "'accsplit run --only' can leave this adapter out",
+                      hidden->name);
         _exit(127);
     }
     if (found.is_common)

@@ -12,7 +12,7 @@
 #include "base/device_name.h"
 #include "base/installed.h"
 #include "base/util.h"
-#include "formats/say.h"
+#include "formats/message.h"
 #include "model/sample.h"
 
 enum { TYPES = sizeof ALL_TYPES - 1 };
@@ -52,7 +52,8 @@ static bool read_number(const char *variable, double most, double *value)
     const char *text = environment(variable);
     if (!text || (text_to_double(text, value) && *value >= 0 && *value <= most))
         return true;
-    say("standing aside, because %s takes a number from 0 to %g, not '%s'", variable, most, text);
+    print_message("standing aside, because %s takes a number from 0 to %g, not '%s'", variable,
+                  most, text);
     return false;
 }
 
@@ -64,7 +65,7 @@ static struct ledger *private_ledger(void)
     double gigabytes = 0;
     accsplit_error error;
     if (device && device_name_parse(device, &name, &error)) {
-        say("standing aside, because of ACCSPLIT_DEVICE: %s", error.message);
+        print_message("standing aside, because of ACCSPLIT_DEVICE: %s", error.message);
         return NULL;
     }
     if (!read_number("ACCSPLIT_FORCE", 1, &share) ||

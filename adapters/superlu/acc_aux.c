@@ -1,7 +1,7 @@
 /* The estimates and partitions of acc_aux.h. */
 #include "adapters/superlu/state.h"
 #include "base/util.h"
-#include "partition/tiny.h"
+#include "partition/update/tiny.h"
 
 /* A running total is read in place as an int32_t, which is the low half of a 64-bit one. */
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low half must come first");

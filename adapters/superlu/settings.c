@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "base/util.h"
-#include "formats/say.h"
+#include "formats/message.h"
 #include "model/sample.h"
 
 static double number_from(const char *name, double most, double otherwise, bool warn)
@@ -14,7 +14,7 @@ static double number_from(const char *name, double most, double otherwise, bool 
     if (text && text_to_double(text, &value) && value >= 0 && value <= most)
         return value;
     if (text && warn)
-        say("%s='%s' is ignored; give a number from 0 to %g", name, text, most);
+        print_message("%s='%s' is ignored; give a number from 0 to %g", name, text, most);
     return otherwise;
 }
 

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "db/choose.h"
-#include "formats/say.h"
+#include "formats/message.h"
 #include "formats/upstream.h"
 
 struct superlu_state superlu_state = {.settings.async_seconds = -1};
@@ -88,10 +88,10 @@ static void load_model(struct superlu_state *s)
     const char *mismatch = accsplit_describe(s->model, ACCSPLIT_FIELD_MISMATCH);
     s->offloads = !*why_not;
     if (*why_not && may_warn())
-        say("every update stays on the host: %s", why_not);
+        print_message("every update stays on the host: %s", why_not);
     else if (*mismatch && may_warn())
-        say("profile '%s' is the nearest, but %s",
-            accsplit_describe(s->model, ACCSPLIT_FIELD_PROFILE), mismatch);
+        print_message("profile '%s' is the nearest, but %s",
+                      accsplit_describe(s->model, ACCSPLIT_FIELD_PROFILE), mismatch);
     s->warned |= s->rank == 0 && (*why_not || *mismatch);
 }
 

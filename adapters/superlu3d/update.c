@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/util.h"
 #include "model/sample.h"
-#include "partition/blocks.h"
+#include "partition/update/blocks.h"
 
 /* A running total is read in place as an int32_t, which is the low half of a 64-bit one. */
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low half must come first");

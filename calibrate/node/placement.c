@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/local_device.h"
 #include "base/util.h"
-#include "formats/say.h"
+#include "formats/message.h"
 
 /* A BLAS's OpenMP runtime reads these as it is loaded. They could put its team on one CPU or on a
  * pool's, or leave it smaller than the BLAS believes, which then waits for ever. */
@@ -86,8 +86,8 @@ static accsplit_status hold_to_blas(struct placement *place, int workers, accspl
                     "pool:%d and the host need %d threads in the BLAS, and %s takes at most %d; "
                     "ask for a smaller pool, or use another build of it",
                     workers, workers + 1, place->blas.name, limit);
-    say("%s takes at most %d threads, so the host gets %d and not %d", place->blas.name, limit,
-        limit - workers, place->threads);
+    print_message("%s takes at most %d threads, so the host gets %d and not %d", place->blas.name,
+                  limit, limit - workers, place->threads);
     place->threads = limit - workers;
     place->is_at_blas_limit = true;
     return ACCSPLIT_OK;
@@ -124,7 +124,8 @@ accsplit_status placement_apply_profile(struct placement *place, const struct pr
     int free_cores = cores_count(&place->cores) - placement_workers(device);
     int threads = min_int(profile->threads, max_int(free_cores, 1));
     if (threads < profile->threads)
-        say("profile '%s' is for %d threads, but only %d can run here, so its times will not match",
+        print_message(
+            "profile '%s' is for %d threads, but only %d can run here, so its times will not match",
             profile->name, profile->threads, threads);
     TRY(placement_apply(place, device, threads, error));
     char how[MODEL_TEXT];
@@ -132,7 +133,7 @@ accsplit_status placement_apply_profile(struct placement *place, const struct pr
         local_device_differs(&local, place->device->model,
                              (struct gpu_use){profile->gpu, profile->ranks_per_device}, how,
                              sizeof how))
-        say("warning: profile '%s' does not fit this GPU: %s", profile->name, how);
+        print_message("warning: profile '%s' does not fit this GPU: %s", profile->name, how);
     return ACCSPLIT_OK;
 }
 

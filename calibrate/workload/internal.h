@@ -4,8 +4,8 @@
 
 #include "calibrate/workload/layout.h"
 #include "calibrate/workload/workload.h"
-#include "exec/cholesky/factor_view.h"
 #include "exec/executor.h"
+#include "exec/plan/factor_view.h"
 
 /* A prime number of floats, so that no matrix repeats along its rows or columns. */
 enum { PATTERN_FLOATS = 262139 };

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "calibrate/workload/internal.h"
-#include "partition/blocks.h"
+#include "partition/update/blocks.h"
 
 struct gemm_call workload_gemm(const struct workload *workload, enum side side,
                                const struct job *job)

@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
-#include "partition/blocks.h"
+#include "partition/update/blocks.h"
 
 enum { HELD_BETWEEN_BLOCKS = 8, ABSENT_BETWEEN_BLOCKS = 100 };
 

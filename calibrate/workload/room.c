@@ -3,7 +3,7 @@
 #include "base/quota.h"
 #include "base/random.h"
 #include "calibrate/workload/internal.h"
-#include "partition/blocks.h"
+#include "partition/update/blocks.h"
 
 #define MIB 1048576.0
 

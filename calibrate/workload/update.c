@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "calibrate/workload/internal.h"
 #include "device/host/tiles.h"
-#include "partition/blocks.h"
+#include "partition/update/blocks.h"
 
 accsplit_update scatter_blocks(const struct job *job, int32_t *ends)
 {

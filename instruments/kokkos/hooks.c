@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/util.h"
-#include "formats/say.h"
+#include "formats/message.h"
 #include "instruments/kokkos/report.h"
 
 /* The lock is held for tens of nanoseconds. Releasing a mutex would add an atomic operation. */
@@ -70,7 +70,7 @@ void kokkosp_init_library(int load_sequence, uint64_t version, uint32_t devices,
     if (!enter())
         connector.tracker = tracker_start();
     if (!connector.tracker)
-        say("ktimer: out of memory, so nothing is timed");
+        print_message("ktimer: out of memory, so nothing is timed");
     leave();
     errno = callers_errno;
 }

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/rank.h"
 #include "db/locate.h"
-#include "formats/say.h"
+#include "formats/message.h"
 #include "instruments/kokkos/summary.h"
 
 /* A copy that takes this many times its calibrated time is marked. */
@@ -114,7 +114,7 @@ static accsplit_status store(const struct summary *s, const char *file, int rank
                     .profile = accsplit_describe(s->model, ACCSPLIT_FIELD_PROFILE),
                     .rank = max_int(rank, 0),
                     .wall_seconds = s->tracker->wall_seconds}};
-    results_begin_kokkos(&storing.results, path, say_waiting);
+    results_begin_kokkos(&storing.results, path, print_waiting);
     summary_walk(s, store_row, &storing);
     return results_commit(&storing.results, error);
 }
@@ -128,7 +128,7 @@ void report(const struct tracker *tracker)
     struct summary summary;
     accsplit_error error = {0};
     if (!summary_open(&summary, tracker)) {
-        say("ktimer: out of memory, so there is no report");
+        print_message("ktimer: out of memory, so there is no report");
         return;
     }
     if (file)
@@ -136,8 +136,9 @@ void report(const struct tracker *tracker)
     if (rank <= 0)
         print(&summary);
     if (error.status)
-        say("ktimer: the results are not stored in ACCSPLIT_KTIMER_DB: %s", error.message);
+        print_message("ktimer: the results are not stored in ACCSPLIT_KTIMER_DB: %s",
+                      error.message);
     else if (rank <= 0 && summary.no_profile.status)
-        say("ktimer: copies have no calibrated times: %s", summary.no_profile.message);
+        print_message("ktimer: copies have no calibrated times: %s", summary.no_profile.message);
     summary_close(&summary);
 }

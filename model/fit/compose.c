@@ -23,7 +23,7 @@ static float bounded(double seconds)
 }
 
 double model_host_scatter_seconds(const accsplit_model *model, double m, double n, double pairs,
-                                  enum crew *crew)
+                                  enum threading *threading)
 {
     /* The blocks are square, unless the product is thinner than that. */
     double area = m * n / pairs;
@@ -31,7 +31,7 @@ double model_host_scatter_seconds(const accsplit_model *model, double m, double 
     double one = kernel_at(model, CPU_SCATTER, 1, rows, area / rows);
     double alone = pairs * one;
     double team = model->start[TEAM] + rounds_of(pairs, model->threads) * one;
-    *crew = team < alone ? TEAM : ALONE;
+    *threading = team < alone ? TEAM : ALONE;
     return smaller(alone, team);
 }
 
@@ -55,17 +55,17 @@ static void compose_tiles(accsplit_model *model, int knot, struct point point)
     double m = point.at[1];
     double n = point.at[2];
     double block = larger(256 / point.at[0], 1);
-    for (int crew = 0; crew < CREWS; crew++) {
-        int threads = crew == TEAM ? model->threads : 1;
+    for (int threading = 0; threading < THREADINGS; threading++) {
+        int threads = threading == TEAM ? model->threads : 1;
         struct tile_size tile = tile_for((int)m, (int)n, threads);
         double area = (double)tile.height * tile.width;
         double rounds = larger((m * n / area + (threads - 1) / 2.0) / threads, 1);
         double rows = smaller(larger(block, block * block / n), m);
         double cols = smaller(block * block / rows, tile.width);
         rows = smaller(rows, tile.height);
-        model->tiles[crew].gemm[knot] = bounded(
+        model->tiles[threading].gemm[knot] = bounded(
             rounds * kernel_at(model, CPU_BLOCK_GEMM, point.at[0], tile.height, tile.width));
-        model->tiles[crew].scatter[knot] =
+        model->tiles[threading].scatter[knot] =
             bounded(rounds * area / (rows * cols) * kernel_at(model, CPU_SCATTER, 1, rows, cols));
     }
 }
@@ -89,9 +89,9 @@ static void compose_roundtrip(accsplit_model *model, int knot, struct point poin
 {
     double rows = clamp(256 / point.at[0], 1, point.at[1]);
     double pairs = point.at[1] / rows * larger(point.at[2] / rows, 1);
-    enum crew crew;
+    enum threading threading;
     model->host_scatter[knot] =
-        bounded(model_host_scatter_seconds(model, point.at[1], point.at[2], pairs, &crew));
+        bounded(model_host_scatter_seconds(model, point.at[1], point.at[2], pairs, &threading));
     if (!model->is_tiled)
         model->team_gemm[knot] = model->kernel[CPU_GEMM].table[knot];
     if (model->has_device)
@@ -106,10 +106,10 @@ static void compose_default_scatters(accsplit_model *model)
         accsplit_shape shape = {.m = (int)point.at[1], .n = (int)point.at[2]};
         double pairs =
             (double)(ceil_div(shape.m, DEFAULT_BLOCK) * ceil_div(shape.n, DEFAULT_BLOCK));
-        enum crew crew;
+        enum threading threading;
         if (model_has(model, CPU_SCATTER))
             model->cpu_scatter[knot] =
-                bounded(model_host_scatter_seconds(model, shape.m, shape.n, pairs, &crew));
+                bounded(model_host_scatter_seconds(model, shape.m, shape.n, pairs, &threading));
         if (model_has(model, ACC_SCATTER))
             model->acc_scatter[knot] = bounded(kernel_smooth_seconds(
                 &model->kernel[ACC_SCATTER], ACC_SCATTER, kernel_point(ACC_SCATTER, &shape)));

@@ -61,14 +61,14 @@ static bool is_plain(const struct timed *t, accsplit_mode mode)
     return t->update.mode == mode && !t->update.triangular;
 }
 
-static enum crew crew_of(const struct timed *t)
+static enum threading threading_of(const struct timed *t)
 {
     if (t->threads)
         return t->threads > 1 && t->update.model->threads > 1 ? TEAM : ALONE;
-    double seconds[CREWS];
-    for (int crew = 0; crew < CREWS; crew++)
-        seconds[crew] = cost_seconds(host_cost(&t->update, t->kept, crew));
-    return crew_for(&t->update, t->kept.area, seconds);
+    double seconds[THREADINGS];
+    for (int threading = 0; threading < THREADINGS; threading++)
+        seconds[threading] = cost_seconds(host_cost(&t->update, t->kept, threading));
+    return threading_for(&t->update, t->kept.area, seconds);
 }
 
 /* An update too small to offload is priced without the factor for its size. */
@@ -83,9 +83,9 @@ static double factor_of(const struct timed *t)
     return has_size_factor(t) ? size_factor(&t->update) : 1;
 }
 
-static double host_seconds(const struct timed *t, enum crew crew)
+static double host_seconds(const struct timed *t, enum threading threading)
 {
-    return factor_of(t) * cost_seconds(host_cost(&t->update, t->kept, crew));
+    return factor_of(t) * cost_seconds(host_cost(&t->update, t->kept, threading));
 }
 
 /* Adds `times` a cost to the latest observation. All its tables must be among those being bent. */
@@ -102,7 +102,7 @@ static void add_cost(struct smooth *fit, struct cost cost, double times)
 /* ---- The host ---- */
 
 /* Whether an update took as long as the host's pairs one after the other: 1 if so, -1 if not, and 0
- * if it says which crew ran it or the accelerator may have set its time. */
+ * if it says how many threads ran it or the accelerator may have set its time. */
 static int vote_for_alone(const struct timed *t)
 {
     if (!is_plain(t, ACCSPLIT_RESIDENT) || t->threads || !t->kept.blocks)
@@ -115,13 +115,13 @@ static int vote_for_alone(const struct timed *t)
 
 static accsplit_status find_team_rule(struct correction *c, accsplit_error *error)
 {
-    struct crew_vote *votes = calloc((size_t)(c->end - c->updates) + 1, sizeof *votes);
+    struct threading_vote *votes = calloc((size_t)(c->end - c->updates) + 1, sizeof *votes);
     if (!votes)
         return FAIL_NO_MEMORY(error);
     size_t count = 0;
     for (const struct timed *t = c->updates; t < c->end; t++) {
-        votes[count] =
-            (struct crew_vote){.area = t->kept.area, .k = t->update.k, .alone = vote_for_alone(t)};
+        votes[count] = (struct threading_vote){
+            .area = t->kept.area, .k = t->update.k, .alone = vote_for_alone(t)};
         count += votes[count].alone != 0;
     }
     c->model->team_rule = team_rule_fit(votes, count);
@@ -129,8 +129,8 @@ static accsplit_status find_team_rule(struct correction *c, accsplit_error *erro
     return ACCSPLIT_OK;
 }
 
-/* With `together`, both crews get one correction. The one that has few samples in some region would
- * otherwise stay too cheap there, and then be believed. */
+/* With `together`, one thread and the team get one correction. The one that has few samples in some
+ * region would otherwise stay too cheap there, and then be believed. */
 static void add_crews(struct smooth *fit, float *alone, float *team, struct grid factors,
                       bool together)
 {
@@ -153,13 +153,13 @@ static accsplit_status correct_crews(struct correction *c, struct grid scatter_f
     } else {
         add_crews(&fit, model->pair[ALONE], model->pair[TEAM], GRID_3D, together);
     }
-    for (int crew = 0; crew < CREWS; crew++)
-        smooth_add_table(&fit, &model->start[crew], GRID_CONSTANT);
+    for (int threading = 0; threading < THREADINGS; threading++)
+        smooth_add_table(&fit, &model->start[threading], GRID_CONSTANT);
     for (const struct timed *t = c->updates; t < c->end; t++) {
         if (t->taken.blocks || !is_plain(t, model->is_tiled ? t->update.mode : ACCSPLIT_RESIDENT))
             continue;
         smooth_observe(&fit, t->seconds, 1);
-        add_cost(&fit, host_cost(&t->update, t->kept, crew_of(t)), factor_of(t));
+        add_cost(&fit, host_cost(&t->update, t->kept, threading_of(t)), factor_of(t));
     }
     return smooth_solve(&fit, smoothing, error);
 }
@@ -173,7 +173,7 @@ static accsplit_status correct_size_factor(struct correction *c, accsplit_error 
             continue;
         smooth_observe(&fit, t->seconds, 1);
         smooth_term(&fit, factor, (struct point){{t->update.k, t->update.m, t->update.n}},
-                    cost_seconds(host_cost(&t->update, t->kept, crew_of(t))));
+                    cost_seconds(host_cost(&t->update, t->kept, threading_of(t))));
     }
     return smooth_solve(&fit, smoothing, error);
 }
@@ -266,7 +266,7 @@ static accsplit_status correct_overlap(struct correction *c, accsplit_mode mode,
         if (!is_plain(t, mode) || !t->kept.blocks || !t->taken.blocks)
             continue;
         updates[count] = (struct shared_update){offload_stages(&t->update, t->taken), t->seconds};
-        updates[count++].stages.host = (float)host_seconds(t, crew_of(t));
+        updates[count++].stages.host = (float)host_seconds(t, threading_of(t));
     }
     overlap->launch = fminf(overlap->launch, overlap->floor);
     if (count >= FEWEST_SHARED)
@@ -284,7 +284,7 @@ static float triangle_factor(const struct correction *c, accsplit_mode mode, boo
             (on_host ? t->taken : t->kept).blocks || (!on_host && !c->model->has_device))
             continue;
         if (on_host) {
-            c->scratch[count++] = t->seconds / host_seconds(t, crew_of(t));
+            c->scratch[count++] = t->seconds / host_seconds(t, threading_of(t));
         } else {
             struct stages stages = offload_stages(&t->update, t->taken);
             c->scratch[count++] =

@@ -1,7 +1,7 @@
 /* Calibration, fitting, splitting, replay and validation, on machines whose costs are known. */
 #include "calibrate/calibrate.h"
-#include "evaluate/replay.h"
-#include "evaluate/validate.h"
+#include "evaluate/replay/replay.h"
+#include "evaluate/validate/validate.h"
 #include "tests/support/support.h"
 
 enum { UPDATES = 600 };

@@ -2,8 +2,8 @@
 #include <sys/stat.h>
 
 #include "db/edit.h"
-#include "evaluate/capture.h"
-#include "evaluate/checkup.h"
+#include "evaluate/checkup/capture.h"
+#include "evaluate/checkup/checkup.h"
 #include "tests/support/support.h"
 
 static struct checkup checkup;

@@ -1,5 +1,5 @@
 /* The weighted sample of a trace's updates. */
-#include "evaluate/strata.h"
+#include "evaluate/replay/strata.h"
 #include "tests/support/support.h"
 
 enum { COUNT_OF_PICKS = 5000 };

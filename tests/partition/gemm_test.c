@@ -1,5 +1,5 @@
 /* The split of a lone GEMM, on a simulated machine. */
-#include "partition/gemm.h"
+#include "partition/update/gemm.h"
 #include "tests/support/support.h"
 
 static struct gemm_split split_of(const accsplit_model *model, int side, int k, bool in_team)

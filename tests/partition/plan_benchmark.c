@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "evaluate/plan_set.h"
+#include "evaluate/advice/plan_set.h"
 #include "tests/support/plan_simulator.h"
 #include "tests/support/structures.h"
 #include "tests/support/support.h"

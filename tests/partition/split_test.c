@@ -1,6 +1,6 @@
 /* The splits, against a brute-force search that prices every block pair by itself. */
-#include "partition/scan.h"
-#include "partition/split.h"
+#include "partition/update/scan.h"
+#include "partition/update/split.h"
 #include "tests/support/support.h"
 
 /* A team beside a weak GPU, and one thread beside a weaker one: for another program's kernels, and
@@ -46,16 +46,16 @@ static double pairs_by_hand(const accsplit_model *model, const accsplit_update *
                             int end)
 {
     double m = blocks_total(&update->l);
-    double sum[CREWS] = {0};
+    double sum[THREADINGS] = {0};
     double widest = 0;
     double tallest = 0;
     for (int j = first; j < end; j++) {
         double before = sum[TEAM];
         for (int i = 0; i < update->l.count; i++) {
             tallest = larger(tallest, size(&update->l, i));
-            for (int crew = 0; crew < CREWS; crew++)
-                sum[crew] +=
-                    at(model->pair[crew], update->k, size(&update->l, i), size(&update->u, j));
+            for (int threading = 0; threading < THREADINGS; threading++)
+                sum[threading] +=
+                    at(model->pair[threading], update->k, size(&update->l, i), size(&update->u, j));
         }
         widest = larger(widest, sum[TEAM] - before);
     }

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
-#include "partition/blocks.h"
+#include "partition/update/blocks.h"
 
 #define NOISY .noise = 0.05, .outlier_share = 0.02
 
@@ -151,7 +151,7 @@ static double run_tiles(const struct simulation *s, const struct work *work, dou
     return cols > 0 ? seconds / threads + (on_team ? wake_seconds(s) : 2e-7) : 0;
 }
 
-/* A finished product is scattered by whichever crew is faster. */
+/* A finished product is scattered by one thread or the team, whichever is faster. */
 static double scatter_product(const struct simulation *s, const struct work *work, double rows,
                               double cols, int first, int end)
 {

@@ -12,7 +12,7 @@
 
 #include "base/random.h"
 #include "db/publish.h"
-#include "partition/blocks.h"
+#include "partition/update/blocks.h"
 #include "tests/support/simulated.h"
 
 /* Where a test's calls put their messages. */

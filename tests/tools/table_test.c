@@ -1,5 +1,5 @@
 /* Tables have units and fit a terminal; CSV and JSON keep their raw numbers. */
-#include "formats/say.h"
+#include "formats/message.h"
 #include "tests/support/support.h"
 #include "tools/cli/table_writer.h"
 

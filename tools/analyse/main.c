@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "formats/say.h"
+#include "formats/message.h"
 #include "tools/analyse/matrix.h"
 #include "tools/analyse/structure.h"
 #include "tools/analyse/unpack.h"
@@ -91,7 +91,7 @@ static accsplit_status work(struct job *job, accsplit_error *error)
 int main(int argc, char **argv)
 {
     if (argc != 6) {
-        say("accsplit-analyse is run by 'accsplit plan', 'advise' and 'report'");
+        print_message("accsplit-analyse is run by 'accsplit plan', 'advise' and 'report'");
         return 2;
     }
     cholmod_common common;
@@ -106,7 +106,7 @@ int main(int argc, char **argv)
     accsplit_error error;
     accsplit_status status = work(&job, &error);
     if (status)
-        say("%s", error.message);
+        print_message("%s", error.message);
     structure_free(&job.structure);
     cholmod_l_finish(&common);
     return status != ACCSPLIT_OK;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "evaluate/validate.h"
+#include "evaluate/validate/validate.h"
 #include "formats/csv_table.h"
 #include "tools/bench/bench.h"
 

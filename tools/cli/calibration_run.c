@@ -8,7 +8,7 @@
 #include "calibrate/node/fingerprint.h"
 #include "calibrate/node/sharing.h"
 #include "db/edit.h"
-#include "evaluate/checkup.h"
+#include "evaluate/checkup/checkup.h"
 #include "tools/cli/describe.h"
 #include "tools/cli/files.h"
 #include "tools/cli/progress.h"
@@ -84,7 +84,7 @@ static accsplit_status place_for_new(struct session *s, accsplit_error *error)
     TRY(placement_apply(&s->place, s->device, s->threads, error));
     TRY(share_setups(&s->run->group, &s->place, &s->sharing, error));
     if (!s->place.device && s->device.kind == DEVICE_AUTO && s->opens_device && s->sharing.stores)
-        say("no usable GPU, so only the host is calibrated: %s", s->place.no_device);
+        print_message("no usable GPU, so only the host is calibrated: %s", s->place.no_device);
     fingerprint_take(profile, &s->place.node, s->place.device);
     if (s->place.is_at_blas_limit)
         TEXT_ADD(profile->blas, AT_BLAS_LIMIT);
@@ -134,7 +134,8 @@ static accsplit_status refuse_to_add(const struct profile *profile, const char *
 /* Samples of other kernels than today's cannot be added to. Their profile stays as it is. */
 static accsplit_status place_instead(struct session *s, accsplit_error *error)
 {
-    say("profile '%s' timed the kernels of an earlier release, so a new one is made beside it",
+    print_message(
+        "profile '%s' timed the kernels of an earlier release, so a new one is made beside it",
         s->publication.profile.name);
     s->threads = s->publication.profile.threads;
     s->publication = (struct publication){0};
@@ -188,7 +189,7 @@ static void warn_of_problems(const struct session *s)
     checkup_host(&checkup, &s->place, s->run->group.launch.ranks);
     for (const struct finding *f = checkup.findings; f < checkup.findings + checkup.count; f++)
         if (f->health == HEALTH_PROBLEM)
-            say("warning: %s. Cure: %s", f->text, f->cure);
+            print_message("warning: %s. Cure: %s", f->text, f->cure);
 }
 
 /* A GPU starts slowly only once in a process, and that is the cost that a solver pays. */
@@ -212,7 +213,8 @@ static void rescue(const struct samples *samples)
     FILE *file =
         temporary_file("samples", ".csv", path, &descriptor, NULL) ? NULL : fdopen(descriptor, "w");
     if (file && !print_samples(file, FORMAT_CSV, samples, NULL))
-        say("the samples are saved in %s; 'accsplit import' makes a profile of them", path);
+        print_message("the samples are saved in %s; 'accsplit import' makes a profile of them",
+                      path);
     else if (file)
         unlink(path);
     if (file)
@@ -225,7 +227,7 @@ static accsplit_status measure(struct session *s, accsplit_error *error)
     struct calibration *calibration = &s->calibration;
     if (group->launch.rank == 0) {
         struct edit trial;
-        edit_begin(&trial, s->path, say_waiting);
+        edit_begin(&trial, s->path, print_waiting);
         TRY(edit_discard(&trial, error)); /* before the budget is spent, not after */
     }
     struct room room = placement_room(&s->place);
@@ -242,7 +244,8 @@ static accsplit_status measure(struct session *s, accsplit_error *error)
     progress_end(&bar);
     s->run->deadline += calibration->started - began; /* setting up is not charged to the budget */
     if (!status && !interrupted && s->sharing.stores && calibration->thin_samples)
-        say("warning: the profile is thin, with only %d samples of %s for a type; use a longer "
+        print_message(
+            "warning: the profile is thin, with only %d samples of %s for a type; use a longer "
             "--budget, or add to it with --refine",
             calibration->thin_samples, kernel_name(calibration->thin_kernel));
     double left = calibration->started + calibration->budget_seconds - clock_seconds();
@@ -260,7 +263,7 @@ static accsplit_status store(struct session *s, accsplit_error *error)
         TEXT_SET(profile->device, "none");
     }
     s->publication.samples = &s->samples;
-    s->publication.on_wait = say_waiting;
+    s->publication.on_wait = print_waiting;
     accsplit_status status = profile_publish(s->path, &s->publication, error);
     if (status) {
         rescue(&s->samples);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "formats/say.h"
+#include "formats/message.h"
 
 enum { FIRST_KEY = 256, DIGITS = 10 };
 
@@ -19,7 +19,7 @@ void usage_error(const struct request *request, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    say("%s", message);
+    print_message("%s", message);
     fprintf(stderr, "Try 'accsplit %s --help'.\n", request->command->name);
     exit(EXIT_USAGE);
 }

@@ -6,9 +6,9 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "db/choose.h"
-#include "formats/say.h"
+#include "formats/message.h"
 #include "formats/trace.h"
-#include "partition/policy.h"
+#include "partition/update/policy.h"
 #include "tools/cli/command.h"
 #include "tools/cli/table_writer.h"
 

@@ -102,7 +102,7 @@ static accsplit_status find_lu_trace(struct reading *r, accsplit_error *error)
     }
     if (r->save_as || !r->input->matrix.first_cols)
         return FAIL(error, ACCSPLIT_IO, "%s", absence);
-    say("%s", absence);
+    print_message("%s", absence);
     return ACCSPLIT_OK;
 }
 

@@ -27,11 +27,12 @@ accsplit_plan_options request_plan_options(const struct request *request,
                                      .factorizations =
                                          flag_int(request, &flag_factorizations, 1, INT_MAX, 0)};
     if (options.threads && options.threads != loaded->model->threads)
-        say("the plan is for %d threads, each priced as one of the %d that the profile timed",
+        print_message(
+            "the plan is for %d threads, each priced as one of the %d that the profile timed",
             options.threads, loaded->model->threads);
     if (options.factorizations && loaded->model->has_device &&
         !model_has(loaded->model, ACC_CONTEXT))
-        say("start-up is not counted, since the profile lacks its cost");
+        print_message("start-up is not counted, since the profile lacks its cost");
     return options;
 }
 
@@ -39,12 +40,13 @@ void warn_of_prices(const char *subject, bool is_timed_whole, const struct confi
 {
     double share = confidence_extrapolated_share(confidence);
     if (!is_timed_whole)
-        say("%s: whole updates were never timed, only their kernels, so real times may be several "
+        print_message(
+            "%s: whole updates were never timed, only their kernels, so real times may be several "
             "times longer; %s of the time is extrapolated",
             subject, share_in_words(share).text);
     else if (share >= 0.05)
-        say("%s: %s of the time is extrapolated beyond what was measured", subject,
-            share_in_words(share).text);
+        print_message("%s: %s of the time is extrapolated beyond what was measured", subject,
+                      share_in_words(share).text);
 }
 
 void warn_of_plan(const struct input *input, const accsplit_model *model, const accsplit_plan *plan)
@@ -52,10 +54,10 @@ void warn_of_plan(const struct input *input, const accsplit_model *model, const 
     const char *derived = accsplit_plan_summarize(plan)->derived;
     struct confidence confidence = confidence_of_plan(model, plan);
     if (!input->matrix.is_symmetric)
-        say("%s is not %s, so the plan is for the pattern of A + A^T", input->name,
-            input->matrix.is_complex ? "Hermitian" : "symmetric");
+        print_message("%s is not %s, so the plan is for the pattern of A + A^T", input->name,
+                      input->matrix.is_complex ? "Hermitian" : "symmetric");
     if (*derived)
-        say("%s", derived);
+        print_message("%s", derived);
     warn_of_prices("the plan", plan_is_timed_whole(model), &confidence);
 }
 

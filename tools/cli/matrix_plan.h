@@ -2,7 +2,7 @@
 #ifndef TOOLS_CLI_MATRIX_PLAN_H
 #define TOOLS_CLI_MATRIX_PLAN_H
 
-#include "evaluate/advice.h"
+#include "evaluate/advice/advice.h"
 #include "tools/cli/matrix_input.h"
 
 extern const struct flag flag_device_memory, flag_factorizations;

@@ -2,7 +2,7 @@
 #ifndef TOOLS_CLI_PLAN_TABLES_H
 #define TOOLS_CLI_PLAN_TABLES_H
 
-#include "evaluate/plan_run.h"
+#include "evaluate/advice/plan_run.h"
 #include "tools/cli/table_writer.h"
 
 /* A row for each policy, and one for the bound. `run` is NULL if nothing was measured. */

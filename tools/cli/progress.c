@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/util.h"
-#include "formats/say.h"
+#include "formats/message.h"
 
 static void show(void *context, const char *phase, double fraction)
 {
@@ -20,7 +20,7 @@ static void show(void *context, const char *phase, double fraction)
         fprintf(stderr, "\r[%-*.*s] %3d%% %s\033[K", WIDTH, WIDTH * percent / 100, full, percent,
                 phase);
     else
-        say("%3d%% %s", percent, phase);
+        print_message("%3d%% %s", percent, phase);
 }
 
 struct progress progress_begin(struct progress_bar *bar, bool quiet)

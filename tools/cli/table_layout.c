@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "formats/say.h"
+#include "formats/message.h"
 
 enum { GAP = 2, NARROWEST_TEXT = 36, WIDEST_TEXT = 48 };
 

@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "formats/say.h"
+#include "formats/message.h"
 
 enum cell { EMPTY, NUMBER, TEXT };
 

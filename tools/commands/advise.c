@@ -170,20 +170,21 @@ static void warn(const struct task *t, int threads)
 {
     const struct analysis *matrix = &t->input.matrix;
     if (threads && threads != t->loaded.model->threads)
-        say("--threads %d cannot be priced: the host is the %d threads that the profile timed",
+        print_message(
+            "--threads %d cannot be priced: the host is the %d threads that the profile timed",
             threads, t->loaded.model->threads);
     if (matrix->is_matched)
-        say("%s has %lld zeros on its diagonal, so its rows were matched first", t->input.name,
-            (long long)matrix->missing_diagonal);
+        print_message("%s has %lld zeros on its diagonal, so its rows were matched first",
+                      t->input.name, (long long)matrix->missing_diagonal);
     if (matrix->unmatched)
-        say("%s is singular: any order of its rows leaves %lld zeros on the diagonal",
-            t->input.name, (long long)matrix->unmatched);
+        print_message("%s is singular: any order of its rows leaves %lld zeros on the diagonal",
+                      t->input.name, (long long)matrix->unmatched);
     for (const struct advice *advice = t->advice; advice < t->advice + t->count; advice++) {
         if (*advice->derived)
-            say("%s: %s", title_of(advice), advice->derived);
+            print_message("%s: %s", title_of(advice), advice->derived);
         warn_of_prices(title_of(advice), advice->is_timed_whole, &advice->advised->confidence);
     }
-    say("ordering, solves and communication between ranks are not counted");
+    print_message("ordering, solves and communication between ranks are not counted");
 }
 
 static accsplit_status advise(const struct request *request, struct task *t, accsplit_error *error)

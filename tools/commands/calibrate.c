@@ -56,7 +56,7 @@ static accsplit_status make_profiles(struct calibration_run *run, accsplit_error
         if (status && (steps == 1 || run->group.launch.ranks > 1))
             return status;
         if (status)
-            say("%s", error->message);
+            print_message("%s", error->message);
         made += !status;
     }
     if (made < steps)

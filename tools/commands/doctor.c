@@ -1,5 +1,5 @@
 /* accsplit doctor: what would spoil a calibration or a run, and the cure. */
-#include "evaluate/checkup.h"
+#include "evaluate/checkup/checkup.h"
 #include "tools/cli/describe.h"
 #include "tools/commands/commands.h"
 

@@ -1,6 +1,6 @@
 /* accsplit export: prints a profile's samples, or the settings that they give other solvers. */
-#include "evaluate/thresholds.h"
-#include "evaluate/thresholds_pastix.h"
+#include "evaluate/rivals/thresholds.h"
+#include "evaluate/rivals/thresholds_pastix.h"
 #include "tools/cli/sample_table.h"
 #include "tools/commands/commands.h"
 

@@ -1,6 +1,6 @@
 /* accsplit import: makes one profile from files of samples. */
 #include "db/locate.h"
-#include "evaluate/plausibility.h"
+#include "evaluate/validate/plausibility.h"
 #include "formats/sample_csv.h"
 #include "formats/upstream.h"
 #include "tools/cli/describe.h"
@@ -59,14 +59,15 @@ static void warn_of_mixed_threads(const struct samples *samples)
         }
     }
     if (unused)
-        say("%zu samples have fewer threads than others of their kernel. They are stored, but a "
+        print_message(
+            "%zu samples have fewer threads than others of their kernel. They are stored, but a "
             "model is fitted to one thread count; import them as a profile of their own",
             unused);
 }
 
 static void warn(const char *sentence)
 {
-    say("%s", sentence);
+    print_message("%s", sentence);
 }
 
 /* "runs/h200.train.csv" gives "h200.train". */
@@ -84,7 +85,7 @@ static accsplit_status import(const struct request *request, struct samples *sam
                               accsplit_error *error)
 {
     struct publication publication = {
-        .profile.device = IMPORTED, .samples = samples, .on_wait = say_waiting};
+        .profile.device = IMPORTED, .samples = samples, .on_wait = print_waiting};
     struct profile *profile = &publication.profile;
     const char *name = profile_name_asked(flag_text(request, &flag_name));
     char path[PATH_MAX];

@@ -137,7 +137,7 @@ static accsplit_status merge_files(const char *path, const glob_t *files, struct
     if (refusal)
         return FAIL(error, ACCSPLIT_NO_MEMORY, "cannot start a thread: %s", strerror(refusal));
     struct merge merge;
-    merge_begin(&merge, path, say_waiting);
+    merge_begin(&merge, path, print_waiting);
     for (size_t i = 0; i < files->gl_pathc && !v.failed; i++)
         if (merge_add(&merge, files->gl_pathv[i]))
             v.failed = true;
@@ -158,12 +158,14 @@ static accsplit_status merge(const struct request *request, glob_t *files, accsp
         TRY(add_files(request->arguments[i], files, error));
     if (merge_files(path, files, &merged, error))
         return FAIL(error, error->status, "nothing was merged: %s", error->message);
-    say("added %d profiles from %zu files to %s; %d were there already", merged.added,
-        files->gl_pathc, path, merged.known);
+    print_message("added %d profiles from %zu files to %s; %d were there already", merged.added,
+                  files->gl_pathc, path, merged.known);
     if (merged.results)
-        say("added %lld rows of results that belong to no profile", (long long)merged.results);
+        print_message("added %lld rows of results that belong to no profile",
+                      (long long)merged.results);
     if (merged.renamed)
-        say("%d whose name was taken are named NAME@NODE or NAME~N there", merged.renamed);
+        print_message("%d whose name was taken are named NAME@NODE or NAME~N there",
+                      merged.renamed);
 
     struct db db;
     struct census census;

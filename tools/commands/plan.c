@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "device/system_blas.h"
-#include "evaluate/plan_run.h"
+#include "evaluate/advice/plan_run.h"
 #include "exec/executor.h"
 #include "tools/cli/describe.h"
 #include "tools/cli/matrix_plan.h"
@@ -91,7 +91,8 @@ static accsplit_status measure(struct task *t, accsplit_error *error)
     accsplit_exec_report(t->exec, &totals);
     int planned_threads = plan_set_summary(&t->set, ACCSPLIT_PLAN_BEST)->threads;
     if (totals.threads < planned_threads)
-        say("ran on %d of the plan's %d threads, so the measured times are not the predicted ones",
+        print_message(
+            "ran on %d of the plan's %d threads, so the measured times are not the predicted ones",
             totals.threads, planned_threads);
     if (!t->run.is_made_up)
         return ACCSPLIT_OK;
@@ -100,8 +101,8 @@ static accsplit_status measure(struct task *t, accsplit_error *error)
         cause = "has no values";
     else if (!matrix->lower.values || t->run.bad_column >= 0)
         cause = "is not positive definite";
-    say("%s %s, so it was factored with diagonally dominant values on its pattern", t->input.name,
-        cause);
+    print_message("%s %s, so it was factored with diagonally dominant values on its pattern",
+                  t->input.name, cause);
     return ACCSPLIT_OK;
 }
 

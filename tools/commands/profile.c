@@ -53,16 +53,16 @@ static accsplit_status change(struct files *files, enum action action, char **na
     bool is_own = !files->db[0].handle ||
                   (!profile_find(&files->db[0], *names) && profile_find(&files->db[1], *names));
     struct edit edit;
-    edit_begin(&edit, files->path[is_own], say_waiting);
+    edit_begin(&edit, files->path[is_own], print_waiting);
     if (action == RENAME)
         profile_rename(&edit.db, names[0], names[1]);
     for (int i = 0; action == REMOVE && i < count; i++)
         profile_remove(&edit.db, names[i]);
     TRY(edit_commit(&edit, error));
     if (action == RENAME)
-        say("renamed '%s' to '%s' in %s", names[0], names[1], edit.db.path);
+        print_message("renamed '%s' to '%s' in %s", names[0], names[1], edit.db.path);
     for (int i = 0; action == REMOVE && i < count; i++)
-        say("removed '%s' from %s", names[i], edit.db.path);
+        print_message("removed '%s' from %s", names[i], edit.db.path);
     return ACCSPLIT_OK;
 }
 

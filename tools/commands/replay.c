@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "calibrate/node/placement.h"
-#include "evaluate/replay.h"
+#include "evaluate/replay/replay.h"
 #include "tools/cli/progress.h"
 #include "tools/commands/commands.h"
 
@@ -57,17 +57,19 @@ static void print_doubts(const struct replay *replay)
 {
     const double conclusive = 0.05;
     if (replay->unreached_share > conclusive)
-        say("%.0f%% of the predicted time is in updates too long for this budget, and shorter ones "
+        print_message(
+            "%.0f%% of the predicted time is in updates too long for this budget, and shorter ones "
             "stand for them; --budget %.0f reaches them all",
             100 * replay->unreached_share, ceil(replay->reaching_seconds));
     double sampling_error = replay->results[0].sampling_error;
     if (isnan(sampling_error))
-        say("inconclusive: one update stands for the whole trace; use a longer --budget");
+        print_message("inconclusive: one update stands for the whole trace; use a longer --budget");
     else if (sampling_error > conclusive)
-        say("sampling leaves the total of %s uncertain by %.0f%%; use a longer --budget",
-            replay->policies[0].name, 100 * sampling_error);
+        print_message("sampling leaves the total of %s uncertain by %.0f%%; use a longer --budget",
+                      replay->policies[0].name, 100 * sampling_error);
     if (replay->noise_floor > conclusive)
-        say("inconclusive: the noise floor is %.1f%%, above %.0f%%; use a quieter node or a longer "
+        print_message(
+            "inconclusive: the noise floor is %.1f%%, above %.0f%%; use a quieter node or a longer "
             "--budget",
             100 * replay->noise_floor, 100 * conclusive);
 }
@@ -76,19 +78,19 @@ static void print_notes(const struct task *t)
 {
     const struct replay *replay = &t->replay;
     const struct device *device = t->place.device;
-    say("ran %zu of %zu updates on %d host thread%s and %s", replay->updates_run, t->trace.count,
-        t->place.threads, t->place.threads == 1 ? "" : "s",
-        !device          ? "no accelerator"
-        : *device->model ? device->model
-                         : "a pool of host cores");
+    print_message("ran %zu of %zu updates on %d host thread%s and %s", replay->updates_run,
+                  t->trace.count, t->place.threads, t->place.threads == 1 ? "" : "s",
+                  !device          ? "no accelerator"
+                  : *device->model ? device->model
+                                   : "a pool of host cores");
     fputs("accsplit: all runs together did ", stderr);
     accsplit_meter_report(&replay->meter, stderr);
     int threshold = replay_find(replay, POLICY_THRESHOLD);
     if (threshold >= 0 && replay->results[threshold].offloads)
-        say("the best threshold offloads updates from %.3g flop",
-            replay->policies[threshold].flops);
+        print_message("the best threshold offloads updates from %.3g flop",
+                      replay->policies[threshold].flops);
     if (replay->check)
-        say("all %zu splits match the all-host reference", replay->splits_checked);
+        print_message("all %zu splits match the all-host reference", replay->splits_checked);
     print_doubts(replay);
 }
 
@@ -104,7 +106,8 @@ static accsplit_status replay_trace(const struct request *request, struct task *
     accsplit_model *model = t->loaded.model;
     TRY(accsplit_can_split(model, replay->options.mode, error));
     if (!model->has_device)
-        say("every split is all host: %s", accsplit_describe(model, ACCSPLIT_FIELD_NO_DEVICE));
+        print_message("every split is all host: %s",
+                      accsplit_describe(model, ACCSPLIT_FIELD_NO_DEVICE));
     else if (device.kind == DEVICE_NONE)
         return FAIL(error, ACCSPLIT_INVALID,
                     "profile '%s' splits with an accelerator; name one with --device, or calibrate "

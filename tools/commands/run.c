@@ -186,7 +186,7 @@ static accsplit_status choose_profile(struct task *t, accsplit_error *error)
                                                         : ACCSPLIT_OK;
     }
     if (*chosen.mismatch && decides)
-        say("using profile '%s', but %s", chosen.profile.name, chosen.mismatch);
+        print_message("using profile '%s', but %s", chosen.profile.name, chosen.mismatch);
     if (realpath(chosen.db.path, ledger->db))
         TEXT_SET(ledger->profile, "%s", chosen.profile.name);
     follow_profile(t, &chosen.profile);
@@ -207,7 +207,7 @@ static accsplit_status place_pool(struct ledger *ledger, int workers, accsplit_e
             if (hwloc_bitmap_isset(cores.allowed, cpu))
                 CPU_SET(cpu, &left);
     } else if (!status) {
-        say("pool:%d has no cores of its own here, so it will not be faster", workers);
+        print_message("pool:%d has no cores of its own here, so it will not be faster", workers);
     }
     cores_close(&cores);
     if (ledger->pool_workers && sched_setaffinity(0, sizeof left, &left) != 0)
@@ -246,7 +246,7 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
     if (!status)
         status = child_run(request->arguments, false, &exit_status, error);
     if (status)
-        say("%s", error->message);
+        print_message("%s", error->message);
     else
         run_summary_print(task.ledger, clock_seconds() - start, task.why_not);
     exit(exit_status);

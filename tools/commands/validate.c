@@ -1,5 +1,5 @@
 /* accsplit validate: holds a profile against fresh shapes on this node. */
-#include "evaluate/validate.h"
+#include "evaluate/validate/validate.h"
 #include "base/clock.h"
 #include "calibrate/node/placement.h"
 #include "tools/cli/progress.h"

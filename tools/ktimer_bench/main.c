@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "calibrate/timing.h"
-#include "formats/say.h"
+#include "formats/message.h"
 #include "instruments/kokkos/hooks.h"
 
 enum { KERNELS_IN_A_PASS = 200000, LABEL_TEXT = 32, TURNS = 15 };
@@ -101,6 +101,6 @@ int main(int argc, char **argv)
     accsplit_error error = {.message = "cannot start a thread"};
     if (pthread_create(&other, NULL, stand_by, NULL) == 0 && !measure((int)labels, &error))
         return 0;
-    say("%s", error.message);
+    print_message("%s", error.message);
     return 1;
 }

@@ -1,7 +1,7 @@
 /* The page around the plots, and the drawing of one plot. */
 #include <stdlib.h>
 
-#include "evaluate/capture.h"
+#include "evaluate/checkup/capture.h"
 #include "tools/report/report.h"
 
 enum { PATIENCE_SECONDS = 60 };

@@ -1,7 +1,7 @@
 /* The plots of a plan: its tree by placement, and what each worker does when. */
 #include <stdlib.h>
 
-#include "evaluate/plan_set.h"
+#include "evaluate/advice/plan_set.h"
 #include "tools/report/report.h"
 
 enum { MOST_DRAWN = 600, TIME_SLOTS = 400, MOST_THREAD_LANES = 32, DEVICE_LANES = 3 };

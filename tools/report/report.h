@@ -2,7 +2,7 @@
 #ifndef TOOLS_REPORT_REPORT_H
 #define TOOLS_REPORT_REPORT_H
 
-#include "evaluate/plan_set.h"
+#include "evaluate/advice/plan_set.h"
 #include "tools/cli/common.h"
 
 /* Told apart with any colour vision. */

@@ -1,7 +1,7 @@
 /* The plots of splits: who wins at each size, and where a trace's time goes. */
-#include "partition/blocks.h"
-#include "partition/crossover.h"
-#include "partition/totals.h"
+#include "partition/update/blocks.h"
+#include "partition/update/crossover.h"
+#include "partition/update/totals.h"
 #include "tools/report/report.h"
 
 enum winner { HOST_ALONE, BOTH, DEVICE_ALONE, WINNERS };

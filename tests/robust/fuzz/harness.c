@@ -7,8 +7,8 @@
 #include "formats/sample_csv.h"
 #include "formats/trace.h"
 #include "formats/upstream.h"
-#include "partition/blocks.h"
-#include "partition/policy.h"
+#include "partition/update/blocks.h"
+#include "partition/update/policy.h"
 
 enum { TRACE = UPSTREAM_TABLES, SAMPLES, SHAPES, NAMES, PARSERS };
 

@@ -1,0 +1,77 @@
+/* A factor's supernodes in one side's memory, and the work on whole ones. */
+#ifndef EXEC_PLAN_FACTOR_VIEW_H
+#define EXEC_PLAN_FACTOR_VIEW_H
+
+#include "device/host/panel.h"
+#include "model/sample.h"
+#include "partition/plan/tree.h"
+
+struct factor_view {
+    const struct tree *tree;
+    char type;
+    char *values;
+    const int64_t *value_at; /* bytes, for each supernode */
+    const int32_t *rows;
+    const int64_t *row_at;
+};
+
+/* Entry (row, column) of a supernode. */
+static inline char *view_entry(const struct factor_view *view, int s, int row, int column)
+{
+    size_t entry = (size_t)row + (size_t)column * (size_t)tree_height(view->tree, s);
+    return view->values + view->value_at[s] + entry * type_bytes(view->type);
+}
+
+static inline struct factor_panel view_panel(const struct factor_view *view, int s, int column,
+                                             int width)
+{
+    int height = tree_height(view->tree, s);
+    return (struct factor_panel){view_entry(view, s, column, column),
+                                 view->rows + view->row_at[s] + column, height, height - column,
+                                 width};
+}
+
+/* The last m rows of k columns of a supernode. */
+static inline struct factor_source view_source(const struct factor_view *view, int s, int column,
+                                               int m, int n, int k)
+{
+    int height = tree_height(view->tree, s);
+    return (struct factor_source){view_entry(view, s, height - m, column),
+                                  view->rows + view->row_at[s] + height - m,
+                                  height,
+                                  m,
+                                  n,
+                                  k};
+}
+
+static inline struct factor_source view_update(const struct factor_view *view,
+                                               const struct tree_update *update)
+{
+    return view_source(view, update->source, 0,
+                       tree_height(view->tree, update->source) - update->row, update->n,
+                       tree_width(view->tree, update->source));
+}
+
+/* Applies every update to some columns of a supernode, and factors them. The columns before them
+ * must be complete, and their own rows mapped. Returns how many have a good pivot. */
+int view_factor(const struct factor_view *view, const struct panel_worker *worker, int s,
+                int column, int width);
+
+/* Batches for a device, whose descriptors are written to an image of its memory. */
+struct batch_list {
+    char *image, *remote; /* the same bytes on each side */
+    size_t used;
+    struct panel_batch_call *calls;
+    size_t count, capacity;
+};
+
+/* Adds a batch with room for its targets and sources, which the caller fills through the two
+ * pointers. NULL when out of memory. */
+struct panel_batch_call *batch_add(struct batch_list *list, int targets, size_t sources,
+                                   struct batch_target **target, struct factor_source **source);
+
+/* Adds one batch for each level of some whole subtrees. False when out of memory. */
+bool batches_add_subtrees(struct batch_list *list, const struct factor_view *view,
+                          const int32_t *members, int count);
+
+#endif

@@ -1,0 +1,101 @@
+/* What the parts of a planned factorization share. */
+#ifndef EXEC_PLAN_RUNNER_H
+#define EXEC_PLAN_RUNNER_H
+
+#include <stdatomic.h>
+
+#include "exec/executor.h"
+#include "exec/plan/factor_view.h"
+#include "partition/plan/ready.h"
+
+enum { QUEUES = ACCSPLIT_WORKER_NONE, NO_EVENT = -1 };
+
+/* What a plan holds on the accelerator, from one factorization to the next. */
+struct residence {
+    unsigned start; /* of the executor's device, when this was set up; 0 before */
+    char *memory, *slots;
+    size_t bytes, slot_bytes;
+    char *ring, *workspace;
+    const int32_t *rows;
+    int64_t *row_at; /* for each supernode, or -1 */
+    struct batch_list batches;
+    int32_t *first_batch; /* of each step, and then the total */
+    int32_t *event;       /* for each step, a place among the executor's, or NO_EVENT */
+};
+
+struct accsplit_cholesky {
+    accsplit_exec *exec;
+    const accsplit_plan *plan;
+    const struct schedule *schedule;
+    int threads;
+    struct panel_worker *workers;
+    int64_t *value_at;
+    struct residence device;
+
+    /* One factorization. */
+    const accsplit_factor *factor;
+    struct factor_view host;
+    atomic_int
+        bad_column;   /* the lowest so far; INT_MAX if none, and -1 once the device has failed */
+    atomic_flag lock; /* on the three below */
+    int32_t *waiting; /* for each step, those before it whose end the host must see */
+    struct step_heap ready;
+    int32_t *ended; /* steps whose followers have yet to be told */
+    atomic_int ready_count, unfinished;
+    double *busy_seconds; /* of each thread */
+
+    /* The accelerator's queues are tended by whichever thread is between two steps. */
+    atomic_int requests;                  /* to look at them; whoever raises it from 0 does that */
+    int32_t issued[QUEUES], seen[QUEUES]; /* the first step of each worker that is not, yet */
+};
+
+static inline bool step_is_queued(const struct step *step)
+{
+    return step->shown.worker != ACCSPLIT_WORKER_HOST && step->shown.worker != ACCSPLIT_WORKER_NONE;
+}
+
+/* Nothing to the right of a bad pivot is of any use. */
+static inline bool column_matters(accsplit_cholesky *run, int column)
+{
+    return column <= atomic_load_explicit(&run->bad_column, memory_order_relaxed);
+}
+
+void note_bad_column(accsplit_cholesky *run, int column);
+
+/* ---- steps.c ---- */
+
+/* Returns when every step has been worked or queued, and all that was sent has come back. */
+void steps_run(accsplit_cholesky *run);
+
+/* ---- host_steps.c ---- */
+
+void host_step(accsplit_cholesky *run, int thread, const struct step *step);
+
+/* Looks for a bad pivot in what a step has brought back from the accelerator. */
+void check_returned(accsplit_cholesky *run, const struct step *step);
+
+/* Completes the columns before the bad one, in its panel. */
+void redo_bad_panel(accsplit_cholesky *run);
+
+/* Calls `copy` for each stretch of the host's values that a transfer moves, with `packed` on the
+ * other side. */
+typedef void copy_function(void *context, const struct copy_call *call);
+void transfer_each(const accsplit_cholesky *run, const struct step *step, char *packed, bool inward,
+                   copy_function *copy, void *context);
+
+/* ---- residence.c ---- */
+
+/* Starts the device if need be, and sets up what is not there yet. */
+accsplit_status residence_enter(accsplit_cholesky *run, accsplit_error *error);
+void residence_leave(accsplit_cholesky *run);
+
+/* A step's panel, and one of its pieces, in the ring. */
+struct factor_panel resident_panel(const accsplit_cholesky *run, const struct step *step);
+struct factor_source resident_source(const accsplit_cholesky *run, const struct piece *piece);
+
+/* ---- device_steps.c ---- */
+
+/* Queues a step behind those that it must follow. */
+void device_step(accsplit_cholesky *run, int32_t index);
+
+#endif
