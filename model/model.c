@@ -13,6 +13,7 @@ accsplit_model *model_new(char type, int threads)
         model->type = type;
         model->threads = threads;
         model->element_bytes = type_bytes(type);
+        model->correction[0] = model->correction[1] = PLAN_UNCORRECTED;
         for (struct mode_tables *t = model->mode; t < model->mode + MODES; t++)
             t->triangle.host = t->triangle.acc = t->timed_updates = 1;
         for (struct kernel_model *k = model->kernel; k < model->kernel + TABLE_KERNELS; k++)
@@ -156,6 +157,7 @@ int model_parts(accsplit_model *model, struct model_part parts[MODEL_MOST_PARTS]
     ADD_PART("model", "async", model->async_seconds);
     ADD_PART("model", "start", model->start);
     ADD_PART("model", "team_rule", model->team_rule);
+    ADD_PART("plan", "correction", model->correction); /* which a file may lack */
     if (model_has(model, CPU_SCATTER))
         ADD_PART("model", "cpu_scatter", model->cpu_scatter);
     if (model_has(model, ACC_SCATTER))

@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 #include "model/kernel_model.h"
+#include "model/plan_correction.h"
 #include "model/team_rule.h"
 #include "model/variant.h"
 
@@ -63,6 +64,7 @@ struct accsplit_model {
     /* Over m, n: scattering a whole product in blocks of DEFAULT_BLOCK. */
     float cpu_scatter[TABLE_PLANE], acc_scatter[TABLE_PLANE];
     struct kernel_model kernel[TABLE_KERNELS];
+    struct plan_correction correction[2]; /* of the host, and of the accelerator */
     struct choices choices;
     /* What the accelerator was, and how many ranks shared it; empty and 0 where unknown. */
     char gpu[512];
@@ -102,7 +104,7 @@ struct model_part {
     int *extra_planes; /* of a kernel's table that may have some; else NULL */
 };
 
-enum { MODEL_MOST_PARTS = 5 * TABLE_KERNELS + 6 * MODES + 12 };
+enum { MODEL_MOST_PARTS = 5 * TABLE_KERNELS + 6 * MODES + 13 };
 
 /* Lists the arrays that a model with these kernels has: all that must be stored. */
 int model_parts(accsplit_model *model, struct model_part parts[MODEL_MOST_PARTS]);

@@ -58,6 +58,8 @@ static const struct {
                            HAS_MN | HAS_K | HAS_BLOCK | HAS_THREADS | HAS_SPLIT, false},
     [TRIANGLE_ROUNDTRIP] = {"triangle_roundtrip",
                             HAS_MN | HAS_K | HAS_BLOCK | HAS_THREADS | HAS_SPLIT, false},
+    [CPU_PLAN] = {"cpu_plan", HAS_MN | HAS_BLOCK | HAS_THREADS, false},
+    [ACC_PLAN] = {"acc_plan", HAS_MN | HAS_BLOCK | HAS_THREADS, true},
     [CPU_SCATTER_TRIAL] = {"cpu_scatter_trial", PER_BLOCK | HAS_MN | HAS_THREADS | HAS_VARIANT,
                            false},
     [ACC_SCATTER_TRIAL] = {"acc_scatter_trial", HAS_MN | HAS_BLOCK | HAS_VARIANT, true},

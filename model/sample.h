@@ -82,7 +82,7 @@ enum kernel {
     /* One panel's update of another: a square of n with m - 1 rows below it, and their scatter. */
     CPU_PANEL_UPDATE,
     ACC_PANEL_UPDATE,
-    /* Whole planned factorizations of two fixed trees. */
+    /* Only stored profiles have these four. They are kept with them, and price nothing. */
     CPU_SMALL_TREE,
     CPU_LARGE_TREE,
     ACC_SMALL_TREE,
@@ -94,6 +94,10 @@ enum kernel {
     /* Triangular ones, which only a solver records. `block` is the accelerator's first. */
     TRIANGLE_RESIDENT,
     TRIANGLE_ROUNDTRIP,
+    /* A whole plan, for the host alone or with all that fits on the accelerator. Its tree is that
+     * of an m x m x n grid, dissected down to `block` points. */
+    CPU_PLAN,
+    ACC_PLAN,
     CPU_SCATTER_TRIAL,
     ACC_SCATTER_TRIAL,
     RESIDENT_STREAMS_TRIAL,
