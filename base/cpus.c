@@ -37,21 +37,52 @@ void cpus_given(cpu_set_t *cpus)
 }
 
 /* A core is known by the first of its hardware threads. */
+static void find_cores(const char *root, const cpu_set_t *cpus, short core_of[CPU_SETSIZE])
+{
+    char line[NODE_TEXT];
+    node_read_line(line, "%s/sys/devices/system/cpu/smt/active", root);
+    bool has_siblings = *line != '0';
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        bool known =
+            has_siblings && CPU_ISSET(cpu, cpus) &&
+            node_read_line(line, "%s/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
+                           root, cpu);
+        core_of[cpu] = (short)(known ? strtol(line, NULL, 10) : cpu);
+    }
+}
+
 int cpus_count_cores(const char *root, const cpu_set_t *cpus)
 {
-    char has_siblings[NODE_TEXT];
-    node_read_line(has_siblings, "%s/sys/devices/system/cpu/smt/active", root);
-    if (*has_siblings == '0')
-        return CPU_COUNT(cpus);
+    short core_of[CPU_SETSIZE];
+    find_cores(root, cpus, core_of);
     cpu_set_t cores;
     CPU_ZERO(&cores);
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        char siblings[NODE_TEXT];
-        if (!CPU_ISSET(cpu, cpus))
-            continue;
-        bool known = node_read_line(
-            siblings, "%s/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", root, cpu);
-        CPU_SET(known ? strtol(siblings, NULL, 10) : cpu, &cores);
-    }
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, cpus))
+            CPU_SET(core_of[cpu], &cores);
     return CPU_COUNT(&cores);
+}
+
+bool cpus_take_for_pool(const char *root, cpu_set_t *cpus, int workers, int host_threads,
+                        int *pool_cpus)
+{
+    if (CPU_COUNT(cpus) <= workers)
+        return false;
+    short core_of[CPU_SETSIZE];
+    find_cores(root, cpus, core_of);
+    for (int taken = 0; taken < workers;) {
+        int last = -1;
+        for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+            if (CPU_ISSET(cpu, cpus) && (last < 0 || core_of[cpu] >= core_of[last]))
+                last = cpu;
+        pool_cpus[taken++] = last;
+        CPU_CLR(last, cpus);
+        cpu_set_t other_cores = *cpus;
+        for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+            if (core_of[cpu] == core_of[last])
+                CPU_CLR(cpu, &other_cores);
+        if (CPU_COUNT(&other_cores) >= max_int(host_threads, 1) + workers - taken)
+            *cpus = other_cores;
+    }
+    return true;
 }

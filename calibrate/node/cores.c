@@ -67,19 +67,10 @@ double cores_cache_bytes(const struct cores *cores)
 
 void cores_take_for_pool(struct cores *cores, int workers, int host_threads, int *cpus)
 {
-    hwloc_obj_t cpu = hwloc_get_obj_by_type(
-        cores->topology, HWLOC_OBJ_PU,
-        (unsigned)hwloc_get_nbobjs_by_type(cores->topology, HWLOC_OBJ_PU) - 1);
-    for (int taken = 0; taken < workers && cpu; cpu = cpu->prev_cousin) {
-        if (!hwloc_bitmap_isset(cores->allowed, cpu->os_index))
-            continue;
-        cpus[taken++] = (int)cpu->os_index;
-        hwloc_bitmap_clr(cores->allowed, cpu->os_index);
-        hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(cores->topology, HWLOC_OBJ_CORE, cpu);
-        if (core && cores_count(cores) - (hwloc_bitmap_weight(core->cpuset) - 1) >=
-                        host_threads + workers - taken)
-            hwloc_bitmap_andnot(cores->allowed, cores->allowed, core->cpuset);
-    }
+    cpu_set_t left;
+    cores_allowed(cores, &left);
+    (void)cpus_take_for_pool(node_root(), &left, workers, host_threads, cpus);
+    hwloc_cpuset_from_glibc_sched_affinity(cores->topology, cores->allowed, &left, sizeof left);
 }
 
 void cores_keep_share(struct cores *cores, int part, int parts)

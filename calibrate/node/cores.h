@@ -29,8 +29,7 @@ double cores_cache_bytes(const struct cores *cores);
 
 void cores_allowed(const struct cores *cores, cpu_set_t *cpus);
 
-/* Takes a CPU for each of a pool's workers out of the allowed ones, from the far end. Where enough
- * are left for `host_threads`, no host thread shares a core with a worker. */
+/* cpus_take_for_pool on the allowed CPUs, of which there must be more than `workers`. */
 void cores_take_for_pool(struct cores *cores, int workers, int host_threads, int *cpus);
 
 /* Keeps only share `part` of `parts`, for ranks that the launcher did not bind apart. */
