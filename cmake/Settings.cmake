@@ -63,7 +63,8 @@ add_custom_target(accsplit_runtime)
 function(accsplit_private target)
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${ACCSPLIT_PRIVATE_BUILD_DIR}"
-    RUNTIME_OUTPUT_DIRECTORY "${ACCSPLIT_PRIVATE_BUILD_DIR}")
+    RUNTIME_OUTPUT_DIRECTORY "${ACCSPLIT_PRIVATE_BUILD_DIR}"
+    INSTALL_RPATH "$ORIGIN/..")
   add_dependencies(accsplit_runtime ${target})
   install(TARGETS ${target} DESTINATION "${ACCSPLIT_PRIVATE_DIR}")
 endfunction()

@@ -14,6 +14,10 @@ function(accsplit_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT
     "SOURCE=${PROJECT_SOURCE_DIR};BUILD=${PROJECT_BINARY_DIR};FEATURES=${built_features};ASAN_OPTIONS=allocator_may_return_null=1")
+  if(accsplit_installed)
+    set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED installed)
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "INSTALLED=${accsplit_installed}")
+  endif()
 endfunction()
 
 function(accsplit_test_program target source)

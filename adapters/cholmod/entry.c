@@ -27,6 +27,22 @@ static void count_passed(void)
         run_count_passed(ADAPTER_CHOLMOD);
 }
 
+static bool is_worth_taking(const struct factor *l)
+{
+    /* A smaller factor is done sooner than the profile is read. */
+    enum { FEWEST_ENTRIES = 100000 };
+    const struct run_settings *settings = run_settings(ADAPTER_CHOLMOD);
+    if (!settings || !l)
+        return false;
+    if (l->is_super && l->nsuper && (l->xsize >= FEWEST_ENTRIES || settings->force > 0))
+        return true;
+    run_explain(ADAPTER_CHOLMOD, OBSTACLE_NO_GAIN, "%s",
+                l->is_super
+                    ? "the matrices were too small to gain"
+                    : "CHOLMOD chose a simplicial factor, which has no supernodes to place");
+    return false;
+}
+
 static int super_numeric(const void *caller, bool wide, struct sparse *a, struct sparse *f,
                          double *beta, struct factor *l, struct common *common)
 {
@@ -34,7 +50,7 @@ static int super_numeric(const void *caller, bool wide, struct sparse *a, struct
     struct library library;
     if (passed_on == l)
         passed_on = NULL;
-    else if (numeric_takes(original, wide, a, beta, l, common, &library))
+    else if (is_worth_taking(l) && numeric_takes(original, wide, a, beta, l, common, &library))
         return numeric_factor(&library, a, f, beta, l, common);
     else
         count_passed();
@@ -99,7 +115,7 @@ static int factorize(const void *caller, bool wide, struct sparse *a, double *be
 {
     factorize_function *original = run_next(&factorize_of[wide], caller);
     struct library library;
-    if (numeric_takes(original, wide, a, beta, l, common, &library))
+    if (is_worth_taking(l) && numeric_takes(original, wide, a, beta, l, common, &library))
         return factorize_by_plan(&library, a, beta, fset, fsize, l, common);
     count_passed();
     passed_on = l;

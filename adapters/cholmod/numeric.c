@@ -8,9 +8,6 @@
 #include "base/clock.h"
 #include "base/util.h"
 
-/* A smaller factor is done sooner than the profile is read. */
-enum { FEWEST_ENTRIES = 100000 };
-
 static int factor_xtype(const struct sparse *a)
 {
     return a->xtype == XTYPE_REAL ? XTYPE_REAL : XTYPE_COMPLEX;
@@ -54,14 +51,8 @@ static bool decline(enum obstacle obstacle, const char *reason)
 bool numeric_takes(const void *original, bool wide, const struct sparse *a, const double *beta,
                    const struct factor *l, const struct common *common, struct library *library)
 {
-    const struct run_settings *settings = run_settings(ADAPTER_CHOLMOD);
-    if (!settings || !a || !beta || !l || !common)
+    if (!a || !beta || !common)
         return false;
-    if (!l->is_super)
-        return decline(OBSTACLE_NO_GAIN, "CHOLMOD chose a simplicial factor, which has no "
-                                         "supernodes to place");
-    if (!l->nsuper || (l->xsize < FEWEST_ENTRIES && settings->force == 0))
-        return decline(OBSTACLE_NO_GAIN, "the matrices were too small to gain");
     if (!library_find(original, wide, type_of(a), library))
         return false;
     if (l->useGPU)

@@ -4,8 +4,8 @@
 
 #include "adapters/cholmod/library.h"
 
-/* Whether a call is one for accsplit; if so, it gives the CHOLMOD that defines `original`. Wrong
- * arguments are not: the original reports them. */
+/* Whether a call with a large enough supernodal factor is one for accsplit; if so, it gives the
+ * CHOLMOD that defines `original`. Wrong arguments are not: the original reports them. */
 bool numeric_takes(const void *original, bool wide, const struct sparse *a, const double *beta,
                    const struct factor *l, const struct common *common, struct library *library);
 

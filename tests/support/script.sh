@@ -8,7 +8,12 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 unset ACCSPLIT_PROFILE ACCSPLIT_NODE_ROOT OMP_NUM_THREADS XDG_DATA_HOME SLURM_JOB_ID SLURM_STEP_ID
-export PATH=$BUILD/bin:$PATH HOME=$scratch ACCSPLIT_DB=$scratch/a.db ACCSPLIT_SITE_DB=$scratch/site.db
+# A test of the installed product passes on none of the variables that it was started with.
+if [[ -n ${INSTALLED:-} ]]; then
+    # shellcheck disable=SC2046 # one name a word
+    export -n $(compgen -e | grep -Ev 'SAN_OPTIONS$|^(CUDA|NVIDIA)_')
+fi
+export PATH=${INSTALLED:+$INSTALLED/bin:}$BUILD/bin:$PATH HOME=$scratch ACCSPLIT_DB=$scratch/a.db ACCSPLIT_SITE_DB=$scratch/site.db
 
 fail() {
     echo "FAILED at line ${BASH_LINENO[-2]}: $*" >&2

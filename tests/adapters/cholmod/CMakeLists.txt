@@ -13,7 +13,8 @@ target_link_libraries(test.cholmod_spy PRIVATE accsplit_exec accsplit ${CMAKE_DL
 function(cholmod_test name script)
   accsplit_add_test(adapters.cholmod.${name} bash "${CMAKE_CURRENT_SOURCE_DIR}/${script}_test.sh" ${ARGN})
   set_property(TEST adapters.cholmod.${name} APPEND PROPERTY ENVIRONMENT
-    ADAPTER=$<TARGET_FILE:accsplit_cholmod> SPY=$<TARGET_FILE:test.cholmod_spy>
+    ADAPTER=${accsplit_installed}/${CMAKE_INSTALL_LIBDIR}/libaccsplit_cholmod.so.0
+    SPY=$<TARGET_FILE:test.cholmod_spy>
     FAILING_MALLOC=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtest.failing_malloc.so
     CC=${CMAKE_C_COMPILER} CHOLMOD_INCLUDE=${cholmod_INCLUDE_DIR})
 endfunction()

@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/nodes.sh
 source "$SOURCE/tests/support/nodes.sh"
 page=$SOURCE/docs/sql.md
-extension=$(find "$BUILD" -name libaccsplit_sqlite.so)
+extension=$(find "$INSTALLED"/lib* -name libaccsplit_sqlite.so)
 
 ok accsplit import "$data/h200.csv"
 ok accsplit calibrate --budget 0.1 --device none --threads 1 --profile here
