@@ -26,11 +26,11 @@ static void transfer(accsplit_cholesky *run, const struct step *step)
     struct transfer it = {run->exec->device, step};
     bool inward = step->shown.kind == ACCSPLIT_STEP_SEND;
     char *there = run->device.ring + step->device_at;
-    if (step->slot < 0) {
+    if (step->slot_at < 0) {
         transfer_each(run, step, there, inward, queue_copy, &it);
         return;
     }
-    char *slot = run->device.slots + (size_t)step->slot * run->schedule->slot_bytes;
+    char *slot = run->device.slots + step->slot_at;
     struct copy_call call =
         copy_of(inward ? there : slot, inward ? slot : there, (size_t)step->shown.bytes);
     queue_copy(&it, &call);
@@ -43,7 +43,7 @@ static void compute(accsplit_cholesky *run, int32_t index)
     struct device *device = run->exec->device;
     for (int32_t i = there->first_batch[index]; i < there->first_batch[index + 1]; i++)
         device->panels->batch(device, STREAM_WORK, &there->batches.calls[i]);
-    if (step->on_run || step->batch)
+    if (step->on_cluster || step->batch)
         return;
     struct panel_update_call call = {.type = run->host.type,
                                      .target = resident_panel(run, step),
@@ -69,7 +69,7 @@ void device_step(accsplit_cholesky *run, int32_t index)
     struct event **events = run->exec->events;
     for (int i = 0; i < step->shown.after_count; i++) {
         int32_t earlier = step->shown.after[i];
-        if (step_is_queued(&steps[earlier]) && steps[earlier].shown.worker != step->shown.worker)
+        if (step_is_queued(&steps[earlier]) && steps[earlier].queue != step->queue)
             device->ops->follow(device, stream_of(step), events[run->device.event[earlier]]);
     }
     if (column_matters(run, step->shown.first_column)) {

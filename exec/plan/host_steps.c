@@ -32,7 +32,7 @@ static void fill_columns(const accsplit_cholesky *run, int thread, int s, int co
     run->factor->fill(run->factor->context, &fill);
 }
 
-static void work_on_run(accsplit_cholesky *run, int thread, const struct step *step)
+static void work_on_cluster(accsplit_cholesky *run, int thread, const struct step *step)
 {
     const struct tree *tree = run->host.tree;
     for (int at = step->first; at < step->end; at++) {
@@ -88,7 +88,7 @@ void transfer_each(const accsplit_cholesky *run, const struct step *step, char *
 {
     const struct factor_view *host = &run->host;
     size_t entry = type_bytes(host->type);
-    if (!step->on_run) {
+    if (!step->on_cluster) {
         int s = step->shown.supernode;
         size_t height = (size_t)tree_height(host->tree, s);
         size_t bytes = (height - (size_t)step->top) * entry;
@@ -131,10 +131,10 @@ void check_returned(accsplit_cholesky *run, const struct step *step)
 {
     if (step->unfactored || !column_matters(run, step->shown.first_column))
         return;
-    if (!step->on_run)
+    if (!step->on_cluster)
         check_columns(run, step->shown.supernode, step->column + step->first_part,
                       step->end_part - step->first_part);
-    for (int at = step->first; step->on_run && at < step->end; at++) {
+    for (int at = step->first; step->on_cluster && at < step->end; at++) {
         int s = run->schedule->sequence[at];
         check_columns(run, s, 0, tree_width(run->host.tree, s));
     }
@@ -146,12 +146,12 @@ void host_step(accsplit_cholesky *run, int thread, const struct step *step)
     if (!column_matters(run, step->shown.first_column))
         return;
     if (kind == ACCSPLIT_STEP_PACK || kind == ACCSPLIT_STEP_UNPACK) {
-        transfer_each(run, step, run->device.slots + (size_t)step->slot * run->schedule->slot_bytes,
-                      kind == ACCSPLIT_STEP_PACK, copy_here, NULL);
+        transfer_each(run, step, run->device.slots + step->slot_at, kind == ACCSPLIT_STEP_PACK,
+                      copy_here, NULL);
         if (kind == ACCSPLIT_STEP_UNPACK)
             check_returned(run, step);
-    } else if (step->on_run) {
-        work_on_run(run, thread, step);
+    } else if (step->on_cluster) {
+        work_on_cluster(run, thread, step);
     } else if (kind == ACCSPLIT_STEP_FILL) {
         fill_columns(run, thread, step->shown.supernode, step->column + step->first_part,
                      step->end_part - step->first_part);

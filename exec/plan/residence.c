@@ -73,7 +73,7 @@ static bool describe_step(accsplit_cholesky *run, const struct step *step, int64
 {
     const struct schedule *schedule = run->schedule;
     struct residence *there = &run->device;
-    if (!step->on_run) {
+    if (!step->on_cluster) {
         hold_rows(run, step->shown.supernode, top);
         for (int i = step->first; i < step->end; i++)
             hold_rows(run, schedule->pieces[i].source, top);
@@ -116,7 +116,7 @@ static accsplit_status send_indices(accsplit_cholesky *run, accsplit_error *erro
     return is_whole || status ? status : FAIL_NO_MEMORY(error);
 }
 
-/* A step needs an event if anything but its own worker waits for it, or has to check its result. */
+/* A step needs an event if anything but its own queue waits for it, or has to check its result. */
 static size_t number_events(accsplit_cholesky *run)
 {
     const struct schedule *schedule = run->schedule;
@@ -125,7 +125,7 @@ static size_t number_events(accsplit_cholesky *run)
         const accsplit_step *step = &schedule->steps[i].shown;
         bool is_awaited = step->kind == ACCSPLIT_STEP_RECEIVE;
         for (int32_t f = schedule->follower_start[i]; f < schedule->follower_start[i + 1]; f++)
-            is_awaited |= schedule->steps[schedule->followers[f]].shown.worker != step->worker;
+            is_awaited |= schedule->steps[schedule->followers[f]].queue != schedule->steps[i].queue;
         run->device.event[i] =
             is_awaited && step_is_queued(&schedule->steps[i]) ? events++ : NO_EVENT;
     }
@@ -144,7 +144,7 @@ static accsplit_status allocate(accsplit_cholesky *run, accsplit_error *error)
     if (!there->row_at || !there->first_batch || !there->event)
         return FAIL_NO_MEMORY(error);
     there->bytes = schedule->ring_bytes + schedule->workspace_bytes + schedule->index_bytes;
-    there->slot_bytes = schedule->slot_bytes * (size_t)schedule->slots;
+    there->slot_bytes = schedule->pinned_bytes;
     heap_trim(&exec->device_heap, false);
     there->memory = heap_allocate(&exec->device_heap, there->bytes);
     if (there->memory && there->slot_bytes)

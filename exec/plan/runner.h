@@ -8,7 +8,7 @@
 #include "exec/plan/factor_view.h"
 #include "partition/plan/ready.h"
 
-enum { QUEUES = ACCSPLIT_WORKER_NONE, NO_EVENT = -1 };
+enum { NO_EVENT = -1 };
 
 /* What a plan holds on the accelerator, from one factorization to the next. */
 struct residence {
@@ -46,13 +46,8 @@ struct accsplit_cholesky {
 
     /* The accelerator's queues are tended by whichever thread is between two steps. */
     atomic_int requests;                  /* to look at them; whoever raises it from 0 does that */
-    int32_t issued[QUEUES], seen[QUEUES]; /* the first step of each worker that is not, yet */
+    int32_t issued[QUEUES], seen[QUEUES]; /* the first step of each queue that is not, yet */
 };
-
-static inline bool step_is_queued(const struct step *step)
-{
-    return step->shown.worker != ACCSPLIT_WORKER_HOST && step->shown.worker != ACCSPLIT_WORKER_NONE;
-}
 
 /* Nothing to the right of a bad pivot is of any use. */
 static inline bool column_matters(accsplit_cholesky *run, int column)

@@ -48,9 +48,9 @@ static void finish(accsplit_cholesky *run, int32_t index)
     atomic_fetch_sub(&run->unfinished, finished);
 }
 
-static int32_t next_of(const struct schedule *schedule, accsplit_worker worker, int32_t from)
+static int32_t next_of(const struct schedule *schedule, enum step_queue queue, int32_t from)
 {
-    while ((size_t)from < schedule->step_count && schedule->steps[from].shown.worker != worker)
+    while ((size_t)from < schedule->step_count && schedule->steps[from].queue != queue)
         from++;
     return from;
 }
@@ -65,8 +65,7 @@ static bool can_issue(accsplit_cholesky *run, int32_t index)
     unlock(run);
     for (int i = 0; can && i < steps[index].shown.after_count; i++) {
         int32_t earlier = steps[index].shown.after[i];
-        can =
-            !step_is_queued(&steps[earlier]) || earlier < run->issued[steps[earlier].shown.worker];
+        can = !step_is_queued(&steps[earlier]) || earlier < run->issued[steps[earlier].queue];
     }
     return can;
 }
@@ -83,23 +82,23 @@ static bool has_ended(accsplit_cholesky *run, int32_t index)
         return false;
     if (device->ops->await(device, event, NULL))
         note_bad_column(run, -1);
-    if (step->shown.kind == ACCSPLIT_STEP_RECEIVE && step->slot < 0)
+    if (step->shown.kind == ACCSPLIT_STEP_RECEIVE && step->slot_at < 0)
         check_returned(run, step);
     return true;
 }
 
-static bool advance(accsplit_cholesky *run, accsplit_worker worker)
+static bool advance(accsplit_cholesky *run, enum step_queue queue)
 {
-    int32_t *issued = &run->issued[worker];
-    int32_t *seen = &run->seen[worker];
+    int32_t *issued = &run->issued[queue];
+    int32_t *seen = &run->seen[queue];
     bool moved = false;
     for (; can_issue(run, *issued); moved = true) {
         device_step(run, *issued);
-        *issued = next_of(run->schedule, worker, *issued + 1);
+        *issued = next_of(run->schedule, queue, *issued + 1);
     }
     for (; *seen < *issued && has_ended(run, *seen); moved = true) {
         finish(run, *seen);
-        *seen = next_of(run->schedule, worker, *seen + 1);
+        *seen = next_of(run->schedule, queue, *seen + 1);
     }
     return moved;
 }
@@ -112,8 +111,8 @@ static void tend_device(accsplit_cholesky *run)
     for (int served = 1; served; served = atomic_fetch_sub(&run->requests, served) - served)
         for (bool moved = true; moved;) {
             moved = false;
-            for (accsplit_worker w = ACCSPLIT_WORKER_DEVICE; w < ACCSPLIT_WORKER_NONE; w++)
-                moved |= advance(run, w);
+            for (enum step_queue queue = 0; queue < QUEUES; queue++)
+                moved |= advance(run, queue);
         }
 }
 
@@ -161,8 +160,8 @@ void steps_run(accsplit_cholesky *run)
             ready_push(&run->ready, schedule, i);
     }
     atomic_store(&run->ready_count, run->ready.count);
-    for (accsplit_worker w = ACCSPLIT_WORKER_DEVICE; w < ACCSPLIT_WORKER_NONE; w++)
-        run->issued[w] = run->seen[w] = next_of(schedule, w, 0);
+    for (enum step_queue queue = 0; queue < QUEUES; queue++)
+        run->issued[queue] = run->seen[queue] = next_of(schedule, queue, 0);
     for (int thread = 0; thread < run->threads; thread++)
         run->busy_seconds[thread] = 0;
     executor_run(run->exec, run->threads, work, run);

@@ -1,9 +1,10 @@
-/* Cuts a tree into runs of small supernodes, and the large ones above them. */
+/* Cuts a tree into clusters of small supernodes, and the large ones above them. */
 #include <stdlib.h>
 
 #include "partition/plan/draft.h"
 
-/* A supernode above the subtrees gets no steps of its own if it takes under this share of a run. */
+/* A supernode above the subtrees gets no steps of its own if it takes under this share of a
+ * cluster. */
 static const double slight_share = 1.0 / 64;
 
 enum { MIXED = 2 };
@@ -18,14 +19,14 @@ struct cutter {
 static int given_side(const struct cutter *cutter, int s)
 {
     const struct recipe *recipe = &cutter->draft->recipe;
-    return recipe->sides ? cutter->side[s] : recipe->runs == PLACE_DEVICE;
+    return recipe->sides ? cutter->side[s] : recipe->clusters == PLACE_DEVICE;
 }
 
 /* A supernode that keeps a lane for longer than a launch for each lane would take gets its own. */
 static bool can_batch(const struct draft *draft, int s)
 {
-    const struct plan_prices *prices = &draft->problem->prices;
-    const struct supernode_costs *costs = &draft->problem->costs[s];
+    const struct plan_prices *prices = &draft->priced->prices;
+    const struct supernode_costs *costs = &draft->priced->costs[s];
     return !prices->linked ||
            (costs->widest <= MOST_BATCH_WIDTH &&
             costs->longest_lane <= prices->lanes * prices->side[ON_DEVICE].least_seconds);
@@ -34,9 +35,9 @@ static bool can_batch(const struct draft *draft, int s)
 static bool is_whole(const struct cutter *cutter, int s)
 {
     const struct draft *draft = cutter->draft;
-    const struct supernode_costs *costs = &draft->problem->costs[s];
+    const struct supernode_costs *costs = &draft->priced->costs[s];
     int side = given_side(cutter, s);
-    bool may_leave = side == 1 || draft->recipe.runs == PLACE_EARLIEST;
+    bool may_leave = side == 1 || draft->recipe.clusters == PLACE_EARLIEST;
     return costs->subtree <= draft->recipe.grain_seconds && costs->widest <= draft->recipe.width &&
            side != MIXED && (!may_leave || can_batch(draft, s)) &&
            draft->recipe.panels != PLACE_CHOLMOD;
@@ -46,14 +47,14 @@ static bool is_slight(const struct cutter *cutter, int s)
 {
     const struct draft *draft = cutter->draft;
     const struct recipe *recipe = &draft->recipe;
-    const struct tree *tree = draft->problem->tree;
+    const struct tree *tree = draft->priced->tree;
     if (tree_width(tree, s) > recipe->width || recipe->panels == PLACE_DEVICE ||
         (recipe->sides && recipe->sides[s]))
         return false;
     if (recipe->panels == PLACE_CHOLMOD)
         return !cholmod_offloads_supernode(draft, s) &&
-               draft->problem->costs[s].host <= recipe->grain_seconds;
-    return draft->problem->costs[s].host <= slight_share * recipe->grain_seconds;
+               draft->priced->costs[s].host <= recipe->grain_seconds;
+    return draft->priced->costs[s].host <= slight_share * recipe->grain_seconds;
 }
 
 static struct unit *open_unit(const struct cutter *cutter)
@@ -75,9 +76,9 @@ static struct unit *new_unit(struct cutter *cutter, int kind, int side)
 static void add_subtree(struct cutter *cutter, int at)
 {
     struct draft *draft = cutter->draft;
-    const struct tree *tree = draft->problem->tree;
+    const struct tree *tree = draft->priced->tree;
     int s = tree->order[at];
-    double seconds = draft->problem->costs[s].subtree;
+    double seconds = draft->priced->costs[s].subtree;
     double grain = draft->recipe.grain_seconds;
     struct unit *unit = open_unit(cutter);
     if (!unit || cutter->open_side != given_side(cutter, s) || unit->seconds + seconds > grain ||
@@ -95,17 +96,17 @@ static void add_subtree(struct cutter *cutter, int at)
 static void add_top(struct cutter *cutter, int s)
 {
     struct draft *draft = cutter->draft;
-    const struct problem *problem = draft->problem;
+    const struct priced_tree *priced = draft->priced;
     struct unit *unit = open_unit(cutter);
     if (!is_slight(cutter, s))
         unit = new_unit(cutter, UNIT_PANELS, 0);
     else if (!unit || unit->kind != UNIT_CHAIN || unit->seconds > draft->recipe.grain_seconds ||
-             (problem->tree->parent[draft->schedule.sequence[unit->end - 1]] != s &&
+             (priced->tree->parent[draft->schedule.sequence[unit->end - 1]] != s &&
               draft->recipe.panels != PLACE_CHOLMOD))
         unit = new_unit(cutter, UNIT_CHAIN, 0);
     draft->schedule.sequence[cutter->placed] = s;
     unit->end = ++cutter->placed;
-    unit->seconds += problem->costs[s].host;
+    unit->seconds += priced->costs[s].host;
 }
 
 static int by_level(const void *a, const void *b, void *tree)
@@ -120,7 +121,7 @@ static int by_level(const void *a, const void *b, void *tree)
  * supernodes above them, the latter as ~place. Returns where the list starts. */
 static int find_roots(const struct cutter *cutter, int32_t *roots)
 {
-    const struct tree *tree = cutter->draft->problem->tree;
+    const struct tree *tree = cutter->draft->priced->tree;
     int first = tree->count;
     for (int at = tree->count - 1; at >= 0;) {
         bool whole = is_whole(cutter, tree->order[at]);
@@ -132,7 +133,7 @@ static int find_roots(const struct cutter *cutter, int32_t *roots)
 
 static void find_sides(const struct cutter *cutter)
 {
-    const struct tree *tree = cutter->draft->problem->tree;
+    const struct tree *tree = cutter->draft->priced->tree;
     for (int s = 0; s < tree->count; s++)
         cutter->side[s] = cutter->draft->recipe.sides[s] != 0;
     for (int s = 0; s < tree->count; s++)
@@ -142,7 +143,7 @@ static void find_sides(const struct cutter *cutter)
 
 bool cut_tree(struct draft *draft)
 {
-    const struct tree *tree = draft->problem->tree;
+    const struct tree *tree = draft->priced->tree;
     int32_t *roots = malloc(((size_t)tree->count + 1) * (sizeof *roots + 1));
     if (!roots)
         return false;

@@ -3,15 +3,15 @@
 
 #include <stdlib.h>
 
-bool draft_open(struct draft *draft, const struct problem *problem)
+bool draft_open(struct draft *draft, const struct priced_tree *priced)
 {
-    size_t count = (size_t)problem->tree->count + 1;
-    size_t slots = (size_t)slots_each_way(problem);
-    *draft = (struct draft){.problem = problem,
+    size_t count = (size_t)priced->tree->count + 1;
+    size_t slots = (size_t)slots_each_way(priced);
+    *draft = (struct draft){.priced = priced,
                             .units = malloc(count * sizeof *draft->units),
                             .first_panel = malloc(count * sizeof *draft->first_panel),
                             .blocks = calloc(1, sizeof *draft->blocks),
-                            .block_room = 1,
+                            .block_capacity = 1,
                             .has_rows = malloc(count * sizeof *draft->has_rows),
                             .slots = {{.last_reader = calloc(slots, sizeof(int32_t))},
                                       {.last_reader = calloc(slots, sizeof(int32_t))}},
@@ -47,7 +47,7 @@ void draft_close(struct draft *draft)
 
 static bool number_panels(struct draft *draft)
 {
-    const struct tree *tree = draft->problem->tree;
+    const struct tree *tree = draft->priced->tree;
     int32_t count = 0;
     for (int s = 0; s < tree->count; s++) {
         int columns = tree_width(tree, s);
@@ -55,24 +55,22 @@ static bool number_panels(struct draft *draft)
         count += columns <= draft->recipe.width ? 1 : panels_of(columns, draft->recipe.width);
     }
     draft->first_panel[tree->count] = count;
-    if (!draft_reserve(draft, &draft->panels, &draft->panel_room, (size_t)count,
+    if (!draft_reserve(draft, &draft->panels, &draft->panel_capacity, (size_t)count,
                        sizeof *draft->panels))
         return false;
     for (int32_t i = 0; i < count; i++)
-        draft->panels[i] = (struct whereabouts){.home = -1, .block = -1};
+        draft->panels[i] = (struct panel_location){.home = -1, .block = -1};
     return true;
 }
 
 bool draft_make(struct draft *draft, const struct recipe *recipe)
 {
-    size_t count = (size_t)draft->problem->tree->count;
+    size_t count = (size_t)draft->priced->tree->count;
     struct schedule *schedule = &draft->schedule;
     schedule->step_count = schedule->piece_count = schedule->after_count = 0;
     schedule->ring_bytes = schedule->workspace_bytes = schedule->index_bytes = 0;
-    schedule->slot_bytes = 0;
-    schedule->slots = 0;
     schedule->width = recipe->width;
-    schedule->linked = draft->problem->prices.linked;
+    schedule->linked = draft->priced->prices.linked;
     if (!schedule->sequence)
         schedule->sequence = malloc((count + 1) * sizeof *schedule->sequence);
     draft->recipe = *recipe;
@@ -87,5 +85,6 @@ bool draft_make(struct draft *draft, const struct recipe *recipe)
     for (size_t i = 0; i < draft->unit_count && !draft->out_of_memory; i++)
         place_unit(draft, &draft->units[i]);
     schedule->index_bytes = plan_aligned(schedule->index_bytes);
-    return !draft->out_of_memory && schedule_time(schedule, draft->problem);
+    slots_lay_out(draft);
+    return !draft->out_of_memory && schedule_time(schedule, draft->priced);
 }

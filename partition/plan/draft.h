@@ -5,7 +5,7 @@
 #include "partition/plan/plan.h"
 #include "partition/plan/prices.h"
 
-/* ---- What is the same for every draft (problem.c) ---- */
+/* ---- What is the same for every draft (priced_tree.c) ---- */
 
 /* A supernode's fill, the updates that it receives, and its factoring. */
 struct supernode_costs {
@@ -16,7 +16,7 @@ struct supernode_costs {
     float longest_lane; /* in its subtree */
 };
 
-struct problem {
+struct priced_tree {
     const struct tree *tree;
     struct plan_prices prices;
     struct supernode_costs *costs;
@@ -29,11 +29,11 @@ struct problem {
     int levels; /* supernodes on the longest path to a root, which go one after another */
 };
 
-accsplit_status problem_open(struct problem *problem, const struct tree *tree,
-                             const accsplit_model *model, const accsplit_plan_options *options,
-                             accsplit_error *error);
-void problem_close(struct problem *problem);
-double problem_bound(const struct problem *problem);
+accsplit_status priced_tree_open(struct priced_tree *priced, const struct tree *tree,
+                                 const accsplit_model *model, const accsplit_plan_options *options,
+                                 accsplit_error *error);
+void priced_tree_close(struct priced_tree *priced);
+double priced_tree_bound(const struct priced_tree *priced);
 
 /* ---- The choices that make one draft ---- */
 
@@ -46,10 +46,10 @@ enum placing {
 };
 
 struct recipe {
-    enum placing runs, panels;
+    enum placing clusters, panels;
     const unsigned char *sides;
     int width;            /* of the widest panel */
-    double grain_seconds; /* the host's time for the largest run */
+    double grain_seconds; /* the host's time for the largest cluster */
     double device_bias;   /* a factor on the accelerator's times while sides are compared */
     double piece_bias;    /* and one on the host's, for the pieces of a panel that visits it */
     /* All whole subtrees come first, and the rest by level. Otherwise it is a postorder, which
@@ -67,25 +67,25 @@ struct unit {
 
 /* ---- One draft ---- */
 
-/* Supernodes in runs that take about as long to draft as one piece does. */
+/* Supernodes in clusters that take about as long to draft as one piece does. */
 enum { SUPERNODES_PER_WORK = 8 };
 
 /* Bytes of the device's ring, and the last steps to read them. */
-struct block {
+struct ring_block {
     int64_t at, bytes;
     int32_t last_use, receive;
     bool evicted;
 };
 
-/* Where a factored panel is. Each supernode of a run counts as one panel. */
-struct whereabouts {
+/* Where a factored panel is. Each supernode of a cluster counts as one panel. */
+struct panel_location {
     int32_t home;       /* the step after which the host has it */
     int32_t block, top; /* -1, or the block that holds its rows from `top` down */
     float home_seconds; /* as estimated */
     int64_t device_at;
 };
 
-struct panel {
+struct cut_panel {
     int supernode, index, column, width, height;
 };
 
@@ -103,7 +103,7 @@ struct slot_ring {
 };
 
 struct draft {
-    const struct problem *problem;
+    const struct priced_tree *priced;
     struct recipe recipe;
     struct schedule schedule;
     bool out_of_memory; /* from then on, steps are added to no effect */
@@ -113,30 +113,31 @@ struct draft {
     struct unit *units;
     size_t unit_count;
     int32_t *first_panel; /* of each supernode, and then the total */
-    struct whereabouts *panels;
-    size_t panel_room;
+    struct panel_location *panels;
+    size_t panel_capacity;
     struct candidate_piece *pending; /* for the panel in hand */
-    size_t pending_count, pending_room;
+    size_t pending_count, pending_capacity;
     int32_t *waited_by; /* for each step, the last one that has it in its `after` */
-    size_t waited_room;
+    size_t waited_capacity;
     int32_t previous; /* the step that ends the last unit */
 
     /* Rough clocks, for choosing sides: the host as one shared worker, the device, the link. */
     double host_clock, device_clock, link_clock;
 
-    struct block *blocks;
+    struct ring_block *blocks;
     int32_t *queue; /* blocks, in the order in which the ring reaches them again */
-    size_t block_count, block_room, queue_first, queue_end, queue_room;
+    size_t block_count, block_capacity, queue_first, queue_end, queue_capacity;
     int64_t ring_limit, ring_head;
     int32_t freed_use, freed_receive; /* the last steps to read an evicted block */
     size_t index_limit, workspace_limit;
     bool *has_rows; /* for each supernode, whether the device holds its indices */
     struct slot_ring slots[2];
+    size_t slot_bytes;
     double *level_seconds; /* two for each level */
 };
 
 /* draft.c: drafts and times a schedule. False when out of memory. */
-bool draft_open(struct draft *draft, const struct problem *problem);
+bool draft_open(struct draft *draft, const struct priced_tree *priced);
 bool draft_make(struct draft *draft, const struct recipe *recipe);
 void draft_close(struct draft *draft);
 
@@ -144,20 +145,20 @@ void draft_close(struct draft *draft);
 bool cut_tree(struct draft *draft);
 
 /* timing.c: gives each step its thread and times, as the runner would. */
-bool schedule_time(struct schedule *schedule, const struct problem *problem);
+bool schedule_time(struct schedule *schedule, const struct priced_tree *priced);
 
 /* steps.c. A step's `after` is added before the next step is, and the pointer is valid as long. */
 struct step *step_on_panel(struct draft *draft, accsplit_step_kind kind, accsplit_worker worker,
-                           const struct panel *panel);
-struct step *step_on_run(struct draft *draft, accsplit_step_kind kind, accsplit_worker worker,
-                         int first, int end);
+                           const struct cut_panel *panel);
+struct step *step_on_cluster(struct draft *draft, accsplit_step_kind kind, accsplit_worker worker,
+                             int first, int end);
 /* Makes the last step wait for another. -1 is ignored. */
 void step_after(struct draft *draft, int32_t earlier);
 /* Returns a step that ends when all of a kind have, from step `first` on. */
 int32_t step_join(struct draft *draft, int32_t first, accsplit_step_kind kind);
 void piece_add(struct draft *draft, const struct piece *piece);
 /* Makes room for one more item; false, and noted in the draft, when out of memory. */
-bool draft_reserve(struct draft *draft, void *items, size_t *room, size_t count, size_t bytes);
+bool draft_reserve(struct draft *draft, void *items, size_t *capacity, size_t count, size_t bytes);
 
 static inline int32_t last_step(const struct draft *draft)
 {
@@ -169,9 +170,9 @@ static inline int panel_count(const struct draft *draft, int supernode)
     return draft->first_panel[supernode + 1] - draft->first_panel[supernode];
 }
 
-struct panel panel_at(const struct draft *draft, int supernode, int index);
+struct cut_panel panel_at(const struct draft *draft, int supernode, int index);
 
-static inline struct whereabouts *whereabouts_of(const struct draft *draft, int supernode,
+static inline struct panel_location *location_of(const struct draft *draft, int supernode,
                                                  int index)
 {
     return &draft->panels[draft->first_panel[supernode] + index];
@@ -185,12 +186,12 @@ struct panel_range {
 struct panel_range piece_panels(const struct draft *draft, const struct piece *piece);
 
 /* host_steps.c. Each returns the step that ends its work, and advances the host's clock. */
-int32_t host_run(struct draft *draft, const struct unit *unit);
+int32_t host_cluster(struct draft *draft, const struct unit *unit);
 /* Fills a panel, and applies the pending pieces that are not on the device. */
-int32_t host_gather(struct draft *draft, const struct panel *panel, bool urgent);
-int32_t host_factor(struct draft *draft, const struct panel *panel, int32_t gathered);
+int32_t host_gather(struct draft *draft, const struct cut_panel *panel, bool urgent);
+int32_t host_factor(struct draft *draft, const struct cut_panel *panel, int32_t gathered);
 /* How many threads are worth sharing so much work on a panel's rows. */
-int host_parts(const struct draft *draft, const struct panel *panel, double seconds);
+int host_parts(const struct draft *draft, const struct cut_panel *panel, double seconds);
 
 /* ring.c */
 void ring_reset(struct draft *draft);
@@ -202,51 +203,52 @@ static inline bool ring_fits(const struct draft *draft, double bytes)
     return 3 * (bytes + PLAN_ALIGNMENT) <= (double)draft->ring_limit;
 }
 
-static inline bool ring_holds(const struct draft *draft, const struct whereabouts *panel)
+static inline bool ring_holds(const struct draft *draft, const struct panel_location *panel)
 {
     return panel->block >= 0 && !draft->blocks[panel->block].evicted;
 }
 
-/* transfers.c: a whole panel from row `top` of its supernode down, or a run. Each returns the step
- * that ends the transfer. */
-struct cargo {
-    const struct panel *panel;
+/* transfers.c: a whole panel from row `top` of its supernode down, or a cluster. Each returns the
+ * step that ends the transfer. */
+struct payload {
+    const struct cut_panel *panel;
     int top;
-    const struct unit *run;
+    const struct unit *cluster;
     int32_t block;
 };
 
 void slots_reset(struct draft *draft);
-int slots_each_way(const struct problem *problem);
-int32_t transfer_in(struct draft *draft, const struct cargo *cargo, int32_t after, bool fills);
-int32_t transfer_out(struct draft *draft, const struct cargo *cargo, int32_t after);
+void slots_lay_out(struct draft *draft);
+int slots_each_way(const struct priced_tree *priced);
+int32_t transfer_in(struct draft *draft, const struct payload *payload, int32_t after, bool fills);
+int32_t transfer_out(struct draft *draft, const struct payload *payload, int32_t after);
 
 /* device_steps.c */
-double device_run_seconds(const struct draft *draft, const struct unit *unit);
-double run_bytes(const struct draft *draft, const struct unit *unit);
-bool device_takes_run(const struct draft *draft, const struct unit *unit);
-int32_t device_run(struct draft *draft, const struct unit *unit, double seconds);
+double device_cluster_seconds(const struct draft *draft, const struct unit *unit);
+double cluster_bytes(const struct draft *draft, const struct unit *unit);
+bool device_takes_cluster(const struct draft *draft, const struct unit *unit);
+int32_t device_cluster(struct draft *draft, const struct unit *unit, double seconds);
 /* Whether there is room for the panel and for the indices of its pending pieces. */
-bool device_takes_panel(const struct draft *draft, const struct panel *panel);
+bool device_takes_panel(const struct draft *draft, const struct cut_panel *panel);
 /* A piece's time there, and the bytes of its sources that must be sent first. ACCSPLIT_NEVER if
  * they do not fit. */
 double device_piece_seconds(const struct draft *draft, const struct piece *piece,
                             double *missing_bytes);
 /* Sends a gathered panel, applies its other pending pieces, may factor it, and returns it. */
-int32_t device_visit(struct draft *draft, const struct panel *panel, int32_t gathered,
-                     bool factors);
+int32_t offload_panel(struct draft *draft, const struct cut_panel *panel, int32_t gathered,
+                      bool factors);
 
 /* place.c: chooses each unit's side, and adds its steps. */
 void place_unit(struct draft *draft, const struct unit *unit);
 
 /* search.c: leaves the policy's best schedule in the plan, and says what it compared. */
-accsplit_status search_schedules(accsplit_plan *plan, const struct problem *problem,
+accsplit_status search_schedules(accsplit_plan *plan, const struct priced_tree *priced,
                                  const accsplit_plan_options *options, accsplit_error *error);
 
-double schedule_start_up_seconds(const struct schedule *schedule, const struct problem *problem);
+double schedule_start_up_seconds(const struct schedule *schedule, const struct priced_tree *priced);
 
 /* plan.c: works out what a plan with a schedule tells its readers. */
-accsplit_status plan_complete(accsplit_plan *plan, const struct problem *problem,
+accsplit_status plan_complete(accsplit_plan *plan, const struct priced_tree *priced,
                               accsplit_error *error);
 
 /* peer_rules.c: whether CHOLMOD gives a GPU an update, a supernode's factoring, or either. */
@@ -254,6 +256,6 @@ bool cholmod_offloads_update(const struct draft *draft, int m, int k);
 bool cholmod_offloads_factor(const struct draft *draft, int supernode);
 bool cholmod_offloads_supernode(const struct draft *draft, int supernode);
 /* Sets 1 for each supernode that SSIDS would give a GPU. False when out of memory. */
-bool ssids_sides(const struct problem *problem, unsigned char *sides);
+bool ssids_sides(const struct priced_tree *priced, unsigned char *sides);
 
 #endif

@@ -1,4 +1,4 @@
-/* The steps by which host threads factor a run or a panel. */
+/* The steps by which host threads factor a cluster or a panel. */
 #include "partition/plan/draft.h"
 
 /* A thread's part of a panel is worth at least so many wake-ups, and has at least so many rows. */
@@ -6,23 +6,23 @@ enum { LEAST_WAKES = 8, LEAST_ROWS = 48 };
 
 static double least_part_seconds(const struct draft *draft)
 {
-    const struct plan_prices *prices = &draft->problem->prices;
+    const struct plan_prices *prices = &draft->priced->prices;
     return larger(LEAST_WAKES * prices->wake_seconds,
                   price_update(prices, ON_HOST, 2 * LEAST_ROWS, LEAST_ROWS, LEAST_ROWS, true));
 }
 
-int host_parts(const struct draft *draft, const struct panel *panel, double seconds)
+int host_parts(const struct draft *draft, const struct cut_panel *panel, double seconds)
 {
-    if (draft->problem->threads == 1)
+    if (draft->priced->threads == 1)
         return 1;
     /* The diagonal block is half as much work as its rows say, and stays in one part. */
     int by_rows = (panel->height - panel->width / 2) / max_int(panel->width / 2, LEAST_ROWS);
     return (int)clamp(seconds / least_part_seconds(draft), 1,
-                      max_int(1, min_int(by_rows, draft->problem->threads)));
+                      max_int(1, min_int(by_rows, draft->priced->threads)));
 }
 
 /* Where a part starts, if the rows above `from` are no work. */
-static int part_start(const struct panel *panel, int from, int parts, int part)
+static int part_start(const struct cut_panel *panel, int from, int parts, int part)
 {
     if (part == parts)
         return panel->height;
@@ -34,40 +34,41 @@ static void after_sources(struct draft *draft, const struct piece *piece)
 {
     struct panel_range range = piece_panels(draft, piece);
     for (int index = range.first; index < range.end; index++)
-        step_after(draft, whereabouts_of(draft, piece->source, index)->home);
+        step_after(draft, location_of(draft, piece->source, index)->home);
 }
 
 static void charge(struct draft *draft, struct step *step, double seconds)
 {
     step->seconds = seconds;
-    draft->host_clock += seconds / draft->problem->threads;
+    draft->host_clock += seconds / draft->priced->threads;
 }
 
-int32_t host_run(struct draft *draft, const struct unit *unit)
+int32_t host_cluster(struct draft *draft, const struct unit *unit)
 {
-    const struct tree *tree = draft->problem->tree;
+    const struct tree *tree = draft->priced->tree;
     charge(draft,
-           step_on_run(draft, ACCSPLIT_STEP_SUBTREES, ACCSPLIT_WORKER_HOST, unit->first, unit->end),
+           step_on_cluster(draft, ACCSPLIT_STEP_SUBTREES, ACCSPLIT_WORKER_HOST, unit->first,
+                           unit->end),
            unit->seconds);
     step_after(draft, draft->previous);
-    int32_t run = last_step(draft);
+    int32_t cluster = last_step(draft);
     for (int at = unit->first; unit->kind == UNIT_CHAIN && at < unit->end; at++) {
         int s = draft->schedule.sequence[at];
         for (int64_t u = tree->update_start[s]; u < tree->update_start[s + 1]; u++) {
             int source = tree->updates[u].source;
             for (int index = 0; index < panel_count(draft, source); index++) {
-                int32_t home = whereabouts_of(draft, source, index)->home;
-                step_after(draft, home == run ? -1 : home);
+                int32_t home = location_of(draft, source, index)->home;
+                step_after(draft, home == cluster ? -1 : home);
             }
         }
-        whereabouts_of(draft, s, 0)->home = run;
+        location_of(draft, s, 0)->home = cluster;
     }
-    return run;
+    return cluster;
 }
 
-static int32_t fill(struct draft *draft, const struct panel *panel, bool urgent)
+static int32_t fill(struct draft *draft, const struct cut_panel *panel, bool urgent)
 {
-    const struct plan_prices *prices = &draft->problem->prices;
+    const struct plan_prices *prices = &draft->priced->prices;
     double column = prices->entry_bytes * (panel->column + panel->height);
     double seconds = price_fill(prices, column * panel->width);
     int parts = min_int(host_parts(draft, panel, seconds / LEAST_WAKES), panel->width);
@@ -98,12 +99,12 @@ static double repeated_seconds(const struct draft *draft, const struct group *gr
     double seconds = 0;
     for (size_t i = (size_t)group->first; i < draft->schedule.piece_count; i++) {
         const struct piece *piece = &draft->schedule.pieces[i];
-        seconds += price_repacking(&draft->problem->prices, piece->n, piece->k);
+        seconds += price_repacking(&draft->priced->prices, piece->n, piece->k);
     }
     return seconds;
 }
 
-static void close_group(struct draft *draft, const struct panel *panel, struct group *group)
+static void close_group(struct draft *draft, const struct cut_panel *panel, struct group *group)
 {
     int32_t end = (int32_t)draft->schedule.piece_count;
     if (group->first == end)
@@ -140,7 +141,7 @@ static void close_group(struct draft *draft, const struct panel *panel, struct g
 
 /* The small pieces go first, in one step, since sharing rows would repeat each one's overhead. The
  * last piece has its own step, so that the others need not wait for the panel just before. */
-int32_t host_gather(struct draft *draft, const struct panel *panel, bool urgent)
+int32_t host_gather(struct draft *draft, const struct cut_panel *panel, bool urgent)
 {
     struct group group = {.first = (int32_t)draft->schedule.piece_count, .urgent = urgent};
     group.after = fill(draft, panel, urgent);
@@ -162,9 +163,9 @@ int32_t host_gather(struct draft *draft, const struct panel *panel, bool urgent)
     return group.after;
 }
 
-int32_t host_factor(struct draft *draft, const struct panel *panel, int32_t gathered)
+int32_t host_factor(struct draft *draft, const struct cut_panel *panel, int32_t gathered)
 {
-    const struct plan_prices *prices = &draft->problem->prices;
+    const struct plan_prices *prices = &draft->priced->prices;
     double solving = price_trsm(prices, ON_HOST, panel->height - panel->width, panel->width);
     int parts = min_int(host_parts(draft, panel, solving),
                         max_int((panel->height - panel->width) / LEAST_ROWS, 1));

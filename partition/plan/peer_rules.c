@@ -10,20 +10,20 @@ static const double ssids_imbalance = 1.2;
 
 bool cholmod_offloads_update(const struct draft *draft, int m, int k)
 {
-    int weight = type_is_complex(draft->problem->prices.model->type) ? 2 : 1;
-    return draft->problem->prices.has_device && m >= CHOLMOD_ROWS / weight &&
+    int weight = type_is_complex(draft->priced->prices.model->type) ? 2 : 1;
+    return draft->priced->prices.has_device && m >= CHOLMOD_ROWS / weight &&
            k >= CHOLMOD_COLUMNS / weight;
 }
 
 bool cholmod_offloads_factor(const struct draft *draft, int supernode)
 {
-    return draft->problem->prices.has_device &&
-           tree_width(draft->problem->tree, supernode) >= CHOLMOD_POTRF_COLUMNS;
+    return draft->priced->prices.has_device &&
+           tree_width(draft->priced->tree, supernode) >= CHOLMOD_POTRF_COLUMNS;
 }
 
 bool cholmod_offloads_supernode(const struct draft *draft, int supernode)
 {
-    const struct tree *tree = draft->problem->tree;
+    const struct tree *tree = draft->priced->tree;
     for (int64_t u = tree->update_start[supernode]; u < tree->update_start[supernode + 1]; u++) {
         const struct tree_update *update = &tree->updates[u];
         if (cholmod_offloads_update(draft, tree_height(tree, update->source) - update->row,
@@ -116,9 +116,9 @@ static void balance(struct partition *partition, unsigned char *sides)
     }
 }
 
-bool ssids_sides(const struct problem *problem, unsigned char *sides)
+bool ssids_sides(const struct priced_tree *priced, unsigned char *sides)
 {
-    const struct tree *tree = problem->tree;
+    const struct tree *tree = priced->tree;
     struct partition partition = {.tree = tree,
                                   .flops = calloc((size_t)tree->count + 1, sizeof(double)),
                                   .subtrees =

@@ -1,8 +1,9 @@
-/* Chooses the side of each run, panel and piece, by rough clocks for the host and the device. */
+/* Chooses the side of each cluster, panel and piece, by rough clocks for the host and the device.
+ */
 #include "base/sorted.h"
 #include "partition/plan/draft.h"
 
-/* ---- Runs ---- */
+/* ---- Clusters ---- */
 
 /* What a transfer of so many bytes keeps busy, with the host's share spread over its threads. */
 struct traffic {
@@ -11,11 +12,11 @@ struct traffic {
 
 static struct traffic traffic_of(const struct draft *draft, bool inward, double bytes)
 {
-    const struct plan_prices *prices = &draft->problem->prices;
+    const struct plan_prices *prices = &draft->priced->prices;
     if (bytes == 0)
         return (struct traffic){0};
     return (struct traffic){price_transfer(prices, inward, bytes),
-                            prices->linked ? price_copy(prices, bytes) / draft->problem->threads
+                            prices->linked ? price_copy(prices, bytes) / draft->priced->threads
                                            : 0};
 }
 
@@ -29,7 +30,7 @@ static void await_send(const struct draft *draft, struct outcome *outcome, doubl
                        double bytes)
 {
     struct traffic in = traffic_of(draft, true, bytes);
-    double *carrier = draft->problem->prices.linked ? &outcome->link : &outcome->device;
+    double *carrier = draft->priced->prices.linked ? &outcome->link : &outcome->device;
     *carrier = larger(*carrier, ready) + in.link;
     outcome->device = larger(outcome->device, *carrier);
     outcome->host += in.host;
@@ -38,15 +39,15 @@ static void await_send(const struct draft *draft, struct outcome *outcome, doubl
 static void await_return(const struct draft *draft, struct outcome *outcome, double bytes)
 {
     struct traffic out = traffic_of(draft, false, bytes);
-    outcome->home = outcome->device + out.link + draft->problem->prices.wait_seconds;
-    outcome->device += draft->problem->prices.linked ? 0 : out.link;
+    outcome->home = outcome->device + out.link + draft->priced->prices.wait_seconds;
+    outcome->device += draft->priced->prices.linked ? 0 : out.link;
     outcome->host += out.host;
 }
 
 static bool device_wins(const struct draft *draft, const struct outcome *outcome,
                         double host_finish, double host_seconds)
 {
-    return outcome->home < host_finish && outcome->host < host_seconds / draft->problem->threads;
+    return outcome->home < host_finish && outcome->host < host_seconds / draft->priced->threads;
 }
 
 static bool wants_device(const struct draft *draft, enum placing placing, int supernode)
@@ -54,31 +55,31 @@ static bool wants_device(const struct draft *draft, enum placing placing, int su
     return placing == PLACE_AS_GIVEN ? draft->recipe.sides[supernode] : placing != PLACE_HOST;
 }
 
-static void place_run(struct draft *draft, const struct unit *unit)
+static void place_cluster(struct draft *draft, const struct unit *unit)
 {
-    const struct problem *problem = draft->problem;
+    const struct priced_tree *priced = draft->priced;
     const int32_t *sequence = draft->schedule.sequence;
-    double finish = draft->host_clock + unit->seconds / problem->threads;
-    bool on_device = wants_device(draft, draft->recipe.runs, sequence[unit->first]) &&
-                     device_takes_run(draft, unit);
-    double seconds = on_device ? device_run_seconds(draft, unit) : 0;
+    double finish = draft->host_clock + unit->seconds / priced->threads;
+    bool on_device = wants_device(draft, draft->recipe.clusters, sequence[unit->first]) &&
+                     device_takes_cluster(draft, unit);
+    double seconds = on_device ? device_cluster_seconds(draft, unit) : 0;
     struct outcome outcome = {.device = draft->device_clock, .link = draft->link_clock};
     if (on_device) {
-        double bytes = run_bytes(draft, unit);
-        outcome.host = price_fill(&problem->prices, bytes) / problem->threads;
+        double bytes = cluster_bytes(draft, unit);
+        outcome.host = price_fill(&priced->prices, bytes) / priced->threads;
         await_send(draft, &outcome, 0, bytes);
         outcome.device += draft->recipe.device_bias * seconds;
         await_return(draft, &outcome, bytes);
-        on_device = draft->recipe.runs != PLACE_EARLIEST ||
+        on_device = draft->recipe.clusters != PLACE_EARLIEST ||
                     device_wins(draft, &outcome, finish, unit->seconds);
     }
-    int32_t home = on_device ? device_run(draft, unit, seconds) : host_run(draft, unit);
+    int32_t home = on_device ? device_cluster(draft, unit, seconds) : host_cluster(draft, unit);
     if (on_device) {
         draft->device_clock = outcome.device;
         draft->link_clock = outcome.link;
     }
     for (int at = unit->first; at < unit->end; at++) {
-        struct whereabouts *where = whereabouts_of(draft, sequence[at], 0);
+        struct panel_location *where = location_of(draft, sequence[at], 0);
         where->home = home;
         where->home_seconds = (float)(on_device ? outcome.home : finish);
     }
@@ -90,21 +91,21 @@ static void place_run(struct draft *draft, const struct unit *unit)
 
 static void add_pending(struct draft *draft, const struct piece *piece)
 {
-    if (!draft_reserve(draft, &draft->pending, &draft->pending_room, draft->pending_count,
+    if (!draft_reserve(draft, &draft->pending, &draft->pending_capacity, draft->pending_count,
                        sizeof *draft->pending))
         return;
     draft->work++;
     draft->pending[draft->pending_count++] = (struct candidate_piece){
         .piece = *piece,
-        .host_seconds = price_update(&draft->problem->prices, ON_HOST, piece->m, piece->n, piece->k,
+        .host_seconds = price_update(&draft->priced->prices, ON_HOST, piece->m, piece->n, piece->k,
                                      piece->direct_row >= 0),
         .ready_seconds =
-            whereabouts_of(draft, piece->source, piece_panels(draft, piece).end - 1)->home_seconds};
+            location_of(draft, piece->source, piece_panels(draft, piece).end - 1)->home_seconds};
 }
 
-static void list_pieces(struct draft *draft, const struct panel *panel)
+static void list_pieces(struct draft *draft, const struct cut_panel *panel)
 {
-    const struct tree *tree = draft->problem->tree;
+    const struct tree *tree = draft->priced->tree;
     int s = panel->supernode;
     int first = tree->first[s] + panel->column;
     bool is_cut = panel_count(draft, s) > 1;
@@ -127,7 +128,7 @@ static void list_pieces(struct draft *draft, const struct panel *panel)
                                            .direct_row = direct < 0 ? -1 : direct - panel->column});
     }
     for (int index = 0; index < panel->index; index++) {
-        struct panel source = panel_at(draft, s, index);
+        struct cut_panel source = panel_at(draft, s, index);
         add_pending(draft, &(struct piece){.source = s,
                                            .column = source.column,
                                            .m = panel->height,
@@ -138,10 +139,10 @@ static void list_pieces(struct draft *draft, const struct panel *panel)
 
 /* Of a panel that visits the device, the host applies what would cost it about as much to send, and
  * what is too small for a call there. */
-static bool piece_leaves(const struct draft *draft, const struct panel *panel,
+static bool piece_leaves(const struct draft *draft, const struct cut_panel *panel,
                          const struct candidate_piece *next, double seconds, double missing_bytes)
 {
-    const struct problem *problem = draft->problem;
+    const struct priced_tree *priced = draft->priced;
     const struct piece *piece = &next->piece;
     if (seconds >= ACCSPLIT_NEVER || draft->recipe.panels == PLACE_DEVICE)
         return seconds < ACCSPLIT_NEVER;
@@ -150,21 +151,21 @@ static bool piece_leaves(const struct draft *draft, const struct panel *panel,
                    ? cholmod_offloads_factor(draft, piece->source)
                    : cholmod_offloads_update(draft, piece->m, piece->k);
     struct traffic in = traffic_of(draft, true, missing_bytes);
-    if (!problem->prices.linked)
+    if (!priced->prices.linked)
         return in.link < next->host_seconds / 4;
     return piece->source == panel->supernode ||
            larger(seconds, in.link) + in.host <
-               next->host_seconds * draft->recipe.piece_bias / problem->threads;
+               next->host_seconds * draft->recipe.piece_bias / priced->threads;
 }
 
 /* Gives each pending piece its side, for a panel that visits the device. */
-static struct outcome estimate_visit(struct draft *draft, const struct panel *panel)
+static struct outcome estimate_offload(struct draft *draft, const struct cut_panel *panel)
 {
-    const struct problem *problem = draft->problem;
-    double bytes = problem->prices.entry_bytes * panel->height * panel->width;
+    const struct priced_tree *priced = draft->priced;
+    double bytes = priced->prices.entry_bytes * panel->height * panel->width;
     struct outcome outcome = {.device = draft->device_clock,
                               .link = draft->link_clock,
-                              .host = price_fill(&problem->prices, bytes) / problem->threads};
+                              .host = price_fill(&priced->prices, bytes) / priced->threads};
     double gathered = 0;
     for (size_t i = 0; i < draft->pending_count; i++) {
         struct candidate_piece *next = &draft->pending[i];
@@ -173,8 +174,8 @@ static struct outcome estimate_visit(struct draft *draft, const struct panel *pa
             piece_leaves(draft, panel, next, next->device_seconds, next->missing_bytes);
         if (next->on_device)
             continue;
-        gathered = larger(gathered, next->ready_seconds) + next->host_seconds / problem->threads;
-        outcome.host += next->host_seconds / problem->threads;
+        gathered = larger(gathered, next->ready_seconds) + next->host_seconds / priced->threads;
+        outcome.host += next->host_seconds / priced->threads;
     }
     await_send(draft, &outcome, gathered, bytes);
     for (size_t i = 0; i < draft->pending_count; i++) {
@@ -184,20 +185,21 @@ static struct outcome estimate_visit(struct draft *draft, const struct panel *pa
         outcome.device += next->on_device ? draft->recipe.device_bias * next->device_seconds : 0;
     }
     outcome.device += draft->recipe.device_bias *
-                      price_factor(&problem->prices, ON_DEVICE, panel->height, panel->width);
+                      price_factor(&priced->prices, ON_DEVICE, panel->height, panel->width);
     await_return(draft, &outcome, bytes);
     return outcome;
 }
 
 /* When the host alone would have the panel factored; `seconds` gets the work in that. */
-static double estimate_host(const struct draft *draft, const struct panel *panel, double *seconds)
+static double estimate_host(const struct draft *draft, const struct cut_panel *panel,
+                            double *seconds)
 {
-    const struct problem *problem = draft->problem;
-    double potrf = price_potrf(&problem->prices, ON_HOST, panel->width);
-    double trsm = price_trsm(&problem->prices, ON_HOST, panel->height - panel->width, panel->width);
+    const struct priced_tree *priced = draft->priced;
+    double potrf = price_potrf(&priced->prices, ON_HOST, panel->width);
+    double trsm = price_trsm(&priced->prices, ON_HOST, panel->height - panel->width, panel->width);
     *seconds =
         potrf + trsm +
-        price_fill(&problem->prices, problem->prices.entry_bytes * panel->height * panel->width);
+        price_fill(&priced->prices, priced->prices.entry_bytes * panel->height * panel->width);
     for (size_t i = 0; i < draft->pending_count; i++)
         *seconds += draft->pending[i].host_seconds;
     int parts = host_parts(draft, panel, *seconds);
@@ -205,7 +207,7 @@ static double estimate_host(const struct draft *draft, const struct panel *panel
     for (size_t i = 0; i < draft->pending_count; i++)
         finish = larger(finish, draft->pending[i].ready_seconds) +
                  draft->pending[i].host_seconds / parts;
-    return larger(finish + potrf + trsm / parts, draft->host_clock + *seconds / problem->threads);
+    return larger(finish + potrf + trsm / parts, draft->host_clock + *seconds / priced->threads);
 }
 
 static bool any_piece_leaves(const struct draft *draft)
@@ -216,43 +218,44 @@ static bool any_piece_leaves(const struct draft *draft)
     return false;
 }
 
-static int32_t place_panel(struct draft *draft, const struct panel *panel)
+static int32_t place_panel(struct draft *draft, const struct cut_panel *panel)
 {
     enum placing placing = draft->recipe.panels;
     list_pieces(draft, panel);
     double seconds = 0;
     double finish = placing == PLACE_HOST ? 0 : estimate_host(draft, panel, &seconds);
     bool factors = placing != PLACE_CHOLMOD || cholmod_offloads_factor(draft, panel->supernode);
-    bool visits =
-        draft->problem->prices.has_device && wants_device(draft, placing, panel->supernode);
-    struct outcome outcome = visits ? estimate_visit(draft, panel) : (struct outcome){0};
-    visits = visits && device_takes_panel(draft, panel) && (factors || any_piece_leaves(draft)) &&
-             (placing != PLACE_EARLIEST || device_wins(draft, &outcome, finish, seconds));
-    for (size_t i = 0; !visits && i < draft->pending_count; i++)
+    bool offloads =
+        draft->priced->prices.has_device && wants_device(draft, placing, panel->supernode);
+    struct outcome outcome = offloads ? estimate_offload(draft, panel) : (struct outcome){0};
+    offloads = offloads && device_takes_panel(draft, panel) &&
+               (factors || any_piece_leaves(draft)) &&
+               (placing != PLACE_EARLIEST || device_wins(draft, &outcome, finish, seconds));
+    for (size_t i = 0; !offloads && i < draft->pending_count; i++)
         draft->pending[i].on_device = false;
-    int32_t home = host_gather(draft, panel, visits);
-    if (visits) {
-        home = device_visit(draft, panel, home, factors);
+    int32_t home = host_gather(draft, panel, offloads);
+    if (offloads) {
+        home = offload_panel(draft, panel, home, factors);
         draft->device_clock = outcome.device;
         draft->link_clock = outcome.link;
     }
-    if (!visits || !factors)
+    if (!offloads || !factors)
         home = host_factor(draft, panel, home);
-    struct whereabouts *where = whereabouts_of(draft, panel->supernode, panel->index);
-    where->home_seconds = (float)(visits ? outcome.home : finish);
+    struct panel_location *where = location_of(draft, panel->supernode, panel->index);
+    where->home_seconds = (float)(offloads ? outcome.home : finish);
     return where->home = home;
 }
 
 void place_unit(struct draft *draft, const struct unit *unit)
 {
     if (unit->kind != UNIT_PANELS) {
-        place_run(draft, unit);
+        place_cluster(draft, unit);
         return;
     }
     int s = draft->schedule.sequence[unit->first];
     int32_t home = -1;
     for (int index = 0; index < panel_count(draft, s); index++) {
-        struct panel panel = panel_at(draft, s, index);
+        struct cut_panel panel = panel_at(draft, s, index);
         home = place_panel(draft, &panel);
     }
     if (draft->recipe.panels == PLACE_CHOLMOD)

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "partition/plan/draft.h"
 
-static void describe_run(accsplit_plan *plan, const struct problem *problem, int32_t index)
+static void describe_cluster(accsplit_plan *plan, const struct priced_tree *priced, int32_t index)
 {
     struct step *step = &plan->schedule.steps[index];
     bool factors = step->shown.kind == ACCSPLIT_STEP_SUBTREES;
@@ -14,12 +14,12 @@ static void describe_run(accsplit_plan *plan, const struct problem *problem, int
         step->shown.columns += tree_width(&plan->tree, s);
         if (!factors)
             continue;
-        step->shown.flops += problem->costs[s].flops;
-        plan->run_step[s] = index;
+        step->shown.flops += priced->costs[s].flops;
+        plan->cluster_step[s] = index;
         if (step->shown.worker == ACCSPLIT_WORKER_DEVICE)
             plan->acc_columns[s] = tree_width(&plan->tree, s);
         else
-            step->shown.bytes += (double)tree_entries(&plan->tree, s) * problem->prices.entry_bytes;
+            step->shown.bytes += (double)tree_entries(&plan->tree, s) * priced->prices.entry_bytes;
     }
 }
 
@@ -57,17 +57,17 @@ static void add_to_totals(accsplit_plan_summary *summary, const struct step *ste
     }
 }
 
-static void summarize(accsplit_plan *plan, const struct problem *problem)
+static void summarize(accsplit_plan *plan, const struct priced_tree *priced)
 {
     struct schedule *schedule = &plan->schedule;
     accsplit_plan_summary *summary = &plan->summary;
-    summary->type = problem->prices.model->type;
+    summary->type = priced->prices.model->type;
     double weight = type_is_complex(summary->type) ? 4 : 1;
-    memset(plan->run_step, -1, (size_t)plan->tree.count * sizeof *plan->run_step);
+    memset(plan->cluster_step, -1, (size_t)plan->tree.count * sizeof *plan->cluster_step);
     for (int32_t i = 0; i < (int32_t)schedule->step_count; i++) {
         struct step *step = &schedule->steps[i];
-        if (step->on_run)
-            describe_run(plan, problem, i);
+        if (step->on_cluster)
+            describe_cluster(plan, priced, i);
         else
             step->shown.flops = panel_step_flops(plan, step);
         step->shown.flops *= weight;
@@ -75,29 +75,29 @@ static void summarize(accsplit_plan *plan, const struct problem *problem)
             plan->acc_columns[step->shown.supernode] += step->width;
         add_to_totals(summary, step);
     }
-    summary->bound_seconds = problem_bound(problem);
-    summary->in_order_seconds = problem->in_order_seconds;
-    summary->flops = weight * problem->flops;
-    summary->factor_bytes = problem->entries * problem->prices.entry_bytes;
-    summary->threads = problem->threads;
+    summary->bound_seconds = priced_tree_bound(priced);
+    summary->in_order_seconds = priced->in_order_seconds;
+    summary->flops = weight * priced->flops;
+    summary->factor_bytes = priced->entries * priced->prices.entry_bytes;
+    summary->threads = priced->threads;
     summary->devices = schedule->ring_bytes > 0;
     summary->supernodes = plan->tree.count;
     summary->steps = (int64_t)schedule->step_count;
-    summary->derived = problem->prices.derived;
+    summary->derived = priced->prices.derived;
     summary->device[0].peak_bytes =
         schedule->ring_bytes + schedule->workspace_bytes + schedule->index_bytes;
-    summary->device[0].pinned_bytes = schedule->slot_bytes * (size_t)schedule->slots;
-    summary->device[0].start_up_seconds = schedule_start_up_seconds(schedule, problem);
+    summary->device[0].pinned_bytes = schedule->pinned_bytes;
+    summary->device[0].start_up_seconds = schedule_start_up_seconds(schedule, priced);
 }
 
-accsplit_status plan_complete(accsplit_plan *plan, const struct problem *problem,
+accsplit_status plan_complete(accsplit_plan *plan, const struct priced_tree *priced,
                               accsplit_error *error)
 {
     plan->acc_columns = calloc((size_t)plan->tree.count + 1, sizeof *plan->acc_columns);
-    plan->run_step = malloc(((size_t)plan->tree.count + 1) * sizeof *plan->run_step);
-    if (!plan->acc_columns || !plan->run_step)
+    plan->cluster_step = malloc(((size_t)plan->tree.count + 1) * sizeof *plan->cluster_step);
+    if (!plan->acc_columns || !plan->cluster_step)
         return FAIL_NO_MEMORY(error);
-    summarize(plan, problem);
+    summarize(plan, priced);
     return ACCSPLIT_OK;
 }
 
@@ -128,15 +128,15 @@ accsplit_status accsplit_plan_make(const accsplit_model *model, const accsplit_s
     accsplit_plan *made = calloc(1, sizeof *made);
     if (!made)
         return FAIL_NO_MEMORY(error);
-    struct problem problem = {0};
+    struct priced_tree priced = {0};
     accsplit_status status = tree_read(&made->tree, structure, error);
     if (status == ACCSPLIT_OK)
-        status = problem_open(&problem, &made->tree, model, options, error);
+        status = priced_tree_open(&priced, &made->tree, model, options, error);
     if (status == ACCSPLIT_OK)
-        status = search_schedules(made, &problem, options, error);
+        status = search_schedules(made, &priced, options, error);
     if (status == ACCSPLIT_OK)
-        status = plan_complete(made, &problem, error);
-    problem_close(&problem);
+        status = plan_complete(made, &priced, error);
+    priced_tree_close(&priced);
     if (status == ACCSPLIT_OK)
         *plan = made;
     else
@@ -151,7 +151,7 @@ void accsplit_plan_free(accsplit_plan *plan)
     tree_free(&plan->tree);
     schedule_free(&plan->schedule);
     free(plan->acc_columns);
-    free(plan->run_step);
+    free(plan->cluster_step);
     free(plan);
 }
 
@@ -178,7 +178,7 @@ accsplit_status accsplit_plan_placement(const accsplit_plan *plan, int64_t super
                                       .rows = tree_height(&plan->tree, s),
                                       .panels = panels_of(columns, plan->schedule.width),
                                       .acc_columns = plan->acc_columns[s],
-                                      .subtrees_step = plan->run_step[s]};
+                                      .subtrees_step = plan->cluster_step[s]};
     return ACCSPLIT_OK;
 }
 

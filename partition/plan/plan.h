@@ -21,26 +21,38 @@ static inline const int32_t *piece_rows(const struct tree *tree, const struct pi
     return tree_rows(tree, piece->source + 1) - piece->m;
 }
 
-/* A step works on a run of supernodes, or else on a panel. */
+/* The accelerator takes the steps of each queue in order, and the queues side by side. */
+enum step_queue { QUEUE_WORK, QUEUE_DIAGONAL, QUEUE_IN, QUEUE_OUT, QUEUES, NOT_QUEUED = QUEUES };
+
+/* A step works on a panel, or on a cluster: many small supernodes that stay together. */
 struct step {
     accsplit_step shown;
     double seconds;
     int32_t first_after;
-    bool on_run;
+    enum step_queue queue;
+    bool on_cluster;
+    /* Of a send and the fills just before it: only the matrix's entries go over, and the
+     * accelerator zeroes the rest. */
+    bool assembles;
     bool batch;      /* of an update on the accelerator: its pieces share a launch */
     bool unfactored; /* of a panel's return: the host has yet to factor it */
-    /* A run's places in the plan's sequence, or an update's pieces. */
+    /* A cluster's places in the plan's sequence, or an update's pieces. */
     int32_t first, end;
     /* The panel's first column and first row in the supernode, and its width. A panel that is sent
      * again as a source starts lower than its diagonal. */
     int32_t column, top, width;
     /* The panel's columns that a fill, a copy or a transfer takes. */
     int32_t first_part, end_part;
-    /* Bytes from the start of the ring to the panel or the run. There, columns have no gaps, and
-     * one supernode follows another. */
+    /* Bytes from the start of the ring to the panel or the cluster. There, columns have no gaps,
+     * and one supernode follows another. */
     int64_t device_at;
-    int32_t slot; /* in pinned memory; -1 if the transfer goes without */
+    int64_t slot_at; /* bytes into the pinned memory; -1 if the transfer goes without */
 };
+
+static inline bool step_is_queued(const struct step *step)
+{
+    return step->queue != NOT_QUEUED;
+}
 
 /* The steps of one way to factor a tree. */
 struct schedule {
@@ -48,7 +60,7 @@ struct schedule {
     struct piece *pieces;
     int32_t *after;
     size_t step_count, piece_count, after_count;
-    size_t step_room, piece_room, after_room;
+    size_t step_capacity, piece_capacity, after_capacity;
     int32_t *sequence;                   /* every supernode, after its descendants */
     int32_t *follower_start, *followers; /* the reverse of `after` */
     int width;                           /* of the widest panel */
@@ -56,8 +68,7 @@ struct schedule {
     bool linked;                         /* as in struct plan_prices */
     /* On the accelerator: a ring of panels, one product, and indices with descriptors. */
     size_t ring_bytes, workspace_bytes, index_bytes;
-    int slots;
-    size_t slot_bytes;
+    size_t pinned_bytes;
     double seconds; /* predicted, without start-up */
 };
 
@@ -67,7 +78,7 @@ struct accsplit_plan {
     struct tree tree;
     struct schedule schedule;
     accsplit_plan_summary summary;
-    int32_t *acc_columns, *run_step; /* for each supernode */
+    int32_t *acc_columns, *cluster_step; /* for each supernode */
 };
 
 /* Panels are about equally wide, and start at multiples of 8 columns. */

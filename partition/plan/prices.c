@@ -246,8 +246,8 @@ static double tree_seconds(const struct plan_prices *prices, enum plan_side on,
     return seconds;
 }
 
-/* Each factor moves its own tree most, so a few rounds settle both. A GPU's batches run kernels of
- * their own, which say nothing of its small calls. */
+/* Each factor moves its own tree most, so a few rounds settle both. A GPU's batches cluster kernels
+ * of their own, which say nothing of its small calls. */
 static void correct_side(struct plan_prices *prices, enum plan_side on, enum kernel small,
                          enum kernel large)
 {

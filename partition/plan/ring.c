@@ -9,9 +9,9 @@ static const size_t most_workspace_bytes = (size_t)128 << 20;
 
 void ring_reset(struct draft *draft)
 {
-    size_t limit = draft->problem->device_bytes;
+    size_t limit = draft->priced->device_bytes;
     limit = limit < INT64_MAX / 4 ? limit : INT64_MAX / 4;
-    size_t workspace = draft->problem->prices.linked ? limit / WORKSPACE_SHARE : 0;
+    size_t workspace = draft->priced->prices.linked ? limit / WORKSPACE_SHARE : 0;
     workspace = workspace < most_workspace_bytes ? workspace : most_workspace_bytes;
     draft->workspace_limit = workspace / PLAN_ALIGNMENT * PLAN_ALIGNMENT;
     draft->index_limit = limit / INDEX_SHARE / PLAN_ALIGNMENT * PLAN_ALIGNMENT;
@@ -23,7 +23,7 @@ void ring_reset(struct draft *draft)
 
 static void enqueue(struct draft *draft, int32_t block)
 {
-    if (draft_reserve(draft, &draft->queue, &draft->queue_room, draft->queue_end, sizeof block))
+    if (draft_reserve(draft, &draft->queue, &draft->queue_capacity, draft->queue_end, sizeof block))
         draft->queue[draft->queue_end++] = block;
 }
 
@@ -33,7 +33,7 @@ static bool clear_until(struct draft *draft, int64_t end, int32_t kept)
 {
     while (draft->queue_first < draft->queue_end) {
         int32_t oldest = draft->queue[draft->queue_first];
-        struct block *block = &draft->blocks[oldest];
+        struct ring_block *block = &draft->blocks[oldest];
         if (block->at < draft->ring_head || block->at >= end)
             break;
         draft->queue_first++;
@@ -61,11 +61,11 @@ int32_t ring_take(struct draft *draft, int64_t bytes, int32_t kept)
         draft->ring_head = 0;
     }
     /* The draft starts with room for one block, so the last is valid also without memory. */
-    if (!draft_reserve(draft, &draft->blocks, &draft->block_room, draft->block_count,
+    if (!draft_reserve(draft, &draft->blocks, &draft->block_capacity, draft->block_count,
                        sizeof *draft->blocks))
         return 0;
     draft->blocks[draft->block_count] =
-        (struct block){.at = draft->ring_head, .bytes = bytes, .last_use = -1, .receive = -1};
+        (struct ring_block){.at = draft->ring_head, .bytes = bytes, .last_use = -1, .receive = -1};
     enqueue(draft, (int32_t)draft->block_count);
     draft->ring_head += bytes;
     if ((size_t)draft->ring_head > draft->schedule.ring_bytes)

@@ -3,13 +3,13 @@
 
 #include "partition/plan/draft.h"
 
-bool draft_reserve(struct draft *draft, void *items, size_t *room, size_t count, size_t bytes)
+bool draft_reserve(struct draft *draft, void *items, size_t *capacity, size_t count, size_t bytes)
 {
-    if (count < *room)
+    if (count < *capacity)
         return !draft->out_of_memory;
     void *old;
     memcpy(&old, items, sizeof old);
-    void *grown = count < INT32_MAX ? array_reserve(old, room, count + 1, bytes) : NULL;
+    void *grown = count < INT32_MAX ? array_reserve(old, capacity, count + 1, bytes) : NULL;
     if (grown)
         memcpy(items, &grown, sizeof grown);
     draft->out_of_memory |= !grown;
@@ -18,38 +18,45 @@ bool draft_reserve(struct draft *draft, void *items, size_t *room, size_t count,
 
 static struct step *step_add(struct draft *draft, accsplit_step_kind kind, accsplit_worker worker)
 {
+    static const enum step_queue queues[] = {[ACCSPLIT_WORKER_HOST] = NOT_QUEUED,
+                                             [ACCSPLIT_WORKER_DEVICE] = QUEUE_WORK,
+                                             [ACCSPLIT_WORKER_LINK_IN] = QUEUE_IN,
+                                             [ACCSPLIT_WORKER_LINK_OUT] = QUEUE_OUT,
+                                             [ACCSPLIT_WORKER_NONE] = NOT_QUEUED};
     struct schedule *schedule = &draft->schedule;
     size_t count = schedule->step_count;
-    if (!draft_reserve(draft, &schedule->steps, &schedule->step_room, count, sizeof(struct step)) ||
-        !draft_reserve(draft, &draft->waited_by, &draft->waited_room, count, sizeof(int32_t)))
+    if (!draft_reserve(draft, &schedule->steps, &schedule->step_capacity, count,
+                       sizeof(struct step)) ||
+        !draft_reserve(draft, &draft->waited_by, &draft->waited_capacity, count, sizeof(int32_t)))
         return &draft->spare_step;
     draft->waited_by[count] = -1;
     draft->work++;
     schedule->steps[count] = (struct step){.shown = {.kind = kind, .worker = worker},
                                            .first_after = (int32_t)schedule->after_count,
-                                           .slot = -1};
+                                           .queue = queues[worker],
+                                           .slot_at = -1};
     return &schedule->steps[schedule->step_count++];
 }
 
 struct step *step_on_panel(struct draft *draft, accsplit_step_kind kind, accsplit_worker worker,
-                           const struct panel *panel)
+                           const struct cut_panel *panel)
 {
     struct step *step = step_add(draft, kind, worker);
     step->shown.supernode = panel->supernode;
     step->shown.supernodes = 1;
-    step->shown.first_column = draft->problem->tree->first[panel->supernode] + panel->column;
+    step->shown.first_column = draft->priced->tree->first[panel->supernode] + panel->column;
     step->shown.columns = step->width = step->end_part = panel->width;
     step->shown.rows = panel->height;
     step->column = step->top = panel->column;
     return step;
 }
 
-struct step *step_on_run(struct draft *draft, accsplit_step_kind kind, accsplit_worker worker,
-                         int first, int end)
+struct step *step_on_cluster(struct draft *draft, accsplit_step_kind kind, accsplit_worker worker,
+                             int first, int end)
 {
-    const struct tree *tree = draft->problem->tree;
+    const struct tree *tree = draft->priced->tree;
     struct step *step = step_add(draft, kind, worker);
-    step->on_run = true;
+    step->on_cluster = true;
     step->first = first;
     step->end = end;
     step->shown.supernode = draft->schedule.sequence[end - 1];
@@ -62,7 +69,7 @@ void step_after(struct draft *draft, int32_t earlier)
 {
     struct schedule *schedule = &draft->schedule;
     if (earlier < 0 || draft->out_of_memory || draft->waited_by[earlier] == last_step(draft) ||
-        !draft_reserve(draft, &schedule->after, &schedule->after_room, schedule->after_count,
+        !draft_reserve(draft, &schedule->after, &schedule->after_capacity, schedule->after_count,
                        sizeof *schedule->after))
         return;
     draft->waited_by[earlier] = last_step(draft);
@@ -89,27 +96,27 @@ int32_t step_join(struct draft *draft, int32_t first, accsplit_step_kind kind)
 void piece_add(struct draft *draft, const struct piece *piece)
 {
     struct schedule *schedule = &draft->schedule;
-    if (draft_reserve(draft, &schedule->pieces, &schedule->piece_room, schedule->piece_count,
+    if (draft_reserve(draft, &schedule->pieces, &schedule->piece_capacity, schedule->piece_count,
                       sizeof *piece))
         schedule->pieces[schedule->piece_count++] = *piece;
 }
 
-struct panel panel_at(const struct draft *draft, int supernode, int index)
+struct cut_panel panel_at(const struct draft *draft, int supernode, int index)
 {
-    const struct tree *tree = draft->problem->tree;
+    const struct tree *tree = draft->priced->tree;
     int columns = tree_width(tree, supernode);
     int panels = panel_count(draft, supernode);
     int column = index ? panel_start(columns, panels, index) : 0;
-    return (struct panel){.supernode = supernode,
-                          .index = index,
-                          .column = column,
-                          .width = panel_start(columns, panels, index + 1) - column,
-                          .height = tree_height(tree, supernode) - column};
+    return (struct cut_panel){.supernode = supernode,
+                              .index = index,
+                              .column = column,
+                              .width = panel_start(columns, panels, index + 1) - column,
+                              .height = tree_height(tree, supernode) - column};
 }
 
 struct panel_range piece_panels(const struct draft *draft, const struct piece *piece)
 {
-    int columns = tree_width(draft->problem->tree, piece->source);
+    int columns = tree_width(draft->priced->tree, piece->source);
     int panels = panel_count(draft, piece->source);
     if (piece->k == columns)
         return (struct panel_range){0, panels};

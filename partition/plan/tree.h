@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "accsplit.h"
+#include "base/indices.h"
 
 /* What one supernode subtracts from another: `n` of its rows, from `row` on, are the other's
  * columns. */
@@ -29,11 +30,6 @@ struct tree {
 accsplit_status tree_read(struct tree *tree, const accsplit_structure *from, accsplit_error *error);
 void tree_free(struct tree *tree);
 bool tree_matches(const struct tree *tree, const accsplit_structure *structure);
-
-static inline int64_t index_at(const void *indices, int index_bytes, int64_t at)
-{
-    return index_bytes == 8 ? ((const int64_t *)indices)[at] : ((const int32_t *)indices)[at];
-}
 
 static inline int tree_width(const struct tree *tree, int supernode)
 {

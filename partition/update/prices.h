@@ -5,13 +5,13 @@
 #include "partition/update/scan.h"
 
 /* How the host's share is priced. */
-enum host_form {
+enum host_pricing {
     BY_PAIRS, /* another program's resident update */
     BY_GEMM,  /* another program's round trip */
     BY_TILES  /* the executor's, in either mode */
 };
 
-struct prices {
+struct update_curves {
     struct curve staging, acc, returned; /* over the accelerator's columns */
     struct curve
         host[THREADINGS]; /* over the host's columns; by pairs, over those of one U block */
@@ -69,7 +69,8 @@ HOT float pair_seconds(const float *table, int k, int rows, int cols)
     return table_at(table, table_spot(__builtin_convertvector((ints4){k, rows, cols, 1}, floats4)));
 }
 
-HOT bool price_pairs(const struct problem *p, bool team, struct span k, struct prices *prices)
+HOT bool price_pairs(const struct split_request *p, bool team, struct span k,
+                     struct update_curves *prices)
 {
     const accsplit_model *model = p->model;
     struct row_cells cells;
@@ -109,7 +110,7 @@ HOT void pair_scatter(const accsplit_model *model, float rows, float cols, float
 
 /* The host's scatter table is for equal blocks. Unequal ones make a team late, as in makespan.
  */
-HOT bool allow_for_unequal_pairs(const struct problem *p, float *knots)
+HOT bool allow_for_unequal_pairs(const struct split_request *p, float *knots)
 {
     const accsplit_model *model = p->model;
     int tallest = blocks_largest(&p->update->l);
@@ -134,7 +135,7 @@ struct spans {
     struct span k, m, fineness;
 };
 
-HOT struct spans spans_of(const struct problem *p)
+HOT struct spans spans_of(const struct split_request *p)
 {
     float fineness = scatter_fineness(p->model, p->options->mode, p->m, p->n, p->update->l.count,
                                       p->update->u.count);
@@ -142,7 +143,8 @@ HOT struct spans spans_of(const struct problem *p)
                           span_of((float)p->m, LAST_CELL), span_of(fineness, TABLE_PLANES - 1)};
 }
 
-HOT void price_tiles(const struct problem *p, bool team, struct spans at, struct prices *prices)
+HOT void price_tiles(const struct split_request *p, bool team, struct spans at,
+                     struct update_curves *prices)
 {
     for (int threading = ALONE; threading <= (team ? TEAM : ALONE); threading++) {
         float knots[TABLE_SIZES + 1] = {0};
@@ -155,18 +157,18 @@ HOT void price_tiles(const struct problem *p, bool team, struct spans at, struct
     curve_through(&prices->staging, knots, 1);
 }
 
-HOT bool price_update(const struct problem *p, enum host_form form, bool resident, bool team,
-                      struct prices *prices)
+HOT bool reduce_to_curves(const struct split_request *p, enum host_pricing pricing, bool resident,
+                          bool team, struct update_curves *prices)
 {
     const accsplit_model *model = p->model;
     struct spans at = spans_of(p);
     float knots[TABLE_SIZES + 1] = {0};
     knots_add(knots, resident ? model->shadow_scatter : model->host_scatter, at.fineness, at.m);
     if (!resident) {
-        if (form == BY_GEMM && !allow_for_unequal_pairs(p, knots))
+        if (pricing == BY_GEMM && !allow_for_unequal_pairs(p, knots))
             return false;
         curve_through(&prices->returned, knots, p->cpu_scale);
-        if (form == BY_GEMM) {
+        if (pricing == BY_GEMM) {
             knots_add(knots, model->team_gemm, at.k, at.m);
             curve_through(&prices->host[TEAM], knots, p->cpu_scale);
         }
@@ -174,11 +176,11 @@ HOT bool price_update(const struct problem *p, enum host_form form, bool residen
     }
     knots_add(knots, model->mode[p->options->mode].acc, at.k, at.m);
     curve_through(&prices->acc, knots, p->acc_scale);
-    if (form == BY_TILES) {
+    if (pricing == BY_TILES) {
         price_tiles(p, team, at, prices);
         return blocks_largest(&p->update->l) >= 0;
     }
-    return form == BY_GEMM || price_pairs(p, team, at.k, prices);
+    return pricing == BY_GEMM || price_pairs(p, team, at.k, prices);
 }
 
 #endif

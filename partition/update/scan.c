@@ -12,7 +12,7 @@ struct load {
 };
 
 /* What the scan needs of the model and the options, where no store can change it. */
-struct terms {
+struct scan_constants {
     struct overlap overlap;
     float start[THREADINGS];
     float per_thread, l_blocks;
@@ -22,8 +22,8 @@ struct terms {
     float first_call, cpu_scale;
 };
 
-HOT void load_block(struct load *load, const struct prices *prices, const struct terms *terms,
-                    bool team, int cols)
+HOT void load_block(struct load *load, const struct update_curves *prices,
+                    const struct scan_constants *terms, bool team, int cols)
 {
     load->sum[ALONE] += curve_at(&prices->host[ALONE], cols);
     if (!team)
@@ -36,21 +36,21 @@ HOT void load_block(struct load *load, const struct prices *prices, const struct
     load->idle += load->idle < 0 ? terms->threads : 0;
 }
 
-HOT float alone_seconds(const struct load *load, const struct terms *terms)
+HOT float alone_seconds(const struct load *load, const struct scan_constants *terms)
 {
     return terms->start[ALONE] + load->sum[ALONE];
 }
 
-HOT float team_seconds(const struct load *load, const struct prices *prices,
-                       const struct terms *terms)
+HOT float team_seconds(const struct load *load, const struct update_curves *prices,
+                       const struct scan_constants *terms)
 {
     return terms->start[TEAM] + makespan(load->sum[TEAM], load->pairs, (float)load->idle,
                                          load->widest * prices->tallest_share, terms->per_thread);
 }
 
 /* No larger share of the pairs takes the host less than this. */
-HOT float least_host_seconds(const struct load *load, const struct prices *prices,
-                             const struct terms *terms, bool team)
+HOT float least_host_seconds(const struct load *load, const struct update_curves *prices,
+                             const struct scan_constants *terms, bool team)
 {
     float alone = load->sum[ALONE];
     return prices->factor *
@@ -66,19 +66,20 @@ struct offer {
 
 /* What is the same for all the splits of an update, and known when the scan is compiled. */
 struct kind {
-    enum host_form form;
+    enum host_pricing pricing;
     bool resident, team;
 };
 
 /* The host's time for `cols` columns, one or more, whose pairs are loaded. */
-HOT void price_host(struct offer *offer, const struct load *load, const struct prices *prices,
-                    const struct terms *terms, struct kind kind, int cols)
+HOT void price_host(struct offer *offer, const struct load *load,
+                    const struct update_curves *prices, const struct scan_constants *terms,
+                    struct kind kind, int cols)
 {
-    if (kind.form == BY_GEMM) {
+    if (kind.pricing == BY_GEMM) {
         offer->stages.host = curve_at(&prices->host[TEAM], cols);
         return;
     }
-    bool by_pairs = kind.form == BY_PAIRS;
+    bool by_pairs = kind.pricing == BY_PAIRS;
     float alone =
         by_pairs ? alone_seconds(load, terms)
                  : terms->cpu_scale * terms->start[ALONE] + curve_at(&prices->host[ALONE], cols);
@@ -91,11 +92,12 @@ HOT void price_host(struct offer *offer, const struct load *load, const struct p
     offer->stages.host = (by_pairs ? prices->factor : 1) * smaller_float(together, alone);
 }
 
-HOT void price_both(struct offer *offer, const struct problem *p, const struct prices *prices,
-                    const struct terms *terms, struct kind kind, int acc_cols)
+HOT void price_both(struct offer *offer, const struct split_request *p,
+                    const struct update_curves *prices, const struct scan_constants *terms,
+                    struct kind kind, int acc_cols)
 {
     struct stages *stages = &offer->stages;
-    bool by_tiles = kind.form == BY_TILES;
+    bool by_tiles = kind.pricing == BY_TILES;
     stages->staging =
         by_tiles ? terms->first_call + curve_at(&prices->staging, acc_cols) : terms->first_call;
     stages->acc = curve_at(&prices->acc, acc_cols);
@@ -105,17 +107,17 @@ HOT void price_both(struct offer *offer, const struct problem *p, const struct p
     offer->finish = finish_time(stages, terms->lead);
 }
 
-HOT int team_from_cols(const struct problem *p)
+HOT int team_from_cols(const struct split_request *p)
 {
     float cols = team_rule_area(&p->model->team_rule, (float)p->update->k) / (float)p->m;
     return (int)smaller_float(cols + 0.999F, 1e9F);
 }
 
-HOT struct terms terms_of(const struct problem *p, struct kind kind)
+HOT struct scan_constants terms_of(const struct split_request *p, struct kind kind)
 {
     const accsplit_model *model = p->model;
-    bool shares_pairs = kind.team && kind.form == BY_PAIRS;
-    return (struct terms){
+    bool shares_pairs = kind.team && kind.pricing == BY_PAIRS;
+    return (struct scan_constants){
         .overlap = model->mode[p->options->mode].overlap,
         .start = {model->start[ALONE], model->start[TEAM]},
         .per_thread = 1 / (float)model->threads,
@@ -128,19 +130,19 @@ HOT struct terms terms_of(const struct problem *p, struct kind kind)
         .cpu_scale = p->cpu_scale};
 }
 
-HOT bool is_tiny(const struct problem *p)
+HOT bool is_tiny(const struct split_request *p)
 {
     return p->tiny.at_most < p->model->mode[p->options->mode].overlap.floor;
 }
 
 /* Hands the host one block after another, from its own end. */
-HOT bool scan(const struct problem *p, struct kind kind, int fewest, int most,
+HOT bool scan(const struct split_request *p, struct kind kind, int fewest, int most,
               accsplit_split *result)
 {
-    struct prices prices;
-    if (!price_update(p, kind.form, kind.resident, kind.team, &prices))
+    struct update_curves prices;
+    if (!reduce_to_curves(p, kind.pricing, kind.resident, kind.team, &prices))
         return false;
-    const struct terms terms = terms_of(p, kind);
+    const struct scan_constants terms = terms_of(p, kind);
     const accsplit_blocks *u = &p->update->u;
     const int n = p->n;
     /* The boundary between the sides walks along the totals. From the leading end a total is the
@@ -163,7 +165,7 @@ HOT bool scan(const struct problem *p, struct kind kind, int fewest, int most,
         left = leading || !blocks ? left : (unsigned)n - left;
         if (left > (unsigned)acc_cols)
             return false;
-        if (kind.form == BY_PAIRS && left < (unsigned)acc_cols)
+        if (kind.pricing == BY_PAIRS && left < (unsigned)acc_cols)
             load_block(&load, &prices, &terms, kind.team, acc_cols - (int)left);
         acc_cols = (int)left;
         if (acc_cols == 0)
@@ -175,7 +177,7 @@ HOT bool scan(const struct problem *p, struct kind kind, int fewest, int most,
         if (offer.finish <= best.finish && blocks <= most) {
             best = offer;
             best_blocks = blocks;
-        } else if (kind.form == BY_PAIRS &&
+        } else if (kind.pricing == BY_PAIRS &&
                    terms.lead.host + least_host_seconds(&load, &prices, &terms, kind.team) >
                        best.finish &&
                    !is_tiny(p)) {
@@ -184,7 +186,7 @@ HOT bool scan(const struct problem *p, struct kind kind, int fewest, int most,
     }
     if (acc_cols > 0 && blocks_largest(u) < 0)
         return false;
-    const bool always_team = kind.form == BY_GEMM;
+    const bool always_team = kind.pricing == BY_GEMM;
     *result = best_blocks
                   ? offloading_split(p, &best.stages, best_blocks, best.on_team || always_team)
                   : (accsplit_split){.seconds = INFINITY};
@@ -201,7 +203,7 @@ HOT bool scan(const struct problem *p, struct kind kind, int fewest, int most,
     return true;
 }
 
-HOT bool scan_any(const struct problem *p, int fewest, int most, accsplit_split *best)
+HOT bool scan_any(const struct split_request *p, int fewest, int most, accsplit_split *best)
 {
     bool resident = p->options->mode == ACCSPLIT_RESIDENT;
     bool team = p->model->threads > 1;
@@ -218,14 +220,14 @@ HOT bool scan_any(const struct problem *p, int fewest, int most, accsplit_split 
 
 #if defined(__x86_64__)
 /* The same arithmetic in wider vectors. Fused multiply-adds would change the bits, and are off. */
-__attribute__((target("avx2"))) static bool scan_wide(const struct problem *p, int fewest, int most,
-                                                      accsplit_split *best)
+__attribute__((target("avx2"))) static bool scan_wide(const struct split_request *p, int fewest,
+                                                      int most, accsplit_split *best)
 {
     return scan_any(p, fewest, most, best);
 }
 #endif
 
-bool scan_splits(const struct problem *p, int fewest, int most, accsplit_split *best)
+bool scan_splits(const struct split_request *p, int fewest, int most, accsplit_split *best)
 {
 #if defined(__x86_64__)
     if (p->model->wide_vectors)

@@ -7,7 +7,7 @@
 #include "partition/update/tiny.h"
 
 /* An update with work in it, whose arguments have been checked. */
-struct problem {
+struct split_request {
     const accsplit_model *model;
     const accsplit_update *update;
     const accsplit_options *options;
@@ -17,7 +17,7 @@ struct problem {
 };
 
 /* The stages are as they run beside each other. */
-HOT accsplit_split offloading_split(const struct problem *p, const struct stages *stages,
+HOT accsplit_split offloading_split(const struct split_request *p, const struct stages *stages,
                                     int blocks, bool on_team)
 {
     const accsplit_options *options = p->options;
@@ -32,7 +32,7 @@ HOT accsplit_split offloading_split(const struct problem *p, const struct stages
         .seconds = larger(busy, queued) + finish_time(stages, lead_of(busy, queued))};
 }
 
-HOT accsplit_split host_split(const struct problem *p, double seconds, int threads)
+HOT accsplit_split host_split(const struct split_request *p, double seconds, int threads)
 {
     return (accsplit_split){.host_threads = threads,
                             .cpu_seconds = seconds,
@@ -42,12 +42,12 @@ HOT accsplit_split host_split(const struct problem *p, double seconds, int threa
 /* Fills in the first to finish of the splits that offload from `fewest` to `most` blocks, but for
  * its reason. Of equals, the host keeps more. False if a block has a negative size, or if the U
  * blocks of a triangular update are not its first L blocks. */
-bool walk_splits(const struct problem *p, int fewest, int most, accsplit_split *best);
+bool walk_splits(const struct split_request *p, int fewest, int most, accsplit_split *best);
 
 /* Fills in every split, from 0 to `most` blocks. False in the same cases. */
-bool walk_every_split(const struct problem *p, int most, accsplit_split *each);
+bool walk_every_split(const struct split_request *p, int most, accsplit_split *each);
 
 /* As walk_splits in vector arithmetic, for an update that is not triangular. */
-bool scan_splits(const struct problem *p, int fewest, int most, accsplit_split *best);
+bool scan_splits(const struct split_request *p, int fewest, int most, accsplit_split *best);
 
 #endif

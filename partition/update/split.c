@@ -48,18 +48,18 @@ __attribute__((cold)) static accsplit_status refuse(accsplit_split *split, accsp
 }
 
 /* Checks the arguments and sizes up the update. It has no work if p->m comes back 0. */
-static accsplit_status pose(struct problem *p, const accsplit_model *model,
+static accsplit_status pose(struct split_request *p, const accsplit_model *model,
                             const accsplit_update *update, const accsplit_options *options,
                             accsplit_split *split)
 {
     if (!model || !update || !split || (options && !options_are_valid(options)) ||
         !blocks_are_readable(&update->l) || !blocks_are_readable(&update->u))
         return refuse(split, ACCSPLIT_INVALID);
-    *p = (struct problem){.model = model,
-                          .update = update,
-                          .options = options ? options : &defaults,
-                          .m = blocks_total(&update->l),
-                          .n = blocks_total(&update->u)};
+    *p = (struct split_request){.model = model,
+                                .update = update,
+                                .options = options ? options : &defaults,
+                                .m = blocks_total(&update->l),
+                                .n = blocks_total(&update->u)};
     if (!is_scale(p->options->cpu_scale) || !is_scale(p->options->acc_scale))
         return refuse(split, ACCSPLIT_INVALID);
     p->cpu_scale = p->options->cpu_scale > 0 ? (float)p->options->cpu_scale : 1;
@@ -84,7 +84,7 @@ static accsplit_status pose(struct problem *p, const accsplit_model *model,
 }
 
 /* The most blocks that the accelerator may take, and what stops it from taking more. */
-static int most_blocks(const struct problem *p, accsplit_reason *limit)
+static int most_blocks(const struct split_request *p, accsplit_reason *limit)
 {
     const accsplit_options *options = p->options;
     const accsplit_blocks *u = &p->update->u;
@@ -99,8 +99,8 @@ static int most_blocks(const struct problem *p, accsplit_reason *limit)
 }
 
 /* Prices the splits that offload from `fewest` to `most` blocks, and keeps the best. */
-static accsplit_status choose(const struct problem *p, int fewest, int most, accsplit_reason reason,
-                              accsplit_split *split)
+static accsplit_status choose(const struct split_request *p, int fewest, int most,
+                              accsplit_reason reason, accsplit_split *split)
 {
     if (!p->model->has_device) {
         fewest = most = 0;
@@ -127,7 +127,7 @@ __attribute__((noinline)) static accsplit_status tune(const accsplit_model *mode
                                                       const accsplit_options *options,
                                                       accsplit_split *split)
 {
-    struct problem p;
+    struct split_request p;
     accsplit_status status = pose(&p, model, update, options, split);
     if (status || !p.m)
         return status;
@@ -151,7 +151,7 @@ __attribute__((noinline)) static accsplit_status tune(const accsplit_model *mode
 accsplit_status split_alone(const accsplit_model *model, const accsplit_update *update,
                             const accsplit_options *options, accsplit_split *split)
 {
-    struct problem p;
+    struct split_request p;
     accsplit_status status = pose(&p, model, update, options, split);
     if (status || !p.m)
         return status;
@@ -187,7 +187,7 @@ accsplit_status accsplit_split_at(const accsplit_model *model, const accsplit_up
                                   const accsplit_options *options, int acc_blocks,
                                   accsplit_split *split)
 {
-    struct problem p;
+    struct split_request p;
     accsplit_status status = pose(&p, model, update, options, split);
     if (!status && (acc_blocks < 0 || acc_blocks > update->u.count))
         return refuse(split, ACCSPLIT_INVALID);
@@ -199,7 +199,7 @@ accsplit_status accsplit_split_at(const accsplit_model *model, const accsplit_up
 accsplit_status split_each(const accsplit_model *model, const accsplit_update *update,
                            const accsplit_options *options, int most, accsplit_split *each)
 {
-    struct problem p;
+    struct split_request p;
     accsplit_status status = pose(&p, model, update, options, each);
     for (int blocks = 1; blocks <= most; blocks++)
         each[blocks] = each[0];
@@ -211,7 +211,7 @@ accsplit_status split_each(const accsplit_model *model, const accsplit_update *u
 }
 
 /* The accelerator's GEMM and, if the profile has it, its scatter. */
-static bool is_worth_a_launch(const struct problem *p, int cols)
+static bool is_worth_a_launch(const struct split_request *p, int cols)
 {
     const accsplit_model *model = p->model;
     double work = (model_has(model, ACC_SCATTER)
@@ -225,7 +225,7 @@ accsplit_status accsplit_split_fixed(const accsplit_model *model, const accsplit
                                      const accsplit_options *options, double cpu_share,
                                      accsplit_split *split)
 {
-    struct problem p;
+    struct split_request p;
     accsplit_status status = pose(&p, model, update, options, split);
     if (!status && !(cpu_share >= 0 && cpu_share <= 1 && is_time(p.options->async_seconds)))
         return refuse(split, ACCSPLIT_INVALID);

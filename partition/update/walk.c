@@ -13,7 +13,7 @@ struct load {
 };
 
 struct walk {
-    const struct problem *p;
+    const struct split_request *p;
     struct outline update;
     bool leading;
     double area;
@@ -116,7 +116,7 @@ static double host_seconds(const struct walk *w, struct portion kept, enum threa
 
 static accsplit_split price(const struct walk *w, int blocks)
 {
-    const struct problem *p = w->p;
+    const struct split_request *p = w->p;
     int cols = blocks_run(&p->update->u, p->options->end, blocks);
     struct portion taken = {p->m, cols, w->area - w->load.area, blocks};
     struct portion kept = {p->m, p->n - cols, w->load.area, w->update.u_blocks - blocks};
@@ -144,7 +144,7 @@ static double area_of(const struct walk *w, int block)
            (w->update.m - (w->update.triangular ? blocks_before(u, block) : 0));
 }
 
-static bool walk(const struct problem *p, int fewest, int most, accsplit_split *best,
+static bool walk(const struct split_request *p, int fewest, int most, accsplit_split *best,
                  accsplit_split *each)
 {
     const accsplit_update *update = p->update;
@@ -177,12 +177,12 @@ static bool walk(const struct problem *p, int fewest, int most, accsplit_split *
     }
 }
 
-bool walk_splits(const struct problem *p, int fewest, int most, accsplit_split *best)
+bool walk_splits(const struct split_request *p, int fewest, int most, accsplit_split *best)
 {
     return walk(p, fewest, most, best, NULL);
 }
 
-bool walk_every_split(const struct problem *p, int most, accsplit_split *each)
+bool walk_every_split(const struct split_request *p, int most, accsplit_split *each)
 {
     accsplit_split best;
     return walk(p, 0, most, &best, each);

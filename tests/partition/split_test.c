@@ -369,14 +369,14 @@ TEST(the_vector_scan_gives_what_the_rules_give)
             update->l = blocks_even(drawn.ends[0], update->l.count, update->l.count * (1 + i % 97));
             update->u = blocks_even(drawn.ends[1], update->u.count, update->u.count * (1 + i % 97));
         }
-        struct problem p = {model,
-                            update,
-                            &options,
-                            blocks_total(&update->l),
-                            blocks_total(&update->u),
-                            1.5F,
-                            0.75F,
-                            {INFINITY, INFINITY, 0}};
+        struct split_request p = {model,
+                                  update,
+                                  &options,
+                                  blocks_total(&update->l),
+                                  blocks_total(&update->u),
+                                  1.5F,
+                                  0.75F,
+                                  {INFINITY, INFINITY, 0}};
         int blocks = random_below(&random, update->u.count + 1);
         accsplit_split fast = {0};
         accsplit_split plain = {0};
