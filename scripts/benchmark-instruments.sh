@@ -1,22 +1,15 @@
 #!/usr/bin/env bash
-# Benchmarks membench and the Kokkos connector, as rows for docs/figures.md. Run nothing beside it.
-#
-# BUILD     the build folder (default: build)
-# DEVICE    cuda:N for a GPU's memory; anything else is the host's (default: pool:1)
-set -euo pipefail
-
-build=${BUILD:-$(cd "$(dirname "$0")/.." && pwd)/build}
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+# Benchmarks membench, on a GPU's memory if DEVICE is one, and the Kokkos connector.
+# shellcheck source=scripts/benchmark-common.sh
+source "$(dirname "$0")/benchmark-common.sh"
 
 device=none memory="the host's memory" reference='a STREAM-style copy'
 if [[ ${DEVICE:-} == cuda* ]]; then
     device=$DEVICE memory="the memory of $DEVICE" reference=cudaMemcpy
 fi
 
-"$build/bin/accsplit" membench --device "$device" --chunks 0:1 --modes sequential --pools all \
-    --dtypes int32,uint64,int128 --repeats 5 --db "$scratch/a.db" --output "$scratch/rows" \
-    >/dev/null 2>"$scratch/log" || { cat "$scratch/log" >&2 && exit 1; }
+quietly "$accsplit" membench --device "$device" --chunks 0:1 --modes sequential --pools all \
+    --dtypes int32,uint64,int128 --repeats 5 --db "$scratch/a.db" --output "$scratch/rows" >/dev/null
 
 # Each type's median over the repeats, so that the best of many rows is no advantage.
 awk -F'\t' 'NR == 1 { for (i = 1; i <= NF; i++) c[$i] = i; next }
@@ -35,7 +28,5 @@ awk -F'\t' 'NR == 1 { for (i = 1; i <= NF; i++) c[$i] = i; next }
 
 for labels in 10 100000; do
     nanoseconds=$("$build/bin/accsplit-ktimer-bench" "$labels")
-    awk -v labels="$labels" -v x="$nanoseconds" 'BEGIN {
-        printf "| Kokkos connector, per kernel beyond an empty one, %d labels | at most 100 ns | %.0f ns | %s |\n",
-            labels, x, (x <= 100 ? "met" : "**missed**") }'
+    row "Kokkos connector, per kernel beyond an empty one, $labels labels" "at most 100 ns" "%.0f ns" "$nanoseconds" "x <= 100"
 done

@@ -1,111 +1,74 @@
 #!/usr/bin/env bash
-# Times SuperLU_DIST's 3-D factorization with and without the adapter, and prints Markdown rows.
+# Times SuperLU_DIST's 3-D factorization with and without the adapter.
 #
-#   BUILD=build scripts/benchmark-superlu.sh [WIDTH | MATRIX.mtx]...
+#   scripts/benchmark-superlu.sh [WIDTH | MATRIX.mtx]...
 #
 # A width is a convection-diffusion problem on a cube (default: 38 and 48, or 64 on a GPU). The
-# targets also name PARSEC/SiNa of the SuiteSparse Matrix Collection. The build must have the tests.
-#
-#   DEVICE   pool:1 beside one thread (the default), or cuda:N beside THREADS (default: all cores)
-#   DB       a database with a profile for that; without one, a calibration of BUDGET seconds is made
-#   ROUNDS   how often each way is run, in turn with the others (default: 3); the least time counts
-#   SHARES   the host's shares that are tried as fixed splits
-set -euo pipefail
-build=$(cd "${BUILD:-build}" && pwd)
-accsplit=$build/bin/accsplit
-device=${DEVICE:-pool:1}
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+# targets also name PARSEC/SiNa of the SuiteSparse Matrix Collection. A pool works beside one thread,
+# and a GPU beside all cores. SHARES are the host's shares that are tried as fixed splits, and
+# benchmark-common.sh has the other settings.
+# shellcheck source=scripts/benchmark-common.sh
+source "$(dirname "$0")/benchmark-common.sh"
 read -ra shares <<<"${SHARES:-0.2 0.35 0.5}"
-ways=(solver host tuned acc "${shares[@]}" useless)
 if [[ $device == pool:* ]]; then
     threads=1
-    ways+=(two_threads)
     (($#)) || set -- 38 48
 else
-    threads=${THREADS:-$(nproc)}
-    ways+=(skipped)
+    threads=$(nproc)
     (($#)) || set -- 64
 fi
 
 # The solver at its best: its own threads do not each start a team in the BLAS.
 export OMP_NUM_THREADS=$threads OPENBLAS_NUM_THREADS=1
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_ess_singleton_isolated=1
-export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self
 
-db=${DB:-$scratch/node.db}
-[[ -n ${DB:-} ]] ||
-    "$accsplit" calibrate --db "$db" --budget "${BUDGET:-60}" --device "$device" --threads "$threads" >&2
-"$accsplit" export --db "$db" --device "$device" |
+calibrated node
+"$accsplit" export --profile node |
     awk -F, -v OFS=, '$1 ~ /^acc_(gemm|scatter)$/ { $9 *= 1e5 } $1 !~ /^update/' |
     "$accsplit" import - --db "$scratch/useless.db" >/dev/null
 
-# solve WAY MATRIX
-solve() {
-    local job=("$build/bin/test.superlu3d" "$2") run=("$accsplit" run --device "$device" --db "$db" --)
-    case $1 in
-    solver) "${job[@]}" ;;
-    two_threads) OMP_NUM_THREADS=2 OMP_PROC_BIND=true "${job[@]}" ;;
-    skipped) LD_PRELOAD=$build/lib/libtest.superlu3d_skip.so "${job[@]}" ;;
-    useless) "$accsplit" run --device "$device" --db "$scratch/useless.db" -- "${job[@]}" ;;
-    tuned) "${run[@]}" "${job[@]}" ;;
-    host) FIXED_PARTITION=1 CPU_ACC_WORK_PARTITION=1 "${run[@]}" "${job[@]}" ;;
-    acc) FIXED_PARTITION=1 CPU_ACC_WORK_PARTITION=0 "${run[@]}" "${job[@]}" ;;
-    *) FIXED_PARTITION=1 CPU_ACC_WORK_PARTITION=$1 "${run[@]}" "${job[@]}" ;;
-    esac
+error_and_seconds() {
+    "$@" | awk '$1 == "error" { print $2, $4 }'
+}
+export -f error_and_seconds
+
+# solve_ways MATRIX
+solve_ways() {
+    local share job=("$build/bin/test.superlu3d" "$1") run=("$accsplit" run --device "$device" --profile node --)
+    way solver error_and_seconds "${job[@]}"
+    way tuned error_and_seconds "${run[@]}" "${job[@]}"
+    way useless error_and_seconds "$accsplit" run --device "$device" --db "$scratch/useless.db" -- "${job[@]}"
+    for share in 0 1 "${shares[@]}"; do
+        way "share:$share" error_and_seconds env FIXED_PARTITION=1 CPU_ACC_WORK_PARTITION="$share" "${run[@]}" "${job[@]}"
+    done
+    if [[ $device == pool:* ]]; then
+        way two-threads error_and_seconds env OMP_NUM_THREADS=2 OMP_PROC_BIND=true "${job[@]}"
+    else
+        way skipped error_and_seconds env LD_PRELOAD="$build/lib/libtest.superlu3d_skip.so" "${job[@]}"
+    fi
 }
 
-# Reads lines of a way, its error and its seconds.
-print_rows() {
-    awk -v name="$1" -v device="$device" '
-        function row(figure, target, measured, met) {
-            printf "| SuperLU_DIST on %s: %s | %s | %s | %s |\n", name, figure, target, measured,
-                target == "" ? "" : met ? "met" : "**missed**"
-        }
-        function noise(way) { return most[way] / least[way] - 1 }
-        {
-            if (!($1 in least) || $3 < least[$1]) least[$1] = $3
-            if ($3 > most[$1]) most[$1] = $3
-            side = $1 ~ /^(solver|two_threads)$/ ? "without" : $1 == "skipped" ? "wrong" : "with"
-            if ($2 !~ /^[0-9]/) error[side] = 1e300
-            if ($2 > error[side]) error[side] = $2
-        }
-        END {
-            solver = least["solver"]; tuned = least["tuned"]
-            for (way in least) if (way ~ /^[0-9.]+$/ && (!fixed || least[way] < least[fixed])) fixed = way
-            row("largest error, with and without", "as without", sprintf("%.1e, %.1e", error["with"],
-                error["without"]), error["with"] <= 10 * error["without"])
-            gain = sprintf("%.2f × (%.3g s against %.3g s)", solver / tuned, tuned, solver)
-            if ("skipped" in least) {
-                row("speed-up with " device, "", gain)
-                row("time over that with the remaining part skipped", "1.5 ×",
-                    sprintf("%.2f ×", tuned / least["skipped"]), tuned <= 1.5 * least["skipped"])
-            } else {
-                row("speed-up with `" device "`, a second core", "1.7 ×", gain, solver >= 1.7 * tuned)
-                row("speed-up of the solver alone on two threads", "", sprintf("%.2f ×", solver / least["two_threads"]))
-            }
-            row("speed-up with the adapter on the host alone", "",
-                sprintf("%.2f × (%.3g s)", solver / least["host"], least["host"]))
-            best = least["host"] < least["acc"] ? "host" : "acc"
-            if (least[fixed] < least[best]) best = fixed
-            spread = (noise("tuned") + noise(best)) / 2
-            row("tuned time over all host, all accelerator and the best fixed share (" fixed ")",
-                sprintf("1, within the noise of %.0f%%", 100 * spread), sprintf("%.2f, %.2f, %.2f",
-                tuned / least["host"], tuned / least["acc"], tuned / least[fixed]), tuned <= least[best] * (1 + spread))
-            row("time when nothing pays, over the solver alone", "1.02 ×",
-                sprintf("%.2f ×", least["useless"] / solver), least["useless"] <= 1.02 * solver)
-        }'
+# largest_error PATTERN: over the ways whose names match.
+largest_error() {
+    awk -v ways="$1" '$1 ~ ways { e = $3 ~ /^[0-9]/ ? $3 : 1e300; if (e > most) most = e } END { print most + 0 }' "$scratch/runs"
 }
 
 for matrix; do
-    for ((round = 0; round < ${ROUNDS:-3}; round++)); do
-        # A run is faster after one that freed as much memory as it needs, so the order varies.
-        for way in $(shuf -e "${ways[@]}"); do
-            solve "$way" "$matrix" >"$scratch/out" 2>"$scratch/err" || { cat "$scratch/err" >&2 && exit 1; }
-            awk -v way="$way" '$1 == "error" { print way, $2, $4 }' "$scratch/out"
-        done
-    done >"$scratch/times"
-    name=$(basename "$matrix" .mtx)
+    solve_ways "$matrix"
+    take_turns
+    name="SuperLU_DIST on $(matrix_name "$matrix")"
     [[ $matrix == *[!0-9]* ]] || name+=³
-    print_rows "$name" <"$scratch/times"
+    without=$(largest_error '^(solver|two-threads)$')
+    row "$name: largest error, with and without" "as without" "%.1e, $(printf %.1e "$without")" \
+        "$(largest_error '^(tuned|useless|share:)')" "x <= 10 * $without"
+    if [[ $device == pool:* ]]; then
+        ratio_row "$name: speed-up with \`$device\`, a second core" solver/2 tuned/2 1.7
+        ratio_row "$name: speed-up of the solver alone on two threads" solver/2 two-threads/2
+    else
+        ratio_row "$name: speed-up with $device" solver/2 tuned/2
+        ratio_row "$name: time over that with the remaining part skipped" tuned/2 skipped/2 '' 1.5
+    fi
+    ratio_row "$name: speed-up with the adapter on the host alone" solver/2 share:1/2
+    ratio_row "$name: tuned time over that of the best fixed share of the host" tuned/2 \
+        "$(printf 'share:%s,' 0 "${shares[@]}")share:1/2" '' 1
+    ratio_row "$name: time when nothing pays, over the solver alone" useless/2 solver/2 '' 1.02
 done

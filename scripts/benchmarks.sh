@@ -4,59 +4,13 @@
 #   scripts/benchmarks.sh [SECTION...]     of: library recordings kernels accuracy regret
 #                                          drift executor plans solvers scale instruments
 #
-# benchmark-cholmod.sh and benchmark-superlu.sh time those two solvers.
+# The scripts benchmark-*.sh make the other figures, and benchmark-common.sh has their shared settings.
 #
-# BUILD     the build folder (default: build)
-# DATA      a folder with traces/*.trace, matrices/*.mtx.xz and recordings/*.csv
-#           (default: only the shipped trace, and grids)
-# GRIDS     the grids to plan (default: 32x32x32 48x48x48 64x64x64 700x700x1)
-# DEVICE    cuda:N or pool:N (default: pool:1)
-# CALIBRATE seconds to calibrate (default: 60)
+# MATRICES  those to plan: cube:N, square:N, names in DATA or files (default: four of each kind)
 # REPLAY    seconds for each replay (default: 15)
-# TURNS     runs of each solver (default: 8)
-# KEEP      a folder to keep the profile and the raw results in; a profile there is used again
-set -euo pipefail
-
-root=$(cd "$(dirname "$0")/.." && pwd)
-build=${BUILD:-$root/build}
-data=${DATA:-}
-device=${DEVICE:-pool:1}
-accsplit=$build/bin/accsplit
-bench=$build/bin/accsplit-bench
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-keep=${KEEP:-$scratch}
-mkdir -p "$keep"
-export ACCSPLIT_DB=$keep/benchmarks.db ACCSPLIT_PROFILE=node
-
-heading() {
-    printf '\n### %s\n\n| Figure | Target | Measured | |\n|---|---|---|---|\n' "$1"
-}
-
-# row FIGURE TARGET FORMAT VALUE CONDITION, where the awk CONDITION tests x.
-row() {
-    awk -v figure="$1" -v target="$2" -v format="$3" -v x="$4" "BEGIN {
-        printf \"| %s | %s | \" format \" | %s |\\n\", figure, target, x, ($5) ? \"met\" : \"**missed**\" }"
-}
-
-# cell FILE ROW COLUMN
-cell() {
-    awk -F, -v row="$2" -v name="$3" \
-        'NR == 1 { for (i = 1; i <= NF; i++) if ($i == name) c = i } $1 == row { print $c }' "$1"
-}
-
-calculate() {
-    awk "BEGIN { print $1 }"
-}
-
-quietly() {
-    "$@" 2>"$scratch/log" || { cat "$scratch/log" >&2 && return 1; }
-}
-
-calibrate_once() {
-    "$accsplit" show >/dev/null 2>&1 ||
-        quietly "$accsplit" calibrate --device "$device" --budget "${CALIBRATE:-60}" >"$keep/calibrate.txt"
-}
+# shellcheck source=scripts/benchmark-common.sh
+source "$(dirname "$0")/benchmark-common.sh"
+export ACCSPLIT_PROFILE=node
 
 # Those of the named traces that DATA has, or else the shipped one.
 traces() {
@@ -67,17 +21,8 @@ traces() {
     ((found)) || echo "$root/examples/data/bcsstk33.trace"
 }
 
-instructions() {
-    local calls totals=()
-    for calls in 32 288; do
-        valgrind --tool=callgrind --callgrind-out-file="$scratch/counts" "$bench" count "$1" "$2" $calls 2>/dev/null
-        totals+=("$(awk '/^summary:/ { print $2 }' "$scratch/counts")")
-    done
-    echo $(((totals[1] - totals[0]) / 256))
-}
-
 section_library() {
-    calibrate_once
+    calibrated node
     "$accsplit" import --db "$scratch/h200.db" "$root/examples/data/h200.csv" >/dev/null
     local db name most label
     for db in "$scratch/h200.db" "$ACCSPLIT_DB"; do
@@ -126,7 +71,7 @@ section_kernels() {
 }
 
 section_accuracy() {
-    calibrate_once
+    calibrated node
     heading "Accuracy on fresh shapes, with $device"
     "$accsplit" validate --budget "${REPLAY:-15}" --format csv >"$keep/validate.csv" 2>"$scratch/log" ||
         tail -n 1 "$scratch/log" >&2
@@ -148,7 +93,7 @@ replay() {
 }
 
 section_regret() {
-    calibrate_once
+    calibrated node
     local trace mode grid result name
     printf '\n### Regret, with %s\n\n' "$device"
     echo "| Trace, mode, grid | Regret | Noise floor | Against the best rival | Prediction | Sampling error | |"
@@ -182,7 +127,7 @@ section_regret() {
 
 # No model is in these figures: they show how closely any prediction could follow this node.
 section_drift() {
-    calibrate_once
+    calibrated node
     local trace mode result
     trace=$(traces poisson32)
     printf '\n### The same replay of %s ten times over, with %s\n\n' "$(basename "$trace" .trace)" "$device"
@@ -198,114 +143,86 @@ section_drift() {
     done
 }
 
-median() {
-    sort -g | awk '{ values[NR] = $1 } END { print (values[int((NR + 1) / 2)] + values[int(NR / 2) + 1]) / 2 }'
-}
-
 solver_seconds() {
-    quietly "$@" | awk '$1 == "residual" { print $4 }'
+    "$@" | awk '$1 == "residual" { print $4 }'
 }
 
-# in_turn A B: the ratio of two solvers' own times. A and B name arrays, and take turns to go first.
-in_turn() {
-    local -n a=$1 b=$2
-    local first second
-    ((turn % 2)) || first=$(solver_seconds "${a[@]}")
-    second=$(solver_seconds "${b[@]}")
-    ((turn % 2 == 0)) || first=$(solver_seconds "${a[@]}")
-    calculate "$first / $second"
-}
-
-# on_one_core A B: the ratio of their processor times when they run at once on the same core, whose
-# changes of speed then meet both alike.
+# on_one_core WORDS COMMAND...: the processor times of COMMAND, and of it without its first WORDS.
+# They run at once on the same core, whose changes of speed then meet both alike.
 on_one_core() {
-    local -n a=$1 b=$2
-    local core TIMEFORMAT='(%3U + %3S)'
+    local core first second TIMEFORMAT='%3U + %3S'
     core=$(taskset -cp $$ | sed 's/.*[ ,-]//')
-    (time taskset -c "$core" "${a[@]}" >/dev/null 2>&1) 2>"$scratch/first" &
-    (time taskset -c "$core" "${b[@]}" >/dev/null 2>&1) 2>"$scratch/second" || return
-    wait $! || return
-    calculate "$(<"$scratch/first") / $(<"$scratch/second")"
+    exec 3< <({ time taskset -c "$core" "${@:2}" >/dev/null 2>&1; } 2>&1)
+    second=$({ time taskset -c "$core" "${@:2+$1}" >/dev/null 2>&1; } 2>&1)
+    wait $!
+    read -r first <&3
+    calculate "$first"
+    calculate "$second"
 }
+export -f solver_seconds on_one_core calculate
 
-# ratio_of METHOD A B: the median over the turns.
-ratio_of() {
-    local turn
-    for ((turn = 0; turn < ${TURNS:-8}; turn++)); do "$@" || return; done | median
-}
-
-# shellcheck disable=SC2034 # the arrays are passed by name
 section_solvers() {
-    calibrate_once
+    calibrated node
     heading "Unmodified solvers, with $device"
     # The same profile with an accelerator so slow that no call pays.
     "$accsplit" export | awk -F, -v OFS=, '$1 == "acc_gemm" { $9 *= 1e5 } 1' |
         "$accsplit" import - --db "$scratch/slow.db" >/dev/null
-    local name side solver unpaid shimmed nvblas ratio
-    export OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self
+    local name side solver nvblas unpaid=("$accsplit" run --db "$scratch/slow.db" --)
+    [[ $device != pool* ]] || local -x OMP_NUM_THREADS=1
     while read -r name side; do
         solver=("$build/bin/test.${name,,}_poisson" "$side")
         [[ -x ${solver[0]} ]] || continue
         name="$name, $side³"
-        unpaid=("$accsplit" run --db "$scratch/slow.db" -- "${solver[@]}")
-        shimmed=("$accsplit" run -- "${solver[@]}")
-        ratio=$(OMP_NUM_THREADS=1 ratio_of on_one_core unpaid solver)
-        row "$name: when nothing pays" "at most 2% slower" "%+.1f%%" "$(calculate "100 * ($ratio - 1)")" "x <= 2"
-        if [[ $device == pool* ]]; then
-            ratio=$(OMP_NUM_THREADS=1 ratio_of in_turn solver shimmed)
-            row "$name: against one core alone" "faster" "%.2f × as fast" "$ratio" "x > 1"
-            continue
+        way unpaid on_one_core ${#unpaid[@]} "${unpaid[@]}" "${solver[@]}"
+        OMP_NUM_THREADS=1 take_turns
+        ratio_row "$name: time when nothing pays, over the solver alone" unpaid/1 unpaid/2 '' 1.02
+        way alone solver_seconds "${solver[@]}"
+        way shared solver_seconds "$accsplit" run -- "${solver[@]}"
+        if [[ $device == cuda* ]]; then
+            nvblas=$(find -L "${CUDA_HOME:-/usr/local/cuda}/lib64" -name 'libnvblas.so*' -print -quit)
+            printf 'NVBLAS_CPU_BLAS_LIB %s\nNVBLAS_GPU_LIST %s\nNVBLAS_LOGFILE /dev/null\n' \
+                "$(ldd "${solver[0]}" | awk '/blas/ && !seen++ { print $3 }')" "${device#cuda:}" >"$scratch/nvblas.conf"
+            way nvblas solver_seconds env LD_PRELOAD="${nvblas:?NVBLAS was not found}" \
+                NVBLAS_CONFIG_FILE="$scratch/nvblas.conf" "${solver[@]}"
         fi
-        ratio=$(ratio_of in_turn solver shimmed)
-        row "$name: against the host alone" "faster" "%.2f × as fast" "$ratio" "x > 1"
-        nvblas=$(find -L "${CUDA_HOME:-/usr/local/cuda}/lib64" -name 'libnvblas.so*' | head -n 1)
-        printf 'NVBLAS_CPU_BLAS_LIB %s\nNVBLAS_GPU_LIST %s\nNVBLAS_LOGFILE /dev/null\n' \
-            "$(ldd "$(dirname "$accsplit")"/../lib*/accsplit/libaccsplit_system_blas.so | awk '/blas/ { print $3; exit }')" "${device#cuda:}" >"$scratch/nvblas.conf"
-        solver=(env LD_PRELOAD="${nvblas:?NVBLAS was not found}" NVBLAS_CONFIG_FILE="$scratch/nvblas.conf" "${solver[@]}")
-        ratio=$(ratio_of in_turn solver shimmed)
-        row "$name: against NVBLAS" "faster" "%.2f × as fast" "$ratio" "x > 1"
+        take_turns
+        ratio_row "$name: speed-up over the host's share of the cores alone" alone/1 shared/1 1
+        [[ $device != cuda* ]] || ratio_row "$name: speed-up over NVBLAS" nvblas/1 shared/1 1
     done <<<$'MUMPS 44\nSuperLU 36'
 }
 
 # Prints the names of the matrices' files.
 matrices() {
-    local name x y z
-    for name in ${GRIDS:-32x32x32 48x48x48 64x64x64 700x700x1}; do
-        IFS=x read -r x y z <<<"$name"
-        [[ -f $scratch/$name.mtx ]] || awk -v x="$x" -v y="$y" -v z="$z" -f "$root/scripts/grid.awk" >"$scratch/$name.mtx"
-        echo "$scratch/$name.mtx"
-    done
-    for name in mdual SiNa bratu3d; do
-        [[ ! -f $data/matrices/$name.mtx.xz ]] || echo "$data/matrices/$name.mtx.xz"
-    done
+    local name
+    for name in ${MATRICES:-$(usual_matrices)}; do matrix_file "$name"; done
 }
 
 # analyse MATRIX: sets `name`, and `analysis` to a file with its supernodes.
 analyse() {
-    name=$(basename "${1%.mtx*}")
+    name=$(matrix_name "$1")
     analysis=$scratch/$name.analysis
     local helper=("$build"/lib*/accsplit/accsplit-analyse)
     [[ -f $analysis ]] || "${helper[0]}" cholesky "$1" "$name" "$analysis" /dev/null
 }
 
-# The best of several runs that take turns, with one host thread beside a pool.
+# Its whole time, that of its updates, and their predicted time.
+example_seconds() {
+    "$@" | awk 'NR > 2 { print $2 }'
+}
+export -f example_seconds
+
 example_rows() {
-    local turn way size=44
-    [[ $device == pool* ]] && local -x OMP_NUM_THREADS=1
-    for ((turn = 0; turn < ${TURNS:-8}; turn++)); do
-        for way in none "$device"; do
-            quietly "$build/bin/test.block_lu" $size "$way" | awk -v way="$way" 'NR > 2 { printf "%s ", $2 } END { print way }'
-        done
-    done | sort -g >"$keep/example.txt"
-    local alone shared
-    read -ra alone < <(grep ' none$' "$keep/example.txt")
-    read -ra shared < <(grep -v ' none$' "$keep/example.txt")
-    row "the block LU example on $size³, against its host-only run" "1.6 × as fast" "%.2f ×" "$(calculate "${alone[0]} / ${shared[0]}")" "x >= 1.6"
-    row "the same: predicted time of its updates" "within 15%" "%+.0f%%" "$(calculate "100 * (${shared[2]} / ${shared[1]} - 1)")" "x * x <= 225"
+    local size=44
+    [[ $device != pool* ]] || local -x OMP_NUM_THREADS=1
+    way alone example_seconds "$build/bin/test.block_lu" $size none
+    way shared example_seconds "$build/bin/test.block_lu" $size "$device"
+    take_turns
+    ratio_row "the block LU example on $size³: speed-up over its host-only run" alone/1 shared/1 1.6
+    ratio_row "the same: its updates' predicted time over their measured one" shared/3 shared/2 0.85 1.15
 }
 
 section_executor() {
-    calibrate_once
+    calibrated node
     heading "The executor, with $device"
     "$bench" submit
     example_rows
@@ -322,7 +239,7 @@ section_executor() {
 }
 
 section_plans() {
-    calibrate_once
+    calibrated node
     local file name analysis analyses=()
     printf '\n### Plans, run with %s\n\n' "$device"
     echo "| Matrix | Gflop | \`planned\` | Against the best other policy | Against \`cpu\` | Predicted over measured | Over the bound | With memory for a quarter of L, against \`cpu\` | Planning over analysis |"
@@ -330,7 +247,7 @@ section_plans() {
     while read -r file; do
         analyse "$file"
         analyses+=("$name" "$analysis")
-        local run=("$accsplit" plan "$file" --run --rounds "${TURNS:-3}" --format csv) result=$keep/$name-plan.csv
+        local run=("$accsplit" plan "$file" --run --rounds "${ROUNDS:-5}" --format csv) result=$keep/$name-plan.csv
         quietly "${run[@]}" >"$result"
         quietly "${run[@]}" --policy planned,cpu \
             --device-memory "$(calculate "$(cell "$result" planned factor_bytes) / 4e9")" >"$scratch/quarter.csv"
@@ -341,27 +258,24 @@ section_plans() {
     "$build/bin/test.plan_benchmark" "${analyses[@]}" | awk -f "$root/scripts/simulated-plans.awk"
 }
 
-# cost COMMAND...: the least of five runs' seconds, and the peak memory in kB.
-cost() {
-    for _ in 1 2 3 4 5; do
-        local start=$EPOCHREALTIME
-        /usr/bin/time -f %M -o "$scratch/memory" "$@" >/dev/null 2>&1
-        echo "$(calculate "$EPOCHREALTIME - $start") $(tail -n 1 "$scratch/memory")"
-    done | sort -g | head -n 1
+peak_kibibytes() {
+    command time -f %M "$@" 2>&1 >/dev/null | tail -n 1
 }
+export -f peak_kibibytes
 
 section_scale() {
     heading "Large inputs"
-    local trace small large
+    local trace
     trace=$(traces poisson64)
     "$accsplit" import --db "$scratch/scale.db" "$root/examples/data/h200.csv" >/dev/null
     for _ in {1..10}; do cat "$trace"; done >"$scratch/ten.trace"
-    read -ra small < <(cost "$accsplit" partition --db "$scratch/scale.db" "$trace")
-    read -ra large < <(cost "$accsplit" partition --db "$scratch/scale.db" "$scratch/ten.trace")
-    row "\`partition\` of $(basename "$trace" .trace) ten times over: time" "at most 12 × as long" "%.1f ×" "$(calculate "${large[0]} / ${small[0]}")" "x <= 12"
-    row "the same: memory" "at most 12 × as much" "%.1f ×" "$(calculate "${large[1]} / ${small[1]}")" "x <= 12"
-    calibrate_once
-    BUILD=$build quietly "$root/scripts/benchmark-merge.sh" "$ACCSPLIT_DB"
+    way once peak_kibibytes "$accsplit" partition --db "$scratch/scale.db" "$trace"
+    way ten peak_kibibytes "$accsplit" partition --db "$scratch/scale.db" "$scratch/ten.trace"
+    take_turns
+    ratio_row "\`partition\` of $(basename "$trace" .trace) ten times over: time" ten/0 once/0 '' 12
+    ratio_row "the same: memory" ten/1 once/1 '' 12
+    calibrated node
+    BUILD=$build KEEP=$keep quietly "$root/scripts/benchmark-merge.sh"
 }
 
 section_instruments() {

@@ -1,4 +1,4 @@
-foreach(name bad_input host imports inspect manual merge ranks recording report settings site storage thresholds)
+foreach(name bad_input benchmark host imports inspect manual merge ranks recording report settings site storage thresholds)
   accsplit_test(${name}_test.sh)
 endforeach()
 accsplit_add_test(tools.replay.pool bash "${CMAKE_CURRENT_SOURCE_DIR}/replay_test.sh" pool:1)

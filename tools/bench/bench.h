@@ -18,4 +18,7 @@ typedef accsplit_status benchmark(char **arguments, accsplit_error *error);
 benchmark bench_speed, bench_count, bench_opening, bench_accuracy, bench_recorded_splits,
     bench_kernels, bench_submit, bench_scatter;
 
+/* The driver for whole commands, which prints plain numbers for scripts/benchmark-common.sh. */
+benchmark bench_turns, bench_ratio;
+
 #endif
