@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/local_device.h"
 #include "base/util.h"
-#include "formats/message.h"
 
 /* A BLAS's OpenMP runtime reads these as it is loaded. They could put its team on one CPU or on a
  * pool's, or leave it smaller than the BLAS believes, which then waits for ever. */
@@ -86,8 +85,9 @@ static accsplit_status hold_to_blas(struct placement *place, int workers, accspl
                     "pool:%d and the host need %d threads in the BLAS, and %s takes at most %d; "
                     "ask for a smaller pool, or use another build of it",
                     workers, workers + 1, place->blas.name, limit);
-    print_message("%s takes at most %d threads, so the host gets %d and not %d", place->blas.name,
-                  limit, limit - workers, place->threads);
+    if (place->tell)
+        place->tell("%s takes at most %d threads, so the host gets %d and not %d", place->blas.name,
+                    limit, limit - workers, place->threads);
     place->threads = limit - workers;
     place->is_at_blas_limit = true;
     return ACCSPLIT_OK;
@@ -123,17 +123,17 @@ accsplit_status placement_apply_profile(struct placement *place, const struct pr
     struct device_name device = local.name;
     int free_cores = cores_count(&place->cores) - placement_workers(device);
     int threads = min_int(profile->threads, max_int(free_cores, 1));
-    if (threads < profile->threads)
-        print_message(
+    if (place->tell && threads < profile->threads)
+        place->tell(
             "profile '%s' is for %d threads, but only %d can run here, so its times will not match",
             profile->name, profile->threads, threads);
     TRY(placement_apply(place, device, threads, error));
     char how[MODEL_TEXT];
-    if (place->device &&
+    if (place->tell && place->device &&
         local_device_differs(&local, place->device->model,
                              (struct gpu_use){profile->gpu, profile->ranks_per_device}, how,
                              sizeof how))
-        print_message("warning: profile '%s' does not fit this GPU: %s", profile->name, how);
+        place->tell("warning: profile '%s' does not fit this GPU: %s", profile->name, how);
     return ACCSPLIT_OK;
 }
 

@@ -7,7 +7,11 @@
 #include "db/profile.h"
 #include "device/system_blas.h"
 
+/* Takes one line for the user. */
+typedef void message_sink(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 struct placement {
+    message_sink *tell; /* when the threads or the GPU are not those asked for; may be NULL */
     struct node node;
     struct cores cores; /* the host's */
     struct system_blas blas;
@@ -37,10 +41,10 @@ accsplit_status placement_apply_profile(struct placement *place, const struct pr
                                         bool has_device, struct device_name asked,
                                         accsplit_error *error);
 
-/* Allocates place->machine. */
 /* The least room for a workload on these cores. */
 struct room placement_room(const struct placement *place);
 
+/* Allocates place->machine. */
 accsplit_status placement_open_workload(struct placement *place, const struct room *room,
                                         accsplit_error *error);
 

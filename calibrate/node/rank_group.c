@@ -108,6 +108,15 @@ accsplit_status rank_group_open(struct rank_group *group, const struct node *nod
                 launch->ranks, node->host, PATIENCE_SECONDS);
 }
 
+accsplit_status rank_group_open_alone(struct rank_group *group, accsplit_error *error)
+{
+    group->sockets = NULL;
+    TRY(launch_find(&group->launch, error));
+    group->launch.rank = 0;
+    group->launch.ranks = 1;
+    return ACCSPLIT_OK;
+}
+
 void rank_group_close(struct rank_group *group)
 {
     for (int rank = 0; group->sockets && rank < group->launch.ranks; rank++)

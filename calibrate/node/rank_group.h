@@ -14,6 +14,8 @@ struct rank_group {
  * nothing here waits. Call rank_group_close whatever this returns. */
 accsplit_status rank_group_open(struct rank_group *group, const struct node *node,
                                 accsplit_error *error);
+/* The same, as if the job had no other rank on this node. */
+accsplit_status rank_group_open_alone(struct rank_group *group, accsplit_error *error);
 void rank_group_close(struct rank_group *group);
 
 /* `all` has `bytes` for each rank, and this rank has filled its own. Waits for all the others, and

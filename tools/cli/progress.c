@@ -13,7 +13,7 @@ static void show(void *context, const char *phase, double fraction)
     struct progress_bar *bar = context;
     int step = bar->on_terminal ? 1 : 10;
     int percent = (int)clamp(100 * fraction, 0, 100) / step * step;
-    if (percent <= bar->shown_percent)
+    if (bar->quiet || percent <= bar->shown_percent)
         return;
     bar->shown_percent = percent;
     if (bar->on_terminal)
@@ -27,7 +27,7 @@ struct progress progress_begin(struct progress_bar *bar, bool quiet)
 {
     *bar = (struct progress_bar){
         .on_terminal = isatty(STDERR_FILENO), .quiet = quiet, .shown_percent = -1};
-    return (struct progress){quiet ? NULL : show, bar};
+    return (struct progress){show, bar};
 }
 
 void progress_end(const struct progress_bar *bar)

@@ -116,6 +116,7 @@ static accsplit_status replay_trace(const struct request *request, struct task *
     replay->model = model;
     replay->trace = &t->trace;
     TRY(placement_open(&t->place, error));
+    t->place.tell = print_message;
     TRY(placement_apply_profile(&t->place, &t->loaded.chosen.profile, model->has_device, device,
                                 error));
     TRY(replay_pick(replay, error));

@@ -1,21 +1,15 @@
-/* Makes one profile: takes its place among a node's ranks, measures, and stores. */
-#include "tools/cli/calibration_run.h"
-
-#include <unistd.h>
+/* Makes each profile: takes its place among a node's ranks, measures, and stores. */
+#include "calibrate/calibration_run.h"
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "calibrate/calibrate.h"
 #include "calibrate/node/fingerprint.h"
-#include "calibrate/node/sharing.h"
-#include "db/edit.h"
-#include "evaluate/checkup/checkup.h"
-#include "tools/cli/describe.h"
-#include "tools/cli/files.h"
-#include "tools/cli/progress.h"
-#include "tools/cli/sample_table.h"
+#include "db/choose.h"
+#include "db/locate.h"
 
 /* The making of one profile. */
-struct session {
+struct profile_in_making {
     struct calibration_run *run;
     struct device_name device;
     int threads;
@@ -29,29 +23,18 @@ struct session {
     struct publication publication;
 };
 
-static volatile sig_atomic_t interrupted;
-
-static void note_interruption(int signal_number)
+static bool is_interrupted(const struct calibration_run *run)
 {
-    (void)signal_number;
-    interrupted = 1;
+    return run->stop && *run->stop;
 }
 
-/* A second signal is caught too: launchers send one to the process and another to its group. */
-static void catch_interruptions(void)
+static void tell_nobody(const char *format, ...)
 {
-    struct sigaction action = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
-
-bool calibration_run_is_interrupted(void)
-{
-    return interrupted;
+    (void)format;
 }
 
 /* Single precision first, so that the buffers are filled afresh only once. */
-static void order_types(struct session *s, const char *otherwise)
+static void order_types(struct profile_in_making *s, const char *otherwise)
 {
     const char *asked = s->run->types ? s->run->types : otherwise;
     for (const char *type = "scdz"; *type; type++)
@@ -60,7 +43,7 @@ static void order_types(struct session *s, const char *otherwise)
 }
 
 /* Where one name would serve several profiles, each gets what sets it apart. */
-static void name_profile(struct session *s)
+static void name_profile(struct profile_in_making *s)
 {
     const struct calibration_run *run = s->run;
     struct profile *profile = &s->publication.profile;
@@ -76,7 +59,7 @@ static void name_profile(struct session *s)
                  suffix);
 }
 
-static accsplit_status place_for_new(struct session *s, accsplit_error *error)
+static accsplit_status place_for_new(struct profile_in_making *s, accsplit_error *error)
 {
     struct profile *profile = &s->publication.profile;
     if (!*s->types)
@@ -84,7 +67,8 @@ static accsplit_status place_for_new(struct session *s, accsplit_error *error)
     TRY(placement_apply(&s->place, s->device, s->threads, error));
     TRY(share_setups(&s->run->group, &s->place, &s->sharing, error));
     if (!s->place.device && s->device.kind == DEVICE_AUTO && s->opens_device && s->sharing.stores)
-        print_message("no usable GPU, so only the host is calibrated: %s", s->place.no_device);
+        s->run->listener.tell("no usable GPU, so only the host is calibrated: %s",
+                              s->place.no_device);
     fingerprint_take(profile, &s->place.node, s->place.device);
     if (s->place.is_at_blas_limit)
         TEXT_ADD(profile->blas, AT_BLAS_LIMIT);
@@ -94,7 +78,7 @@ static accsplit_status place_for_new(struct session *s, accsplit_error *error)
     return ACCSPLIT_OK;
 }
 
-static accsplit_status load_earlier(struct session *s, char obstacle[MODEL_TEXT],
+static accsplit_status load_earlier(struct profile_in_making *s, char obstacle[MODEL_TEXT],
                                     accsplit_error *error)
 {
     const struct calibration_run *run = s->run;
@@ -132,9 +116,9 @@ static accsplit_status refuse_to_add(const struct profile *profile, const char *
 }
 
 /* Samples of other kernels than today's cannot be added to. Their profile stays as it is. */
-static accsplit_status place_instead(struct session *s, accsplit_error *error)
+static accsplit_status place_instead(struct profile_in_making *s, accsplit_error *error)
 {
-    print_message(
+    s->run->listener.tell(
         "profile '%s' timed the kernels of an earlier release, so a new one is made beside it",
         s->publication.profile.name);
     s->threads = s->publication.profile.threads;
@@ -144,7 +128,7 @@ static accsplit_status place_instead(struct session *s, accsplit_error *error)
 }
 
 /* New samples may join old ones only if they are taken under the same conditions. */
-static accsplit_status place_for_more(struct session *s, accsplit_error *error)
+static accsplit_status place_for_more(struct profile_in_making *s, accsplit_error *error)
 {
     struct calibration_run *run = s->run;
     struct profile *profile = &s->publication.profile;
@@ -181,19 +165,8 @@ static accsplit_status place_for_more(struct session *s, accsplit_error *error)
     return ACCSPLIT_OK;
 }
 
-static void warn_of_problems(const struct session *s)
-{
-    struct checkup checkup = {0};
-    if (s->device.kind != DEVICE_NONE && s->opens_device)
-        checkup_gpu(&checkup, &s->place, s->sharing.ranks_per_device);
-    checkup_host(&checkup, &s->place, s->run->group.launch.ranks);
-    for (const struct finding *f = checkup.findings; f < checkup.findings + checkup.count; f++)
-        if (f->health == HEALTH_PROBLEM)
-            print_message("warning: %s. Cure: %s", f->text, f->cure);
-}
-
 /* A GPU starts slowly only once in a process, and that is the cost that a solver pays. */
-static void keep_first_start_up(struct session *s)
+static void keep_first_start_up(struct profile_in_making *s)
 {
     struct device *device = s->place.device;
     if (device && s->opens_device) {
@@ -205,29 +178,19 @@ static void keep_first_start_up(struct session *s)
     }
 }
 
-/* What took a whole budget to measure is not thrown away because its file cannot be written. */
-static void rescue(const struct samples *samples)
+static void note_measuring(const struct calibration_run *run, bool begins)
 {
-    char path[PATH_MAX];
-    int descriptor;
-    FILE *file =
-        temporary_file("samples", ".csv", path, &descriptor, NULL) ? NULL : fdopen(descriptor, "w");
-    if (file && !print_samples(file, FORMAT_CSV, samples, NULL))
-        print_message("the samples are saved in %s; 'accsplit import' makes a profile of them",
-                      path);
-    else if (file)
-        unlink(path);
-    if (file)
-        fclose(file);
+    if (run->listener.measuring)
+        run->listener.measuring(run->listener.progress.context, begins, run->group.launch.rank);
 }
 
-static accsplit_status measure(struct session *s, accsplit_error *error)
+static accsplit_status measure(struct profile_in_making *s, accsplit_error *error)
 {
     struct rank_group *group = &s->run->group;
     struct calibration *calibration = &s->calibration;
     if (group->launch.rank == 0) {
         struct edit trial;
-        edit_begin(&trial, s->path, print_waiting);
+        edit_begin(&trial, s->path, s->run->listener.on_wait);
         TRY(edit_discard(&trial, error)); /* before the budget is spent, not after */
     }
     struct room room = placement_room(&s->place);
@@ -235,16 +198,15 @@ static accsplit_status measure(struct session *s, accsplit_error *error)
                s->sharing.ranks_per_device);
     TRY(placement_open_workload(&s->place, &room, error));
     TRY(rank_group_wait(group, error));
-    catch_interruptions();
     double began = calibration->started;
     calibration->started = clock_seconds();
-    struct progress_bar bar;
-    calibration->progress = progress_begin(&bar, group->launch.rank > 0);
+    note_measuring(s->run, true);
     accsplit_status status = calibrate(s->place.machine, calibration, &s->samples, error);
-    progress_end(&bar);
+    note_measuring(s->run, false);
+    bool interrupted = is_interrupted(s->run);
     s->run->deadline += calibration->started - began; /* setting up is not charged to the budget */
     if (!status && !interrupted && s->sharing.stores && calibration->thin_samples)
-        print_message(
+        s->run->listener.tell(
             "warning: the profile is thin, with only %d samples of %s for a type; use a longer "
             "--budget, or add to it with --refine",
             calibration->thin_samples, kernel_name(calibration->thin_kernel));
@@ -253,9 +215,10 @@ static accsplit_status measure(struct session *s, accsplit_error *error)
     return status;
 }
 
-static accsplit_status store(struct session *s, accsplit_error *error)
+static accsplit_status store(struct profile_in_making *s, accsplit_error *error)
 {
     struct profile *profile = &s->publication.profile;
+    const struct calibration_listener *listener = &s->run->listener;
     const accsplit_error *failure = &s->calibration.device_error;
     if (failure->status && !*s->publication.replaces) {
         TEXT_SET(profile->no_device, "%s failed during the calibration: %s", profile->device,
@@ -263,14 +226,13 @@ static accsplit_status store(struct session *s, accsplit_error *error)
         TEXT_SET(profile->device, "none");
     }
     s->publication.samples = &s->samples;
-    s->publication.on_wait = print_waiting;
+    s->publication.on_wait = listener->on_wait;
     accsplit_status status = profile_publish(s->path, &s->publication, error);
-    if (status) {
-        rescue(&s->samples);
-        return status;
-    }
-    TRY(describe_published(s->path, &s->publication, error));
-    fflush(stdout); /* within this rank's turn */
+    if (status && listener->unstored)
+        listener->unstored(&s->samples);
+    TRY(status);
+    if (listener->stored)
+        TRY(listener->stored(s->path, &s->publication, error));
     if (failure->status)
         return FAIL(error, failure->status, "%s. The host's results are stored", failure->message);
     if (profile->unspent_seconds > 0)
@@ -283,15 +245,17 @@ static accsplit_status store(struct session *s, accsplit_error *error)
 
 /* Ranks that measure with the same device and threads load the node for each other, and the first
  * of them stores its samples. */
-static accsplit_status run_session(struct session *s, accsplit_error *error)
+static accsplit_status place_measure_store(struct profile_in_making *s, accsplit_error *error)
 {
     struct rank_group *group = &s->run->group;
     TRY(placement_open(&s->place, error));
+    s->place.tell = s->run->listener.tell;
     TRY(share_cores(group, &s->place.cores, error));
     TRY(s->run->adds ? place_for_more(s, error) : place_for_new(s, error));
     keep_first_start_up(s);
-    if (s->sharing.stores)
-        warn_of_problems(s);
+    if (s->sharing.stores && s->run->listener.placed)
+        s->run->listener.placed(&s->place, group->launch.ranks, s->sharing.ranks_per_device,
+                                s->device.kind != DEVICE_NONE && s->opens_device);
     TRY(measure(s, error));
     rank_group_take_turn(group);
     accsplit_status status = s->sharing.stores ? store(s, error) : ACCSPLIT_OK;
@@ -300,12 +264,11 @@ static accsplit_status run_session(struct session *s, accsplit_error *error)
 }
 
 /* Each profile gets an equal share of the time that is left. */
-accsplit_status calibration_run_make_profile(struct calibration_run *run, int step,
-                                             accsplit_error *error)
+static accsplit_status make_profile(struct calibration_run *run, int step, accsplit_error *error)
 {
     const struct target_list *it = &run->targets;
     double now = clock_seconds();
-    struct session s = {
+    struct profile_in_making s = {
         .run = run,
         .device = rank_device(&run->group.launch, it->devices[step / it->thread_count]),
         .threads = it->threads[step % it->thread_count],
@@ -313,14 +276,61 @@ accsplit_status calibration_run_make_profile(struct calibration_run *run, int st
         .calibration = {
             .started = now,
             .budget_seconds =
-                larger((run->deadline - now) / (calibration_run_steps(run) - step), LEAST_BUDGET),
-            .aim = run->aim.count ? &run->aim : NULL,
+                larger((run->deadline - now) / (target_list_profiles(it) - step), LEAST_BUDGET),
+            .aim = run->aim,
             .seed = (uint64_t)(1e9 * now),
-            .stop = &interrupted}};
+            .progress = run->listener.progress,
+            .stop = run->stop}};
     s.calibration.types = s.types;
     TEXT_SET(s.path, "%s", run->path);
-    accsplit_status status = run_session(&s, error);
+    accsplit_status status = place_measure_store(&s, error);
     placement_close(&s.place);
     samples_free(&s.samples);
+    return status;
+}
+
+/* One GPU that fails does not keep the others from being calibrated. Ranks must stay in step, so
+ * among several a failure ends the run. */
+static accsplit_status make_each_profile(struct calibration_run *run, accsplit_error *error)
+{
+    const int steps = target_list_profiles(&run->targets);
+    int made = 0;
+    for (int step = 0; step < steps && !is_interrupted(run); step++) {
+        accsplit_error cause;
+        accsplit_status status = make_profile(run, step, &cause);
+        if (status && (steps == 1 || run->group.launch.ranks > 1))
+            return FAIL(error, status, "%s", cause.message);
+        if (status)
+            run->listener.tell("%s", cause.message);
+        made += !status;
+    }
+    if (made < steps)
+        return FAIL(error, ACCSPLIT_IO, "only %d of the %d profiles were completed", made, steps);
+    return ACCSPLIT_OK;
+}
+
+static accsplit_status join_and_locate(struct calibration_run *run, accsplit_error *error)
+{
+    char file[PATH_MAX];
+    struct node node;
+    node_identify(node_root(), &node);
+    TRY(run->is_alone ? rank_group_open_alone(&run->group, error)
+                      : rank_group_open(&run->group, &node, error));
+    if (run->name)
+        TRY(profile_check_name(run->name, error));
+    TRY(locate_file(run->db, file, NULL, error));
+    TEXT_SET(run->path, "%s", file);
+    return run->group.launch.is_parallel ? locate_own_file(file, node.host, run->path, error)
+                                         : ACCSPLIT_OK;
+}
+
+accsplit_status calibration_run_make_profiles(struct calibration_run *run, accsplit_error *error)
+{
+    if (!run->listener.tell)
+        run->listener.tell = tell_nobody;
+    accsplit_status status = join_and_locate(run, error);
+    if (!status)
+        status = make_each_profile(run, error);
+    rank_group_close(&run->group);
     return status;
 }
