@@ -69,7 +69,7 @@ struct lane {
     int neighbours_left;
 };
 
-struct run {
+struct calibrator {
     struct machine *machine;
     struct calibration *calibration;
     struct samples *samples;
@@ -96,27 +96,27 @@ bool calibration_measures(const struct machine *machine, enum kernel kernel)
             (kernel != ACC_PIN && kernel != ACC_FIRST_CALL && kernel != CPU_BLOCK_COPY));
 }
 
-static bool is_stopped(const struct run *run)
+static bool is_stopped(const struct calibrator *state)
 {
-    return run->calibration->stop && *run->calibration->stop;
+    return state->calibration->stop && *state->calibration->stop;
 }
 
-static void report(const struct run *run)
+static void report(const struct calibrator *state)
 {
-    const struct calibration *c = run->calibration;
-    progress_report(&c->progress, run->phase,
-                    (machine_now(run->machine) - c->started) / c->budget_seconds);
+    const struct calibration *c = state->calibration;
+    progress_report(&c->progress, state->phase,
+                    (machine_now(state->machine) - c->started) / c->budget_seconds);
 }
 
 /* The kernel that is furthest behind its share, or KERNELS when the round is over. */
-static enum kernel next_kernel(const struct run *run, bool time_is_up)
+static enum kernel next_kernel(const struct calibrator *state, bool time_is_up)
 {
     enum kernel next = KERNELS;
     double least = INFINITY;
     for (enum kernel kernel = 0; kernel < KERNELS; kernel++) {
-        const struct lane *lane = &run->lanes[kernel];
-        if (!calibration_measures(run->machine, kernel) || lane->exhausted ||
-            (kernel >= TABLE_KERNELS && !run->model))
+        const struct lane *lane = &state->lanes[kernel];
+        if (!calibration_measures(state->machine, kernel) || lane->exhausted ||
+            (kernel >= TABLE_KERNELS && !state->model))
             continue;
         /* Even a short or interrupted calibration gives a whole profile. */
         if (lane->samples < LEAST_SAMPLES)
@@ -130,13 +130,13 @@ static enum kernel next_kernel(const struct run *run, bool time_is_up)
 }
 
 /* Tracks the median miss, and says whether this sample is far beyond it. */
-static bool is_missed(struct run *run, const struct sample *sample)
+static bool is_missed(struct calibrator *state, const struct sample *sample)
 {
-    double expected = sampler_expected(&run->sampler, sample);
+    double expected = sampler_expected(&state->sampler, sample);
     if (expected == 0 || !kernel_has(sample->kernel, HAS_MN | HAS_BYTES))
         return false;
     double miss = fabs(log(sample->seconds / expected));
-    double *typical = &run->lanes[sample->kernel].typical_miss;
+    double *typical = &state->lanes[sample->kernel].typical_miss;
     *typical = clamp(*typical * (miss > *typical ? 1.03 : 1 / 1.03), 0.02, 1);
     return miss > 4 * *typical;
 }
@@ -147,32 +147,33 @@ static void note_doubt(struct lane *lane, const struct sample *sample)
         lane->doubts[lane->end_doubt++ % MOST_DOUBTS] = *sample;
 }
 
-static accsplit_status measure_one(struct run *run, enum kernel kernel, accsplit_error *error)
+static accsplit_status measure_one(struct calibrator *state, enum kernel kernel,
+                                   accsplit_error *error)
 {
-    struct lane *lane = &run->lanes[kernel];
+    struct lane *lane = &state->lanes[kernel];
     struct job job;
     /* A doubt waits for its turn, by which time a burst of noise has often passed. */
     bool again = lane->samples % 8 == 0 && lane->first_doubt != lane->end_doubt;
     if (again) {
         const struct sample *doubt = &lane->doubts[lane->first_doubt++ % MOST_DOUBTS];
-        job = job_of_kernel(kernel, run->sampler.type, doubt->shape);
-        if (!run->machine->ops->fits(run->machine, &job) ||
-            sampler_expected(&run->sampler, doubt) > run->sampler.most_seconds)
+        job = job_of_kernel(kernel, state->sampler.type, doubt->shape);
+        if (!state->machine->ops->fits(state->machine, &job) ||
+            sampler_expected(&state->sampler, doubt) > state->sampler.most_seconds)
             return ACCSPLIT_OK;
     } else if (lane->neighbours_left > 0) {
         lane->neighbours_left--;
-        if (!sampler_near(&run->sampler, &lane->confirmed, &job))
+        if (!sampler_near(&state->sampler, &lane->confirmed, &job))
             return ACCSPLIT_OK;
-    } else if (!sampler_job(&run->sampler, kernel, &job)) {
+    } else if (!sampler_job(&state->sampler, kernel, &job)) {
         lane->exhausted = true;
         return ACCSPLIT_OK;
     }
     struct sample sample;
-    TRY(time_job(run->machine, &job, &run->limits, NULL, &sample, error));
-    TRY(samples_add(run->samples, &sample, error));
-    sampler_learn(&run->sampler, &sample);
+    TRY(time_job(state->machine, &job, &state->limits, NULL, &sample, error));
+    TRY(samples_add(state->samples, &sample, error));
+    sampler_learn(&state->sampler, &sample);
     lane->samples++;
-    if (!is_missed(run, &sample))
+    if (!is_missed(state, &sample))
         return ACCSPLIT_OK;
     if (again) {
         lane->confirmed = sample;
@@ -183,122 +184,123 @@ static accsplit_status measure_one(struct run *run, enum kernel kernel, accsplit
     return ACCSPLIT_OK;
 }
 
-static accsplit_status refit(struct run *run, accsplit_error *error)
+static accsplit_status refit(struct calibrator *state, accsplit_error *error)
 {
-    double before = machine_now(run->machine);
-    accsplit_close(run->model);
-    accsplit_status status = model_fit(run->samples, run->sampler.type, false, &run->model, error);
-    run->sampler.model = run->model;
-    run->fit_seconds = machine_now(run->machine) - before;
+    double before = machine_now(state->machine);
+    accsplit_close(state->model);
+    accsplit_status status =
+        model_fit(state->samples, state->sampler.type, false, &state->model, error);
+    state->sampler.model = state->model;
+    state->fit_seconds = machine_now(state->machine) - before;
     return status;
 }
 
 /* The survey had no model to be held against, so its outliers are looked for afterwards. */
-static void doubt_survey(struct run *run, size_t first)
+static void doubt_survey(struct calibrator *state, size_t first)
 {
-    for (size_t i = first; i < run->samples->count; i++) {
-        const struct sample *sample = &run->samples->items[i];
-        if (is_missed(run, sample))
-            note_doubt(&run->lanes[sample->kernel], sample);
+    for (size_t i = first; i < state->samples->count; i++) {
+        const struct sample *sample = &state->samples->items[i];
+        if (is_missed(state, sample))
+            note_doubt(&state->lanes[sample->kernel], sample);
     }
 }
 
 /* The final fit also tries the model on held-out shapes, which takes a few fits' time. */
-static double final_fit_seconds(const struct run *run)
+static double final_fit_seconds(const struct calibrator *state)
 {
-    return 3.5 * run->fit_seconds;
+    return 3.5 * state->fit_seconds;
 }
 
-static accsplit_status run_round(struct run *run, int round, accsplit_error *error)
+static accsplit_status measure_round(struct calibrator *state, int round, accsplit_error *error)
 {
-    double usable = run->end - run->start - final_fit_seconds(run);
-    double end = run->start + rounds[round].until * usable;
-    TEXT_SET(run->phase, "type %c: %s", run->sampler.type, rounds[round].name);
+    double usable = state->end - state->start - final_fit_seconds(state);
+    double end = state->start + rounds[round].until * usable;
+    TEXT_SET(state->phase, "type %c: %s", state->sampler.type, rounds[round].name);
     for (int kernel = 0; kernel < KERNELS; kernel++) {
-        run->lanes[kernel].spent_seconds = 0;
-        run->lanes[kernel].exhausted = false;
+        state->lanes[kernel].spent_seconds = 0;
+        state->lanes[kernel].exhausted = false;
     }
     for (;;) {
-        double before = machine_now(run->machine);
-        enum kernel kernel = next_kernel(run, before >= end || is_stopped(run));
+        double before = machine_now(state->machine);
+        enum kernel kernel = next_kernel(state, before >= end || is_stopped(state));
         if (kernel == KERNELS)
             return ACCSPLIT_OK;
-        report(run);
-        double left = is_stopped(run) ? 0 : end - before;
-        run->sampler.most_seconds = larger(smaller((run->end - run->start) / 100, left / 4),
-                                           4 * run->sampler.cheap_seconds);
-        TRY(measure_one(run, kernel, error));
-        run->lanes[kernel].spent_seconds += machine_now(run->machine) - before;
+        report(state);
+        double left = is_stopped(state) ? 0 : end - before;
+        state->sampler.most_seconds = larger(smaller((state->end - state->start) / 100, left / 4),
+                                             4 * state->sampler.cheap_seconds);
+        TRY(measure_one(state, kernel, error));
+        state->lanes[kernel].spent_seconds += machine_now(state->machine) - before;
     }
 }
 
 /* Variants that an earlier calibration chose are kept, since its samples ran with them. */
-static accsplit_status choose_variants(struct run *run, accsplit_error *error)
+static accsplit_status choose_variants(struct calibrator *state, accsplit_error *error)
 {
-    struct machine *machine = run->machine;
-    TRY(variants_choose(run->samples, run->sampler.type, &machine->choices, error));
+    struct machine *machine = state->machine;
+    TRY(variants_choose(state->samples, state->sampler.type, &machine->choices, error));
     if (*machine->choices.variant[0][0])
         return ACCSPLIT_OK;
-    return trials_run(machine, run->sampler.type, 0.05 * (run->end - run->start), &run->limits,
-                      run->samples, error);
+    return trials_run(machine, state->sampler.type, 0.05 * (state->end - state->start),
+                      &state->limits, state->samples, error);
 }
 
-static accsplit_status calibrate_type(struct run *run, accsplit_error *error)
+static accsplit_status calibrate_type(struct calibrator *state, accsplit_error *error)
 {
-    struct machine *machine = run->machine;
-    TEXT_SET(run->phase, "type %c: checking", run->sampler.type);
-    report(run);
-    TRY(machine->ops->use_type(machine, run->sampler.type, error));
+    struct machine *machine = state->machine;
+    TEXT_SET(state->phase, "type %c: checking", state->sampler.type);
+    report(state);
+    TRY(machine->ops->use_type(machine, state->sampler.type, error));
     if (machine->is_gpu) {
-        double loading_seconds = machine_now(machine) - run->start;
-        run->calibration->started += loading_seconds;
-        run->start += loading_seconds;
-        run->end += loading_seconds;
+        double loading_seconds = machine_now(machine) - state->start;
+        state->calibration->started += loading_seconds;
+        state->start += loading_seconds;
+        state->end += loading_seconds;
     }
-    TRY(choose_variants(run, error));
-    size_t first = run->samples->count;
+    TRY(choose_variants(state, error));
+    size_t first = state->samples->count;
     for (int round = 0; round < COUNT(rounds); round++) {
         if (round > 0)
-            TRY(refit(run, error));
+            TRY(refit(state, error));
         if (round == 1)
-            doubt_survey(run, first);
+            doubt_survey(state, first);
         machine->ops->range(machine, rounds[round].name);
-        accsplit_status status = run_round(run, round, error);
+        accsplit_status status = measure_round(state, round, error);
         machine->ops->range(machine, NULL);
-        if (status || is_stopped(run))
+        if (status || is_stopped(state))
             return status;
     }
     return ACCSPLIT_OK;
 }
 
 /* Sets up the next type, with an equal share of the time that is left. */
-static void begin_type(struct run *run, const char *types_left)
+static void begin_type(struct calibrator *state, const char *types_left)
 {
-    const struct calibration *c = run->calibration;
+    const struct calibration *c = state->calibration;
     double types = (double)strlen(types_left);
-    run->start = machine_now(run->machine);
-    run->end =
-        run->start +
-        larger(c->started + c->budget_seconds - run->reserved_seconds - run->start, 0) / types;
-    run->limits = calibration_limits(c->budget_seconds / (double)strlen(c->types));
-    run->sampler = (struct sampler){.machine = run->machine,
-                                    .aim = c->aim,
-                                    .random = c->seed + run->samples->count,
-                                    .type = *types_left,
-                                    .cheap_seconds = run->limits.most_seconds / 2};
+    state->start = machine_now(state->machine);
+    state->end =
+        state->start +
+        larger(c->started + c->budget_seconds - state->reserved_seconds - state->start, 0) / types;
+    state->limits = calibration_limits(c->budget_seconds / (double)strlen(c->types));
+    state->sampler = (struct sampler){.machine = state->machine,
+                                      .aim = c->aim,
+                                      .random = c->seed + state->samples->count,
+                                      .type = *types_left,
+                                      .cheap_seconds = state->limits.most_seconds / 2};
     for (int kernel = 0; kernel < KERNELS; kernel++)
-        run->lanes[kernel] = (struct lane){.typical_miss = 0.1};
+        state->lanes[kernel] = (struct lane){.typical_miss = 0.1};
 }
 
-static void drop_device(struct run *run, size_t first)
+static void drop_device(struct calibrator *state, size_t first)
 {
     size_t kept = first;
-    for (size_t i = first; i < run->samples->count; i++)
-        if (!kernel_is_on_device(run->samples->items[i].kernel) &&
-            !run->samples->items[i].acc_blocks)
-            run->samples->items[kept++] = run->samples->items[i];
-    run->samples->count = kept;
-    run->machine->has_device = false;
+    for (size_t i = first; i < state->samples->count; i++)
+        if (!kernel_is_on_device(state->samples->items[i].kernel) &&
+            !state->samples->items[i].acc_blocks)
+            state->samples->items[kept++] = state->samples->items[i];
+    state->samples->count = kept;
+    state->machine->has_device = false;
 }
 
 static accsplit_status add_start_up(const struct machine *machine, struct samples *samples,
@@ -335,22 +337,22 @@ static void find_thin_kernel(const struct machine *machine, struct calibration *
 accsplit_status calibrate(struct machine *machine, struct calibration *calibration,
                           struct samples *samples, accsplit_error *error)
 {
-    struct run run = {.machine = machine, .calibration = calibration, .samples = samples};
+    struct calibrator state = {.machine = machine, .calibration = calibration, .samples = samples};
     size_t first = samples->count;
     accsplit_error failure = {0};
     accsplit_status status = add_start_up(machine, samples, &failure);
     for (const char *type = calibration->types; *type && !status;) {
-        begin_type(&run, type);
-        status = calibrate_type(&run, &failure);
-        accsplit_close(run.model);
-        run.model = NULL;
+        begin_type(&state, type);
+        status = calibrate_type(&state, &failure);
+        accsplit_close(state.model);
+        state.model = NULL;
         if (status == ACCSPLIT_DEVICE && machine->has_device) {
             calibration->device_error = failure;
-            drop_device(&run, first);
+            drop_device(&state, first);
             status = ACCSPLIT_OK;
         } else {
-            run.reserved_seconds += final_fit_seconds(&run);
-            type += is_stopped(&run) ? strlen(type) : 1;
+            state.reserved_seconds += final_fit_seconds(&state);
+            type += is_stopped(&state) ? strlen(type) : 1;
         }
     }
     find_thin_kernel(machine, calibration, samples);

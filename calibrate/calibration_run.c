@@ -193,10 +193,10 @@ static accsplit_status measure(struct profile_in_making *s, accsplit_error *erro
         edit_begin(&trial, s->path, s->run->listener.on_wait);
         TRY(edit_discard(&trial, error)); /* before the budget is spent, not after */
     }
-    struct room room = placement_room(&s->place);
-    room_widen(&room, calibration->budget_seconds, s->place.device, max_int(group->launch.ranks, 1),
-               s->sharing.ranks_per_device);
-    TRY(placement_open_workload(&s->place, &room, error));
+    struct buffer_sizes sizes = placement_least_sizes(&s->place);
+    buffer_sizes_widen(&sizes, calibration->budget_seconds, s->place.device,
+                       max_int(group->launch.ranks, 1), s->sharing.ranks_per_device);
+    TRY(placement_open_workload(&s->place, &sizes, error));
     TRY(rank_group_wait(group, error));
     double began = calibration->started;
     calibration->started = clock_seconds();

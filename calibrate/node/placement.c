@@ -137,15 +137,15 @@ accsplit_status placement_apply_profile(struct placement *place, const struct pr
     return ACCSPLIT_OK;
 }
 
-struct room placement_room(const struct placement *place)
+struct buffer_sizes placement_least_sizes(const struct placement *place)
 {
-    return room_least(place->threads, cores_cache_bytes(&place->cores));
+    return buffer_sizes_least(place->threads, cores_cache_bytes(&place->cores));
 }
 
-accsplit_status placement_open_workload(struct placement *place, const struct room *room,
+accsplit_status placement_open_workload(struct placement *place, const struct buffer_sizes *sizes,
                                         accsplit_error *error)
 {
-    return workload_open(&place->blas.blas, place->threads, place->device, room, &place->machine,
+    return workload_open(&place->blas.blas, place->threads, place->device, sizes, &place->machine,
                          error);
 }
 

@@ -41,11 +41,11 @@ accsplit_status placement_apply_profile(struct placement *place, const struct pr
                                         bool has_device, struct device_name asked,
                                         accsplit_error *error);
 
-/* The least room for a workload on these cores. */
-struct room placement_room(const struct placement *place);
+/* The least buffers of a workload on these cores. */
+struct buffer_sizes placement_least_sizes(const struct placement *place);
 
 /* Allocates place->machine. */
-accsplit_status placement_open_workload(struct placement *place, const struct room *room,
+accsplit_status placement_open_workload(struct placement *place, const struct buffer_sizes *sizes,
                                         accsplit_error *error);
 
 void placement_close(struct placement *place);

@@ -1,4 +1,5 @@
-/* What the parts of the workload share. */
+/* What the parts of the workload share. Each part calls only those before it, and workload.c comes
+ * last. */
 #ifndef CALIBRATE_WORKLOAD_INTERNAL_H
 #define CALIBRATE_WORKLOAD_INTERNAL_H
 
@@ -10,7 +11,7 @@
 /* A prime number of floats, so that no matrix repeats along its rows or columns. */
 enum { PATTERN_FLOATS = 262139 };
 enum { SCRATCH_WIDTH = 512, SCRATCH_BYTES = SCRATCH_WIDTH * SCRATCH_WIDTH * 16 };
-enum { MOST_COPIES = 8 };
+enum { MOST_COPIES = 8, MOST_PANEL_ROWS = 1 << 16 };
 
 /* The destination of an update or a scatter, registered several times over. */
 struct targets {
@@ -38,7 +39,7 @@ struct workload {
     const struct blas *blas;
     struct device *device;
     accsplit_exec *exec; /* for the type in use */
-    struct room room;
+    struct buffer_sizes sizes;
     char *buffer[SIDES][BUFFERS];
     char *scratch;                /* SCRATCH_BYTES for each thread */
     struct panel_worker *workers; /* one for each thread */
@@ -56,20 +57,28 @@ static inline struct workload *workload_of(struct machine *machine)
     return (struct workload *)machine;
 }
 
-/* ---- room.c ---- */
+/* ---- buffer_sizes.c ---- */
 
 /* The bytes that a job needs of each buffer. */
-struct room room_needed(const struct job *job, int threads);
+struct buffer_sizes buffer_sizes_needed(const struct job *job, int threads);
+
+/* ---- buffers.c ---- */
+
+/* Call buffers_free whatever this returns. */
+accsplit_status buffers_allocate(struct workload *workload, accsplit_error *error);
+void buffers_free(struct workload *workload);
 
 /* Where turn number `turn` finds so many bytes, within one of `parts` equal parts of the host's
  * destination. Turns in a row are far apart, so that it is cold in the cache and the TLB. */
 char *cold_place(const struct workload *workload, size_t bytes, uint64_t turn, int part, int parts);
 
-/* ---- workload.c ---- */
-
 /* Fills the first `bytes` of a buffer with the pattern. */
 accsplit_status workload_fill(struct workload *workload, enum side side, enum buffer buffer,
                               size_t bytes, accsplit_error *error);
+
+accsplit_status buffers_fill_all(struct workload *workload, accsplit_error *error);
+
+/* ---- threads.c ---- */
 
 /* Lets the BLAS use all the threads, or holds each call to its caller's. */
 void workload_thread_blas(struct workload *workload, bool on_team);
@@ -90,12 +99,12 @@ accsplit_status targets_prepare(struct workload *workload, const struct job *job
                                 accsplit_error *error);
 accsplit_status targets_clear(struct workload *workload, accsplit_error *error);
 
-accsplit_status run_update(struct workload *workload, const struct job *job, int calls,
-                           double *seconds, accsplit_error *error);
-accsplit_status run_scatter(struct workload *workload, const struct job *job, int calls,
+accsplit_status time_update(struct workload *workload, const struct job *job, int calls,
                             double *seconds, accsplit_error *error);
-accsplit_status run_fetch(struct workload *workload, const struct job *job, int calls,
-                          double *seconds, accsplit_error *error);
+accsplit_status time_scatter(struct workload *workload, const struct job *job, int calls,
+                             double *seconds, accsplit_error *error);
+accsplit_status time_fetch(struct workload *workload, const struct job *job, int calls,
+                           double *seconds, accsplit_error *error);
 
 /* ---- panels.c: the parts of a planned factorization, and whole ones ---- */
 
@@ -103,8 +112,8 @@ double panels_bytes(const struct job *job, int copies);
 accsplit_status panels_prepare(struct workload *workload, const struct job *job,
                                accsplit_error *error);
 void forest_clear(struct workload *workload);
-accsplit_status run_panels(struct workload *workload, const struct job *job, int calls,
-                           double *seconds, accsplit_error *error);
+accsplit_status time_panels(struct workload *workload, const struct job *job, int calls,
+                            double *seconds, accsplit_error *error);
 
 /* ---- kernels.c ---- */
 

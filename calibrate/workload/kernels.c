@@ -57,8 +57,8 @@ static void queue_on_device(struct workload *workload, const struct job *job)
     (sends ? device->ops->send : device->ops->receive)(device, STREAM_WORK, &copy);
 }
 
-static accsplit_status run_on_device(struct workload *workload, const struct job *job, int calls,
-                                     double *seconds, accsplit_error *error)
+static accsplit_status time_on_device(struct workload *workload, const struct job *job, int calls,
+                                      double *seconds, accsplit_error *error)
 {
     struct device *device = workload->device;
     device->ops->clock_start(device);
@@ -67,8 +67,8 @@ static accsplit_status run_on_device(struct workload *workload, const struct job
     return device->ops->clock_stop(device, seconds, error);
 }
 
-static accsplit_status run_pinning(struct device *device, size_t bytes, int calls, double *seconds,
-                                   accsplit_error *error)
+static accsplit_status time_pinning(struct device *device, size_t bytes, int calls, double *seconds,
+                                    accsplit_error *error)
 {
     *seconds = 0;
     for (int call = 0; call < calls; call++) {
@@ -84,8 +84,8 @@ static accsplit_status run_pinning(struct device *device, size_t bytes, int call
 }
 
 /* Each call is a shape that was never queued before, less the same shape once more. */
-static accsplit_status run_first_calls(struct workload *workload, char type, int calls,
-                                       double *seconds, accsplit_error *error)
+static accsplit_status time_first_calls(struct workload *workload, char type, int calls,
+                                        double *seconds, accsplit_error *error)
 {
     struct device *device = workload->device;
     *seconds = 0;
@@ -172,24 +172,24 @@ accsplit_status workload_run(struct machine *machine, const struct job *job, int
     struct workload *workload = workload_of(machine);
     enum kernel kernel = job->kernel;
     if (job->kind == JOB_UPDATE)
-        return run_update(workload, job, calls, seconds, error);
+        return time_update(workload, job, calls, seconds, error);
     if (job->kind == JOB_SCATTER)
-        return run_scatter(workload, job, calls, seconds, error);
+        return time_scatter(workload, job, calls, seconds, error);
     if (job->kind == JOB_PANEL || job->kind == JOB_TREE)
-        return run_panels(workload, job, calls, seconds, error);
+        return time_panels(workload, job, calls, seconds, error);
     if (kernel_is_per_block(kernel)) {
         *seconds = workload_on_busy_threads(workload, job, calls,
                                             job->kind == JOB_BYTES ? write_block : multiply_block);
         return ACCSPLIT_OK;
     }
     if (kernel == SHADOW_FETCH)
-        return run_fetch(workload, job, calls, seconds, error);
+        return time_fetch(workload, job, calls, seconds, error);
     if (kernel == ACC_FIRST_CALL)
-        return run_first_calls(workload, job->type, calls, seconds, error);
+        return time_first_calls(workload, job->type, calls, seconds, error);
     if (kernel == ACC_PIN)
-        return run_pinning(workload->device, (size_t)job->bytes, calls, seconds, error);
+        return time_pinning(workload->device, (size_t)job->bytes, calls, seconds, error);
     if (job_uses_device(job) && job->kind != JOB_CALL && kernel != CPU_COPY)
-        return run_on_device(workload, job, calls, seconds, error);
+        return time_on_device(workload, job, calls, seconds, error);
 
     double start = clock_seconds();
     for (int call = 0; call < calls; call++)

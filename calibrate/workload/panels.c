@@ -139,7 +139,7 @@ static void update_on_device(struct workload *workload, struct factor_panel targ
         workload->device, STREAM_WORK,
         &(struct panel_update_call){workload->exec->type, target, source, -1,
                                     workload->buffer[DEVICE][BUFFER_PRODUCT],
-                                    (size_t)workload->room.bytes[DEVICE][BUFFER_PRODUCT]});
+                                    (size_t)workload->sizes.bytes[DEVICE][BUFFER_PRODUCT]});
 }
 
 /* The small tree goes a level at a time, and the large one call by call. */
@@ -174,8 +174,8 @@ static void part_on_device(struct workload *workload, const struct job *job)
                                   : device->panels->trsm)(device, STREAM_WORK, job->type, &target);
 }
 
-accsplit_status run_panels(struct workload *workload, const struct job *job, int calls,
-                           double *seconds, accsplit_error *error)
+accsplit_status time_panels(struct workload *workload, const struct job *job, int calls,
+                            double *seconds, accsplit_error *error)
 {
     struct device *device = workload->device;
     bool is_tree = job->kind == JOB_TREE;

@@ -88,9 +88,9 @@ static int copies_for(const struct workload *workload, const struct job *job, si
     enum { SHARE_OF_CACHES = 16 };
     if (job->kind == JOB_SCATTER)
         return 1;
-    double room = smaller(workload->room.bytes[HOST][BUFFER_DEST],
-                          workload->room.bytes[DEVICE][BUFFER_DEST] / 8);
-    double wanted = smaller(workload->room.cache_bytes / SHARE_OF_CACHES, room);
+    double most = smaller(workload->sizes.bytes[HOST][BUFFER_DEST],
+                          workload->sizes.bytes[DEVICE][BUFFER_DEST] / 8);
+    double wanted = smaller(workload->sizes.cache_bytes / SHARE_OF_CACHES, most);
     return (int)clamp(wanted / (double)bytes, 1, MOST_COPIES);
 }
 
@@ -192,8 +192,8 @@ accsplit_status targets_clear(struct workload *workload, accsplit_error *error)
     return status;
 }
 
-accsplit_status run_update(struct workload *workload, const struct job *job, int calls,
-                           double *seconds, accsplit_error *error)
+accsplit_status time_update(struct workload *workload, const struct job *job, int calls,
+                            double *seconds, accsplit_error *error)
 {
     accsplit_task tasks[MOST_COPIES] = {0};
     int copies = workload->targets.copies;
@@ -225,8 +225,8 @@ static void scatter_on_host(struct workload *workload, const struct job *job, in
     tiles_run(workload->blas, &update, NULL);
 }
 
-accsplit_status run_scatter(struct workload *workload, const struct job *job, int calls,
-                            double *seconds, accsplit_error *error)
+accsplit_status time_scatter(struct workload *workload, const struct job *job, int calls,
+                             double *seconds, accsplit_error *error)
 {
     struct device *device = workload->device;
     if (!job_uses_device(job)) {
@@ -241,8 +241,8 @@ accsplit_status run_scatter(struct workload *workload, const struct job *job, in
 }
 
 /* An update of one entry makes the shadow. */
-accsplit_status run_fetch(struct workload *workload, const struct job *job, int calls,
-                          double *seconds, accsplit_error *error)
+accsplit_status time_fetch(struct workload *workload, const struct job *job, int calls,
+                           double *seconds, accsplit_error *error)
 {
     enum { MOST_HEIGHT = 8 * SCRATCH_WIDTH };
     int32_t rows[MOST_HEIGHT];

@@ -9,24 +9,25 @@
 enum buffer { BUFFER_L, BUFFER_U, BUFFER_PRODUCT, BUFFER_DEST, BUFFER_PANELS, BUFFERS };
 enum side { HOST, DEVICE, SIDES };
 
-struct room {
+struct buffer_sizes {
     double bytes[SIDES][BUFFERS];
     double cache_bytes; /* of the host's CPUs, at all levels together */
 };
 
-/* The least room that keeps destinations out of the caches. Widen it with room_include. */
-struct room room_least(int threads, double cache_bytes);
-void room_include(struct room *room, const struct job *job, int threads);
+/* The least sizes that keep destinations out of the caches. Widen them with buffer_sizes_include.
+ */
+struct buffer_sizes buffer_sizes_least(int threads, double cache_bytes);
+void buffer_sizes_include(struct buffer_sizes *sizes, const struct job *job, int threads);
 
-/* Widens it for a calibration: more for a longer budget, since filling it takes time, and within
- * this rank's share of the memory that is free on each side. `device` may be NULL. */
-void room_widen(struct room *room, double budget_seconds, const struct device *device, int ranks,
-                int ranks_per_device);
+/* Widens them for a calibration: more for a longer budget, since filling them takes time, and
+ * within this rank's share of the memory that is free on each side. `device` may be NULL. */
+void buffer_sizes_widen(struct buffer_sizes *sizes, double budget_seconds,
+                        const struct device *device, int ranks, int ranks_per_device);
 
 /* The machine uses `device`, which may be NULL, until workload_close. Its threads stay on the CPUs
  * that the caller is bound to. */
 accsplit_status workload_open(const struct blas *blas, int threads, struct device *device,
-                              const struct room *room, struct machine **machine,
+                              const struct buffer_sizes *sizes, struct machine **machine,
                               accsplit_error *error);
 void workload_close(struct machine *machine);
 

@@ -58,7 +58,7 @@ static inline int replay_choosing_passes(const struct replay *replay)
 accsplit_status replay_pick(struct replay *replay, accsplit_error *error);
 
 /* Widens the room for what the picks need. */
-void replay_widen_room(const struct replay *replay, int threads, struct room *room);
+void replay_include_sizes(const struct replay *replay, int threads, struct buffer_sizes *sizes);
 
 accsplit_status replay_run(struct replay *replay, struct machine *machine, accsplit_error *error);
 

@@ -158,7 +158,7 @@ struct job replay_return_job(const struct replay *replay, const accsplit_update 
                          (accsplit_shape){.bytes = (int64_t)bytes});
 }
 
-void replay_widen_room(const struct replay *replay, int threads, struct room *room)
+void replay_include_sizes(const struct replay *replay, int threads, struct buffer_sizes *sizes)
 {
     for (size_t i = 0; i < replay->pick_count; i++) {
         struct decision decisions[WAYS];
@@ -170,6 +170,6 @@ void replay_widen_room(const struct replay *replay, int threads, struct room *ro
             job_of_update(replay->model->type, update, replay->options.mode, &decisions[ON_ACC]),
             replay_return_job(replay, update)};
         for (int j = 0; j < COUNT(jobs); j++)
-            room_include(room, &jobs[j], threads);
+            buffer_sizes_include(sizes, &jobs[j], threads);
     }
 }

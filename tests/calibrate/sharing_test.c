@@ -26,12 +26,12 @@ TEST(ranks_together_stay_within_the_memory)
     write_file("proc/meminfo", "MemAvailable: 16000000 kB\n");
     struct device gpu = {.free_bytes = 8e9};
     struct placement place = {.threads = 1, .device = &gpu};
-    struct room room = room_least(1, 0);
-    room_widen(&room, 600, place.device, 16, 4);
+    struct buffer_sizes sizes = buffer_sizes_least(1, 0);
+    buffer_sizes_widen(&sizes, 600, place.device, 16, 4);
     double bytes[SIDES] = {0};
     for (int side = 0; side < SIDES; side++)
         for (int buffer = 0; buffer < BUFFERS; buffer++)
-            bytes[side] += room.bytes[side][buffer];
+            bytes[side] += sizes.bytes[side][buffer];
     assert_between(16 * bytes[HOST], 1e9, 8e9);
     assert_between(4 * bytes[DEVICE], 1e9, 6e9);
 }

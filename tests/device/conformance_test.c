@@ -108,12 +108,12 @@ TEST(no_room_is_not_a_failure)
 
 static struct machine *small_workload(const struct blas *host)
 {
-    struct room room = {0};
+    struct buffer_sizes sizes = {0};
     struct machine *machine;
     for (int i = 0; i < SIDES * BUFFERS; i++)
-        room.bytes[i / BUFFERS][i % BUFFERS] = ROOM;
-    room.bytes[DEVICE][BUFFER_DEST] *= 16;
-    assert_ok(workload_open(host, 2, device, &room, &machine, &error));
+        sizes.bytes[i / BUFFERS][i % BUFFERS] = ROOM;
+    sizes.bytes[DEVICE][BUFFER_DEST] *= 16;
+    assert_ok(workload_open(host, 2, device, &sizes, &machine, &error));
     return machine;
 }
 

@@ -123,9 +123,9 @@ static accsplit_status run(const char *device_text, struct placement *bench, str
     TRY(device_name_parse(device_text, &device, error));
     TRY(placement_open(bench, error));
     TRY(placement_apply(bench, device, 0, error));
-    struct room room = placement_room(bench);
-    room_widen(&room, 45, bench->device, 1, 1);
-    TRY(placement_open_workload(bench, &room, error));
+    struct buffer_sizes sizes = placement_least_sizes(bench);
+    buffer_sizes_widen(&sizes, 45, bench->device, 1, 1);
+    TRY(placement_open_workload(bench, &sizes, error));
     TRY(bench->machine->ops->use_type(bench->machine, 'd', error));
     TRY(trials_run(bench->machine, 'd', 2, &limits, trials, error));
     for (int i = 0; i < COUNT(comparisons); i++)

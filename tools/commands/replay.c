@@ -120,9 +120,9 @@ static accsplit_status replay_trace(const struct request *request, struct task *
     TRY(placement_apply_profile(&t->place, &t->loaded.chosen.profile, model->has_device, device,
                                 error));
     TRY(replay_pick(replay, error));
-    struct room room = placement_room(&t->place);
-    replay_widen_room(replay, t->place.threads, &room);
-    TRY(placement_open_workload(&t->place, &room, error));
+    struct buffer_sizes sizes = placement_least_sizes(&t->place);
+    replay_include_sizes(replay, t->place.threads, &sizes);
+    TRY(placement_open_workload(&t->place, &sizes, error));
 
     struct progress_bar bar;
     replay->progress = progress_begin(&bar, false);

@@ -75,9 +75,9 @@ static accsplit_status validate_profile(const struct request *request, struct ta
     t->place.tell = print_message;
     TRY(placement_apply_profile(&t->place, &chosen->profile, t->loaded.model->has_device,
                                 request_device(request), error));
-    struct room room = placement_room(&t->place);
-    room_widen(&room, t->validation.budget_seconds, t->place.device, 1, 1);
-    TRY(placement_open_workload(&t->place, &room, error));
+    struct buffer_sizes sizes = placement_least_sizes(&t->place);
+    buffer_sizes_widen(&sizes, t->validation.budget_seconds, t->place.device, 1, 1);
+    TRY(placement_open_workload(&t->place, &sizes, error));
 
     struct progress_bar bar;
     t->validation.model = t->loaded.model;

@@ -16,11 +16,11 @@ static int reset_double(void)
 
 static accsplit_status open_workload(struct device *device, double bytes, struct machine **machine)
 {
-    struct room room = {0};
+    struct buffer_sizes sizes = {0};
     for (int i = 0; i < SIDES * BUFFERS; i++)
-        room.bytes[i / BUFFERS][i % BUFFERS] = bytes;
-    room.bytes[DEVICE][BUFFER_DEST] = 64 << 20;
-    return workload_open(&blas.blas, 1, device, &room, machine, &error);
+        sizes.bytes[i / BUFFERS][i % BUFFERS] = bytes;
+    sizes.bytes[DEVICE][BUFFER_DEST] = 64 << 20;
+    return workload_open(&blas.blas, 1, device, &sizes, machine, &error);
 }
 
 /* One of each kind of job. Gives the number of calls that were made before cleaning up. */

@@ -1,28 +1,27 @@
 /* How large the workload's buffers are. */
 #include "base/node.h"
 #include "base/quota.h"
-#include "base/random.h"
 #include "calibrate/workload/internal.h"
 #include "partition/update/blocks.h"
 
 #define MIB 1048576.0
 
-struct room room_least(int threads, double cache_bytes)
+struct buffer_sizes buffer_sizes_least(int threads, double cache_bytes)
 {
     enum { CACHES_IN_COLD = 4, BLOCKS_PER_THREAD = 3 };
-    struct room room = {.cache_bytes = cache_bytes};
+    struct buffer_sizes sizes = {.cache_bytes = cache_bytes};
     for (int side = 0; side < SIDES; side++)
         for (int buffer = 0; buffer < BUFFERS; buffer++)
-            room.bytes[side][buffer] = SCRATCH_BYTES;
-    room.bytes[HOST][BUFFER_DEST] =
+            sizes.bytes[side][buffer] = SCRATCH_BYTES;
+    sizes.bytes[HOST][BUFFER_DEST] =
         larger(CACHES_IN_COLD * cache_bytes, (double)BLOCKS_PER_THREAD * SCRATCH_BYTES * threads);
-    room.bytes[DEVICE][BUFFER_DEST] = 8.0 * SCRATCH_BYTES;
-    return room;
+    sizes.bytes[DEVICE][BUFFER_DEST] = 8.0 * SCRATCH_BYTES;
+    return sizes;
 }
 
 /* The executor's heap needs slack beside the shadows, their indices, the operands and a product. */
-static void add_update(struct room *needs, const struct job *job, double m, double n, double k,
-                       double dest)
+static void add_update(struct buffer_sizes *needs, const struct job *job, double m, double n,
+                       double k, double dest)
 {
     double element = (double)type_bytes(job->type);
     needs->bytes[HOST][BUFFER_L] = element * m * k;
@@ -33,7 +32,7 @@ static void add_update(struct room *needs, const struct job *job, double m, doub
             1.5 * element * (dest + m * n + (m + n) * (k + 256)) + 4.0 * SCRATCH_BYTES;
 }
 
-static void add_scatter(struct room *needs, const struct job *job, int threads)
+static void add_scatter(struct buffer_sizes *needs, const struct job *job, int threads)
 {
     double m = job->scatter.m;
     double n = job->scatter.n;
@@ -44,9 +43,9 @@ static void add_scatter(struct room *needs, const struct job *job, int threads)
         needs->bytes[DEVICE][BUFFER_PRODUCT] = (double)type_bytes(job->type) * m * n;
 }
 
-struct room room_needed(const struct job *job, int threads)
+struct buffer_sizes buffer_sizes_needed(const struct job *job, int threads)
 {
-    struct room needs = {0};
+    struct buffer_sizes needs = {0};
     enum side side = job_uses_device(job) ? DEVICE : HOST;
     double element = (double)type_bytes(job->type);
     if (job->kind == JOB_PRODUCT) {
@@ -74,13 +73,13 @@ struct room room_needed(const struct job *job, int threads)
     return needs;
 }
 
-void room_include(struct room *room, const struct job *job, int threads)
+void buffer_sizes_include(struct buffer_sizes *sizes, const struct job *job, int threads)
 {
-    struct room needs = room_needed(job, threads);
+    struct buffer_sizes needs = buffer_sizes_needed(job, threads);
     for (int side = 0; side < SIDES; side++)
         for (int buffer = 0; buffer < BUFFERS; buffer++)
-            room->bytes[side][buffer] =
-                larger(room->bytes[side][buffer], needs.bytes[side][buffer]);
+            sizes->bytes[side][buffer] =
+                larger(sizes->bytes[side][buffer], needs.bytes[side][buffer]);
 }
 
 /* Shares out `total` as a large update needs it. */
@@ -95,27 +94,18 @@ static void widen(double bytes[BUFFERS], double total)
     }
 }
 
-void room_widen(struct room *room, double budget_seconds, const struct device *device, int ranks,
-                int ranks_per_device)
+void buffer_sizes_widen(struct buffer_sizes *sizes, double budget_seconds,
+                        const struct device *device, int ranks, int ranks_per_device)
 {
     const double filled_per_second = 24 * MIB; /* of budget, which is a few percent of it */
     const double most_bytes = 12288 * MIB;     /* holds 16,384 by 16,384 of type z */
     double host =
         smaller(filled_per_second * budget_seconds, quota_available_bytes(node_root()) / 6 / ranks);
-    widen(room->bytes[HOST], smaller(host, most_bytes));
+    widen(sizes->bytes[HOST], smaller(host, most_bytes));
     /* A GPU's memory fills far faster than the host's can be faulted in. */
     double remote = device && device->free_bytes > 0
                         ? smaller(8 * filled_per_second * budget_seconds,
                                   device->free_bytes / 2 / max_int(ranks_per_device, 1))
                         : host;
-    widen(room->bytes[DEVICE], smaller(remote, most_bytes));
-}
-
-char *cold_place(const struct workload *workload, size_t bytes, uint64_t turn, int part, int parts)
-{
-    enum { LINE = 64 };
-    size_t each = (size_t)workload->room.bytes[HOST][BUFFER_DEST] / (size_t)parts / LINE;
-    size_t lines = (bytes + LINE - 1) / LINE;
-    size_t line = lines < each ? random_mix(turn) % (each - lines) : 0;
-    return workload->buffer[HOST][BUFFER_DEST] + ((size_t)part * each + line) * LINE;
+    widen(sizes->bytes[DEVICE], smaller(remote, most_bytes));
 }
