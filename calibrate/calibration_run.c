@@ -291,7 +291,7 @@ static accsplit_status make_profile(struct calibration_run *run, int step, accsp
 
 /* One GPU that fails does not keep the others from being calibrated. Ranks must stay in step, so
  * among several a failure ends the run. */
-static accsplit_status make_each_profile(struct calibration_run *run, accsplit_error *error)
+accsplit_status calibration_run_make_profiles(struct calibration_run *run, accsplit_error *error)
 {
     const int steps = target_list_profiles(&run->targets);
     int made = 0;
@@ -309,11 +309,13 @@ static accsplit_status make_each_profile(struct calibration_run *run, accsplit_e
     return ACCSPLIT_OK;
 }
 
-static accsplit_status join_and_locate(struct calibration_run *run, accsplit_error *error)
+accsplit_status calibration_run_open(struct calibration_run *run, accsplit_error *error)
 {
     char file[PATH_MAX];
     struct node node;
     node_identify(node_root(), &node);
+    if (!run->listener.tell)
+        run->listener.tell = tell_nobody;
     TRY(run->is_alone ? rank_group_open_alone(&run->group, error)
                       : rank_group_open(&run->group, &node, error));
     if (run->name)
@@ -324,13 +326,7 @@ static accsplit_status join_and_locate(struct calibration_run *run, accsplit_err
                                          : ACCSPLIT_OK;
 }
 
-accsplit_status calibration_run_make_profiles(struct calibration_run *run, accsplit_error *error)
+void calibration_run_close(struct calibration_run *run)
 {
-    if (!run->listener.tell)
-        run->listener.tell = tell_nobody;
-    accsplit_status status = join_and_locate(run, error);
-    if (!status)
-        status = make_each_profile(run, error);
     rank_group_close(&run->group);
-    return status;
 }

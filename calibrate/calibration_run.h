@@ -59,6 +59,10 @@ static inline int target_list_profiles(const struct target_list *targets)
     return targets->device_count * targets->thread_count;
 }
 
+/* Joins the node's other ranks, which from then on notice if this one ends, and finds the file to
+ * write. Call calibration_run_close whatever this returns. */
+accsplit_status calibration_run_open(struct calibration_run *run, accsplit_error *error);
 accsplit_status calibration_run_make_profiles(struct calibration_run *run, accsplit_error *error);
+void calibration_run_close(struct calibration_run *run);
 
 #endif

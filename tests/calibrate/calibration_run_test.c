@@ -14,6 +14,15 @@ static struct calibration_run brief_run(void)
         .deadline = clock_seconds() + LEAST_BUDGET};
 }
 
+static accsplit_status make_profiles(struct calibration_run *run)
+{
+    accsplit_status status = calibration_run_open(run, &error);
+    if (!status)
+        status = calibration_run_make_profiles(run, &error);
+    calibration_run_close(run);
+    return status;
+}
+
 TEST(a_run_without_a_listener_stores_a_profile_and_prints_nothing)
 {
     int saved[] = {dup(STDOUT_FILENO), dup(STDERR_FILENO)};
@@ -23,7 +32,7 @@ TEST(a_run_without_a_listener_stores_a_profile_and_prints_nothing)
     dup2(file, STDOUT_FILENO);
     dup2(file, STDERR_FILENO);
     struct calibration_run run = brief_run();
-    accsplit_status status = calibration_run_make_profiles(&run, &error);
+    accsplit_status status = make_profiles(&run);
     fflush(NULL);
     dup2(saved[0], STDOUT_FILENO);
     dup2(saved[1], STDERR_FILENO);
@@ -41,7 +50,7 @@ TEST(a_rank_that_is_alone_waits_for_no_other)
     setenv("OMPI_COMM_WORLD_LOCAL_SIZE", "2", 1);
     struct calibration_run run = brief_run();
     run.is_alone = true;
-    assert_ok(calibration_run_make_profiles(&run, &error));
+    assert_ok(make_profiles(&run));
     assert_non_null(strstr(run.path, "p.db.d/"));
     assert_int_equal(access(run.path, R_OK), 0);
 }

@@ -25,18 +25,17 @@ static const char *read_types(const struct request *request)
     return asked;
 }
 
-static accsplit_status read_targets(const struct request *request, struct calibration_run *run,
-                                    accsplit_error *error)
+static accsplit_status make_profiles(const struct request *request, struct calibration_run *run,
+                                     struct trace *aim, accsplit_error *error)
 {
-    target_list_read(request, &run->targets);
-    if (run->adds && (target_list_profiles(&run->targets) > 1 || run->targets.every_gpu))
-        usage_error(request, "--refine and --resume take one device and one thread count");
-    struct launch launch;
-    TRY(launch_find(&launch, error));
-    if (run->targets.every_gpu && launch.ranks > 1)
+    TRY(calibration_run_open(run, error));
+    if (run->targets.every_gpu && run->group.launch.ranks > 1)
         usage_error(request, "--device all is for one rank a node; with several, leave it out, and "
                              "each takes its own GPU");
-    return ACCSPLIT_OK;
+    if (flag_text(request, &flag_for))
+        TRY(request_trace(request, flag_text(request, &flag_for), aim, error));
+    run->aim = aim->count ? aim : NULL;
+    return calibration_run_make_profiles(run, error);
 }
 
 static accsplit_status run_calibrate(const struct request *request, accsplit_error *error)
@@ -50,15 +49,14 @@ static accsplit_status run_calibrate(const struct request *request, accsplit_err
         .resumes = flag_text(request, &flag_resume),
         .adds = flag_text(request, &flag_resume) || flag_text(request, &flag_refine),
         .deadline = clock_seconds() + flag_number(request, &flag_budget, LEAST_BUDGET, 86400, 60)};
-    TRY(read_targets(request, &run, error));
+    target_list_read(request, &run.targets);
+    if (run.adds && (target_list_profiles(&run.targets) > 1 || run.targets.every_gpu))
+        usage_error(request, "--refine and --resume take one device and one thread count");
     struct progress_bar bar;
     calibration_output_attach(&run, &bar);
-    const char *aimed_at = flag_text(request, &flag_for);
     struct trace aim = {0};
-    accsplit_status status = aimed_at ? request_trace(request, aimed_at, &aim, error) : ACCSPLIT_OK;
-    run.aim = aim.count ? &aim : NULL;
-    if (!status)
-        status = calibration_run_make_profiles(&run, error);
+    accsplit_status status = make_profiles(request, &run, &aim, error);
+    calibration_run_close(&run);
     trace_free(&aim);
     return status;
 }
