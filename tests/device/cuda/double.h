@@ -19,6 +19,25 @@
 extern "C" {
 #endif
 
+enum double_fault_kind {
+    FAULT_NONE,
+    FAULT_ENTRY,    /* one entry x of the result, drawn by the seed, moves by size (1 + |x|) */
+    FAULT_CONJUGATE /* all of the result is conjugated */
+};
+
+/* A wrong result that nothing reports, in one call of cuBLAS or cuSOLVER, or one kernel. */
+struct double_fault {
+    enum double_fault_kind kind;
+    char type; /* of the entries */
+    double size;
+    /* Part of the call's name, such as "gemm", "syrk", "herk", "trsm" or "potrf". A kernel goes by
+     * its argument's struct, such as "scatter" or "batch". NULL is any. */
+    const char *call;
+    long number;         /* among such calls, counted from 1 as they are queued; 0 is none */
+    long seen;           /* such calls so far */
+    const char *planted; /* the call's name, once it has run and a value has changed */
+};
+
 /* A test may change these between calls. */
 struct double_state {
     int driver_version, gpus;
@@ -31,6 +50,7 @@ struct double_state {
     int live_objects;         /* allocations, streams, events and handles */
     size_t peak_bytes;        /* the most that any one GPU has held */
     unsigned contexts;        /* a bit for each GPU that has been started */
+    struct double_fault fault;
 };
 
 extern struct double_state cuda_double;

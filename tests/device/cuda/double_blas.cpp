@@ -74,10 +74,10 @@ bool add_triangle(std::vector<Range> &ranges, const T *first, int n, int ld, cub
     return n >= 0 && ld >= std::max(n, 1);
 }
 
-/* cuBLAS loads a complex number whole. */
+/* cuBLAS loads a complex number whole. The last `scratches` writes are no part of the result. */
 template <typename T>
 cublasStatus_t submit(const char *name, cublasHandle_t handle, bool valid, Footprint footprint,
-                      std::function<void(Footprint &)> run)
+                      std::function<void(Footprint &)> run, int scratches = 0)
 {
     const Call call(name);
     if (call.fails || !valid)
@@ -89,6 +89,11 @@ cublasStatus_t submit(const char *name, cublasHandle_t handle, bool valid, Footp
                         [](Range range) { return range.first % sizeof(T); }))
             stop("%s has a misaligned address", name);
     }
+    if (is_faulty(name))
+        run = [=](Footprint &known) {
+            run(known);
+            plant_fault(name, {known.writes.begin(), known.writes.end() - scratches});
+        };
     queue(call, handle->stream, std::move(footprint), std::move(run));
     return CUBLAS_STATUS_SUCCESS;
 }
@@ -113,11 +118,12 @@ cusolverStatus_t potrf(const char *name, Potrf<T> *host, cusolverDnHandle_t hand
     const bool valid = add_triangle(used.writes, a, n, lda, uplo) && entries >= potrf_entries(n);
     used.writes.push_back(range_of(workspace, entries * sizeof(T)));
     used.writes.push_back(range_of(info, sizeof *info));
-    return solver_status(!submit<T>(name, handle, valid, used, [=](Footprint &) {
+    const auto run = [=](Footprint &) {
         host(letter(uplo), &n, a, &lda, info, 1);
         if (*info > 0)
             memset(a + (*info - 1) * (int64_t{lda} + 1), 0x3f, sizeof(T));
-    }));
+    };
+    return solver_status(!submit<T>(name, handle, valid, used, run, 2));
 }
 
 } // namespace

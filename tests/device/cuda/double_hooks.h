@@ -15,6 +15,7 @@ extern Thread running;
 
 struct Signature {
     void (*call)(const void *kernel, void **arguments);
+    const char *name; /* which names its arguments' types */
     size_t count;
     const size_t *bytes; /* of each argument */
 };

@@ -80,7 +80,8 @@ template <typename To, typename... Argument> To noting_cast(void (*kernel)(Argum
 {
     static const size_t bytes[] = {sizeof(Argument)..., 0};
     To address = reinterpret_cast<To>(kernel);
-    fake::declare_kernel(address, {call_kernel<Argument...>, sizeof...(Argument), bytes});
+    fake::declare_kernel(
+        address, {call_kernel<Argument...>, __PRETTY_FUNCTION__, sizeof...(Argument), bytes});
     return address;
 }
 

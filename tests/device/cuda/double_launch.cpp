@@ -153,6 +153,7 @@ struct Kernel {
     Signature signature;
     dim3 grid, block;
     int device;
+    bool is_faulty;
     std::vector<std::vector<char>> arguments;
 
     /* The arguments go on the stack, whose bytes the kernel may touch freely. */
@@ -186,6 +187,8 @@ struct Kernel {
         run_threads();
         launch = nullptr;
         collect(state, footprint);
+        if (is_faulty)
+            plant_fault(signature.name, footprint.writes);
     }
 };
 
@@ -259,7 +262,9 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
         gridDim.z > 65535 || !volume(blockDim) || volume(blockDim) > 1024 || blockDim.z > 64 ||
         sharedMem)
         return call.result(cudaErrorInvalidConfiguration);
-    Kernel kernel = {func, found->second, gridDim, blockDim, current_device(), {}};
+    Kernel kernel = {func,     found->second,    gridDim,
+                     blockDim, current_device(), is_faulty(found->second.name),
+                     {}};
     for (size_t i = 0; i < kernel.signature.count; i++) {
         const char *argument = static_cast<const char *>(args[i]);
         kernel.arguments.emplace_back(argument, argument + kernel.signature.bytes[i]);

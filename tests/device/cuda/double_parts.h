@@ -86,6 +86,12 @@ void check_races(const Place &place, const Clock &clock, Footprint footprint);
 /* Forgets the work that comes before all that is still to run. */
 void forget_work(const std::function<bool(const Place &)> &is_settled);
 
+/* ---- Faults ---- */
+
+/* Counts a call that computes, and says whether it is the one to go wrong. */
+bool is_faulty(const char *name);
+void plant_fault(const char *name, const std::vector<Range> &result);
+
 /* ---- Memory ---- */
 
 constexpr int PINNED = -1;

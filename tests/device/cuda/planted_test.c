@@ -312,6 +312,38 @@ TEST(the_seed_decides_the_order_of_threads_and_streams)
     assert_int_equal(seen, (1U << 2 * THREADS) - 1);
 }
 
+/* Two products of 1 + i with itself, and a kernel's copy of the second. */
+static void compute_with(struct double_fault fault, double results[3][2])
+{
+    const cuDoubleComplex unit = {1, 0};
+    const cuDoubleComplex nothing = {0, 0};
+    cuDoubleComplex *in = (cuDoubleComplex *)x;
+    cuDoubleComplex *out = (cuDoubleComplex *)y;
+    cuda_double.fault = fault;
+    cudaMemcpyAsync(in, &(cuDoubleComplex){1, 1}, sizeof *in, cudaMemcpyHostToDevice, two);
+    for (int i = 0; i < 2; i++)
+        cublasZgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &unit, in, 1, in, 1, &nothing,
+                    out + i, 1);
+    copy(two, (int *)(out + 2), y);
+    cudaMemcpyAsync(results, out, 3 * sizeof *out, cudaMemcpyDeviceToHost, two);
+    cuda_double.fault.kind = FAULT_NONE;
+}
+
+TEST(a_wrong_result_is_planted_in_the_chosen_call_alone)
+{
+    double got[3][2];
+    start(0);
+    compute_with((struct double_fault){FAULT_ENTRY, 'z', 0.5, "gemm", .number = 2}, got);
+    assert_memory_equal(got, ((double[]){0, 2, 0.5, 2, 0, 2}), sizeof got);
+    assert_non_null(strstr(cuda_double.fault.planted, "Zgemm"));
+    compute_with((struct double_fault){FAULT_CONJUGATE, 'z', .call = "planted", .number = 1}, got);
+    assert_memory_equal(got, ((double[]){0, 2, 0, 2, 0, -2}), sizeof got);
+    compute_with((struct double_fault){FAULT_ENTRY, 'z', 0.5, .number = 4}, got);
+    assert_memory_equal(got, ((double[]){0, 2, 0, 2, 0, 2}), sizeof got);
+    assert_int_equal(cuda_double.fault.seen, 3);
+    assert_null(cuda_double.fault.planted);
+}
+
 TEST(each_gpu_has_the_memory_that_the_test_gives_it)
 {
     void *memory;
@@ -352,6 +384,7 @@ int main(void)
 #endif
         cmocka_unit_test(a_wait_while_work_is_held),
         cmocka_unit_test(the_seed_decides_the_order_of_threads_and_streams),
+        cmocka_unit_test(a_wrong_result_is_planted_in_the_chosen_call_alone),
         cmocka_unit_test(each_gpu_has_the_memory_that_the_test_gives_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
