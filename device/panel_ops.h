@@ -1,5 +1,6 @@
-/* What a planned Cholesky needs of an accelerator: work on panels and row indices that stay there.
- * Every pointer in a call is to the device's memory. The same call gives the same bits each time.
+/* What a planned factorization needs of an accelerator: work on panels and row indices that stay
+ * there. Every pointer in a call is to the device's memory. The same call gives the same bits each
+ * time.
  */
 #ifndef DEVICE_PANEL_OPS_H
 #define DEVICE_PANEL_OPS_H
@@ -8,24 +9,71 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "device/panel_view.h"
+#include "device/work.h"
+
 struct device;
 
-/* Consecutive columns of a factor, from their diagonal block down. What lies above the diagonal is
- * never written. */
+/* Consecutive columns of a factor, from their diagonal block down. Cholesky never writes above the
+ * diagonal. LU keeps its whole diagonal block in L's panel, and the rest of U, transposed, in a
+ * second panel of the same shape, whose own diagonal block is never touched. */
 struct factor_panel {
     void *values;
     const int32_t *rows; /* of the matrix, ascending; the first `width` are its own columns */
     int ld, height, width;
+    bool is_upper; /* it is that second panel */
 };
 
-/* An m x k part S of a factored panel. With T its top n rows, the update subtracts entry (i, j) of
- * S T^H, for i >= j, from the target's entry in matrix row rows[i] and column rows[j]. The target
- * has all those rows and columns. */
+/* An m x k part L of a factored panel, and for LU the same part U of the second one. An update
+ * subtracts entry (i, j) of a product from the target's entry in matrix row rows[i] and column
+ * rows[j]. The target has all those rows and columns. With ' for the top n rows, the product is
+ *   L L'^H for i >= j, in Cholesky;
+ *   L U'^T for all i, onto a panel of L;
+ *   U L'^T for i >= n, onto a second panel. */
 struct factor_source {
     const void *values;
     const int32_t *rows;
     int ld, m, n, k;
+    const void *upper; /* with the same ld; NULL for Cholesky */
 };
+
+/* That rule, as A B^T or A B^H from row `first_row` on. */
+struct update_operands {
+    const void *a, *b;
+    int first_row;
+    bool is_hermitian; /* B is conjugated, and what lies above the diagonal is dropped */
+};
+
+ON_BOTH_SIDES static inline struct update_operands operands_of(const struct factor_panel *target,
+                                                               const struct factor_source *source)
+{
+    const void *upper = source->upper ? source->upper : source->values;
+    struct update_operands operands = {source->values, upper, 0, !source->upper};
+    struct update_operands swapped = {upper, source->values, source->n, false};
+    return target->is_upper ? swapped : operands;
+}
+
+#ifndef __cplusplus
+/* The product of all the source's rows, without a C. */
+static inline struct gemm_call update_product(char type, const struct factor_panel *target,
+                                              const struct factor_source *source)
+{
+    struct update_operands operands = operands_of(target, source);
+    bool conjugates = operands.is_hermitian && (type == 'c' || type == 'z');
+    return (struct gemm_call){.type = type,
+                              .trans_a = 'N',
+                              .trans_b = conjugates ? 'C' : 'T',
+                              .lower = operands.is_hermitian,
+                              .m = source->m,
+                              .n = source->n,
+                              .k = source->k,
+                              .alpha = {1, 0},
+                              .a = operands.a,
+                              .b = operands.b,
+                              .lda = source->ld,
+                              .ldb = source->ld};
+}
+#endif
 
 struct panel_update_call {
     char type;
@@ -49,7 +97,7 @@ struct batch_target {
  * what those subtrees add to one large panel. No target is another's source. */
 struct panel_batch_call {
     char type;
-    bool factors;
+    bool factors; /* by Cholesky */
     const struct batch_target *targets;
     const struct factor_source *sources;
     int count;                   /* of targets */

@@ -29,6 +29,8 @@ struct panel_view {
     void *values;
     const struct index_chunk *chunks; /* by ascending key */
     const int32_t *places;            /* of the indices by rank; NULL if they ascend */
+    /* In place of chunks, on CPUs: the place of each matrix index that is asked for. Else NULL. */
+    const int32_t *positions;
     /* For a skyline, by place: each column's first matrix row and its offset. Else NULL. */
     const int32_t *first_rows;
     const int64_t *offsets;
@@ -41,6 +43,9 @@ struct panel_view {
 struct destination {
     const int32_t *rows, *cols;
     struct panel_view *const *row_panels, *const *col_panels;
+    /* On CPUs, in place of those: an L panel with `positions` that takes every entry. The rows then
+     * ascend, and with `lower` they start with the columns. */
+    struct panel_view *only;
     int m, n;
     char type;
     bool lower;

@@ -1,4 +1,4 @@
-/* How the executor cuts an update into tiles on CPUs, and so how the model prices it. */
+/* How the executor cuts its work into calls on CPUs, and so how the model prices it. */
 #ifndef MODEL_TILING_H
 #define MODEL_TILING_H
 
@@ -22,6 +22,63 @@ static inline struct tile_size tile_for(int m, int n, int threads)
         *longer = (*longer + 1) / 2;
     }
     return tile;
+}
+
+/* ---- One thread's work on the panels of a planned factorization ---- */
+
+enum {
+    PLAIN_MULTIPLIES = 600,
+    PLAIN_WIDTH = 8,
+    GEMM_WIDTH = 32,
+    SOLVE_STRIP = 32,
+    PANEL_TILE_ROWS = 4096,
+    PANEL_TILE_COLS = 512,
+    PANEL_TILE_ENTRIES = 1 << 19
+};
+
+/* Whether a plain loop is quicker than a call, for so many rows of an update. */
+static inline bool update_is_plain(int rows, int n, int k)
+{
+    return (double)rows * n * k <= PLAIN_MULTIPLIES;
+}
+
+/* The same, for a panel's POTRF and TRSM. */
+static inline bool factor_is_plain(int width)
+{
+    return width <= PLAIN_WIDTH;
+}
+
+/* Whether a SYRK and a GEMM are quicker than one GEMM, for a tile of n columns that starts at the
+ * diagonal. Only such an update goes straight into its target, whole, if it is contiguous there. */
+static inline bool trapezoid_by_syrk(int n)
+{
+    return n > GEMM_WIDTH;
+}
+
+/* The tiles of any other update. With a short inner dimension they must stay in the cache for their
+ * scatter; with a long one they must be large, since each GEMM packs its operands anew. */
+static inline struct tile_size panel_tile(int n, int k)
+{
+    enum { SHORT_K = 32, SMALL_TILE_COLS = 128, SMALL_TILE_ENTRIES = 1 << 15 };
+    bool is_short = k <= SHORT_K;
+    int width = (int)ceil_div(n, ceil_div(n, is_short ? SMALL_TILE_COLS : PANEL_TILE_COLS));
+    int entries = is_short ? SMALL_TILE_ENTRIES : PANEL_TILE_ENTRIES;
+    return (struct tile_size){min_int(entries / width, PANEL_TILE_ROWS), width};
+}
+
+/* The BLAS's TRSM is far slower than its GEMM, so it only gets a narrow strip, up to column `end`.
+ * Then a GEMM by the columns from `update_from` to `end` updates those from `end` to `update_end`,
+ * as a recursion by halves would. After the last strip there are none. */
+struct solve_strip {
+    int end, update_from, update_end;
+};
+
+static inline struct solve_strip solve_strip_at(int width, int column)
+{
+    int number = column / SOLVE_STRIP + 1;
+    int block = (number & -number) * SOLVE_STRIP;
+    int end = min_int(column + SOLVE_STRIP, width);
+    return (struct solve_strip){end, number * SOLVE_STRIP - block, min_int(end + block, width)};
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include "device/cuda/kernels.h"
 #include "device/device.h"
 
 enum { VARIANT_GRID32X8, VARIANT_GRID128X2, VARIANT_GRID256X1 };
@@ -58,6 +59,8 @@ cudaStream_t gpu_stream(struct gpu *gpu, int stream);
 /* For a kernel that takes one struct. */
 void gpu_launch(struct gpu *gpu, int stream, const void *kernel, dim3 grid, dim3 block,
                 void *argument);
+
+void gpu_scatter(struct gpu *gpu, int stream, struct scatter_launch *call);
 
 bool gpu_prepare(struct device *device, int columns);
 void gpu_potrf(struct device *device, int stream, char type, const struct factor_panel *panel);

@@ -1,4 +1,4 @@
-/* The scatter kernels. Neighbouring threads take neighbouring rows of one column, so that reads of
+/* The scatter kernel. Neighbouring threads take neighbouring rows of one column, so that reads of
  * the product coalesce, and so do writes to each run of destination rows. */
 #include "device/cuda/kernels.h"
 
@@ -13,14 +13,27 @@ struct RowPlace {
     int32_t place;
 };
 
+/* The place of a matrix row that the panel has. */
+__device__ int32_t place_in(const factor_panel &panel, int32_t row)
+{
+    int32_t place = 0;
+    for (int count = panel.height; count > 1; count -= count / 2)
+        place += panel.rows[place + count / 2] <= row ? count / 2 : 0;
+    return place;
+}
+
 /* Null for an entry that is dropped, or that its panel has no place for. */
 template <typename T>
-__device__ T *entry_of(const destination &to, int64_t i, int64_t j, RowPlace &known)
+__device__ T *entry_of(const scatter_launch &call, int64_t i, int64_t j, RowPlace &known)
 {
+    const destination &to = call.to;
     const int32_t row = to.rows[i];
     const int32_t col = to.cols[j];
     if (to.lower && row < col)
         return nullptr;
+    if (call.only.values)
+        return static_cast<T *>(call.only.values) + known.place +
+               static_cast<int64_t>(col - call.only.rows[0]) * call.only.ld;
     panel_view *panel = to.col_panels[j];
     if (panel && row >= panel->first) {
         if (known.panel != panel)
@@ -48,14 +61,14 @@ template <typename T> __global__ void scatter(scatter_launch call)
     if (i >= call.to.m)
         return;
     const T *product = static_cast<const T *>(call.product) + i;
-    RowPlace known = {nullptr, -1};
+    RowPlace known = {nullptr, call.only.values ? place_in(call.only, call.to.rows[i]) : -1};
     for (int64_t j =
              (static_cast<int64_t>(blockIdx.y) * blockDim.y + threadIdx.y) * COLUMNS_PER_THREAD;
          j < call.to.n; j += step) {
         T *entry[COLUMNS_PER_THREAD];
         T value[COLUMNS_PER_THREAD] = {};
         for (int c = 0; c < COLUMNS_PER_THREAD; c++)
-            entry[c] = j + c < call.to.n ? entry_of<T>(call.to, i, j + c, known) : nullptr;
+            entry[c] = j + c < call.to.n ? entry_of<T>(call, i, j + c, known) : nullptr;
         for (int c = 0; c < COLUMNS_PER_THREAD; c++)
             if (entry[c])
                 value[c] = *entry[c] - product[(j + c) * call.ld];

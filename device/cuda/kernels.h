@@ -2,8 +2,7 @@
 #ifndef DEVICE_CUDA_KERNELS_H
 #define DEVICE_CUDA_KERNELS_H
 
-#include "device/panel_view.h"
-#include "device/work.h"
+#include "device/panel_ops.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -16,6 +15,7 @@ struct scatter_launch {
     struct destination to;
     const void *product;
     int ld;
+    struct factor_panel only; /* if it has values, it takes every entry in place of to's panels */
 };
 
 /* Takes a struct scatter_launch. x runs over the rows, and y over runs of columns. */

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "device/cuda/gpu.h"
-#include "device/cuda/kernels.h"
 
 static bool note(struct gpu *gpu, const char *call, const char *cause)
 {
@@ -91,18 +90,26 @@ void gpu_launch(struct gpu *gpu, int stream, const void *kernel, dim3 grid, dim3
 
 const char *const gpu_scatter_variants[] = {"grid32x8", "grid128x2", "grid256x1", NULL};
 
-static void scatter_into(struct device *device, int stream, const struct destination *to,
-                         const void *product, int ld)
+void gpu_scatter(struct gpu *gpu, int stream, struct scatter_launch *call)
 {
-    enum { THREADS = 256, WARP = 32, MOST_GRID_Y = 65535 };
+    /* A row is searched for in a planned panel, which more columns must repay. */
+    enum { THREADS = 256, WARP = 32, MOST_GRID_Y = 65535, ROUNDS_PER_SEARCH = 4 };
+    const struct destination *to = &call->to;
     int rows = to->variant == VARIANT_GRID256X1   ? 256
                : to->variant == VARIANT_GRID128X2 ? 128
                                                   : WARP;
     dim3 block = {(unsigned)rows, (unsigned)(THREADS / rows), 1};
-    int across = (int)ceil_div(to->n, (int64_t)block.y * COLUMNS_PER_THREAD);
+    int each = COLUMNS_PER_THREAD * (call->only.values ? ROUNDS_PER_SEARCH : 1);
+    int across = (int)ceil_div(to->n, (int64_t)block.y * each);
     dim3 grid = {(unsigned)ceil_div(to->m, rows), (unsigned)min_int(across, MOST_GRID_Y), 1};
-    gpu_launch(gpu_of(device), stream, kernel_scatter(to->type), grid, block,
-               &(struct scatter_launch){*to, product, ld});
+    gpu_launch(gpu, stream, kernel_scatter(to->type), grid, block, call);
+}
+
+static void scatter_into(struct device *device, int stream, const struct destination *to,
+                         const void *product, int ld)
+{
+    gpu_scatter(gpu_of(device), stream,
+                &(struct scatter_launch){.to = *to, .product = product, .ld = ld});
 }
 
 static void zero(struct device *device, int stream, void *memory, size_t bytes)

@@ -24,6 +24,16 @@ __device__ Complex<Real> minus_product(Complex<Real> c, Complex<Real> a, Complex
     return {c.re - a.re * b.re - a.im * b.im, c.im - a.im * b.re + a.re * b.im};
 }
 
+template <typename Real> __device__ Real conjugate(Real a)
+{
+    return a;
+}
+
+template <typename Real> __device__ Complex<Real> conjugate(Complex<Real> a)
+{
+    return {a.re, -a.im};
+}
+
 template <typename Real> __device__ Real real(Real a)
 {
     return a;
@@ -65,42 +75,15 @@ __device__ int place_of(const int32_t *rows, int low, int high, int32_t row)
 /* Subtracts from each of `count` sums the product of `row` with the next of `top`'s rows. */
 template <typename T>
 __device__ void subtract_products(T (&sums)[STRIP], int count, const T *row, const T *top,
-                                  int64_t ld, int k)
+                                  int64_t ld, int k, bool is_hermitian = true)
 {
     for (int p = 0; p < k; p++) {
         const T own = row[p * ld];
 #pragma unroll
         for (int j = 0; j < STRIP; j++)
             if (j < count)
-                sums[j] = minus_product(sums[j], own, top[j + p * ld]);
-    }
-}
-
-template <typename T> __global__ void subtract_slice(product_slice slice)
-{
-    const int height = slice.end - slice.first;
-    const int own = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
-    if (own >= height)
-        return;
-    const int i = slice.first + own;
-    const int row = place_of(slice.target.rows, i, slice.target.height, slice.rows[i]);
-    const int32_t first_column = slice.target.rows[0];
-    const int columns = min(slice.n, i + 1);
-    const T *product = static_cast<const T *>(slice.product) + own;
-    for (int first = blockIdx.y * STRIP; first < columns; first += gridDim.y * STRIP) {
-        /* All loads come before the stores, since the compiler cannot know that they are apart. */
-        T *place[STRIP] = {};
-        T value[STRIP] = {};
-#pragma unroll
-        for (int j = 0; j < STRIP; j++)
-            if (first + j < columns) {
-                place[j] = &entry<T>(slice.target, row, slice.rows[first + j] - first_column);
-                value[j] = *place[j] - product[static_cast<int64_t>(first + j) * height];
-            }
-#pragma unroll
-        for (int j = 0; j < STRIP; j++)
-            if (first + j < columns)
-                *place[j] = value[j];
+                sums[j] = minus_product(
+                    sums[j], own, is_hermitian ? top[j + p * ld] : conjugate(top[j + p * ld]));
     }
 }
 
@@ -118,21 +101,25 @@ __device__ void apply_source(const factor_panel &target, int row, int first,
 {
     const int32_t first_column = target.rows[0];
     const int32_t low = first_column + first;
-    const int32_t high = first_column + min(first + STRIP, row + 1);
+    const update_operands operands = operands_of(&target, &source);
+    const int32_t high =
+        first_column + min(first + STRIP, operands.is_hermitian ? row + 1 : target.width);
     if (source.rows[0] >= high || source.rows[source.n - 1] < low)
         return;
     const int from = place_of(source.rows, 0, source.n, low);
     const int count = place_of(source.rows, from, min(source.n, from + STRIP), high) - from;
-    const int i = count ? place_of(source.rows, from, source.m, target.rows[row]) : source.m;
+    const int i =
+        count ? place_of(source.rows, operands.first_row, source.m, target.rows[row]) : source.m;
     if (i == source.m || source.rows[i] != target.rows[row])
         return;
-    const T *values = static_cast<const T *>(source.values);
     T sums[STRIP] = {};
 #pragma unroll
     for (int j = 0; j < STRIP; j++)
         if (j < count)
             sums[j] = entry<T>(target, row, source.rows[from + j] - first_column);
-    subtract_products(sums, count, values + i, values + from, source.ld, source.k);
+    subtract_products(sums, count, static_cast<const T *>(operands.a) + i,
+                      static_cast<const T *>(operands.b) + from, source.ld, source.k,
+                      operands.is_hermitian);
 #pragma unroll
     for (int j = 0; j < STRIP; j++)
         if (j < count)
@@ -143,7 +130,7 @@ template <typename T> __global__ void batch_update(batch_step step)
 {
     const batch_target target = step.call.targets[blockIdx.x];
     for (int first = blockIdx.z * STRIP; first < target.panel.width; first += gridDim.z * STRIP)
-        for (int row = first + blockIdx.y * blockDim.x + threadIdx.x; row < target.panel.height;
+        for (int row = blockIdx.y * blockDim.x + threadIdx.x; row < target.panel.height;
              row += gridDim.y * blockDim.x)
             for (int source = target.first_source; source < target.end_source; source++)
                 apply_source<T>(target.panel, row, first, step.call.sources[source]);
@@ -223,7 +210,6 @@ template <typename T> __global__ void batch_solve(batch_step step)
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-ADDRESS(subtract_slice)
 ADDRESS(mark_pivot)
 ADDRESS(batch_update)
 ADDRESS(batch_diagonal)

@@ -12,17 +12,6 @@ extern "C" {
 /* A thread works on one row of a strip of this many columns. */
 enum { STRIP = 8 };
 
-/* Rows `first` to `end` of an update's product, without gaps. The grid's x covers those rows, and
- * its y strides over the strips. */
-struct product_slice {
-    struct factor_panel target;
-    const int32_t *rows; /* all of the source's */
-    const void *product;
-    int first, end, n;
-};
-
-const void *kernel_subtract_slice(char type);
-
 /* For one thread. `info` is cuSOLVER's: the first bad pivot counted from 1, or 0. */
 struct pivot_mark {
     struct factor_panel panel;

@@ -1,4 +1,4 @@
-/* A GPU's work on the panels of a planned Cholesky. */
+/* A GPU's work on the panels of a planned factorization. */
 #include "base/util.h"
 #include "device/cuda/gpu.h"
 #include "device/cuda/panel_kernels.h"
@@ -16,46 +16,45 @@ static unsigned blocks_for(int items, int each, int64_t most)
     return (unsigned)(blocks < most ? blocks : most);
 }
 
-static struct gemm_call product_of(const struct panel_update_call *call, void *to, int ld)
-{
-    const struct factor_source *s = &call->source;
-    return gemm_transposed(
-        gemm_product(call->type, s->m, s->n, s->k, s->values, s->ld, s->values, s->ld, to, ld),
-        true);
-}
-
-static void update_directly(struct device *device, int stream, const struct panel_update_call *call)
+static void update_directly(struct device *device, int stream, const struct panel_update_call *call,
+                            struct gemm_call product, int first)
 {
     size_t corner = (size_t)call->direct_row * ((size_t)call->target.ld + 1);
-    struct gemm_call product = product_of(
-        call, (char *)call->target.values + corner * type_bytes(call->type), call->target.ld);
+    product.c = (char *)call->target.values + corner * type_bytes(call->type);
+    product.ldc = call->target.ld;
     product.alpha[0] = -1;
     product.beta[0] = 1;
-    gpu_gemm(device, stream, &product);
+    product = gemm_rows(&product, first, product.m);
+    if (product.m > 0)
+        gpu_gemm(device, stream, &product);
 }
 
 static void update(struct device *device, int stream, const struct panel_update_call *call)
 {
     const struct factor_source *source = &call->source;
+    struct gemm_call whole = update_product(call->type, &call->target, source);
+    int first = operands_of(&call->target, source).first_row;
     if (call->direct_row >= 0) {
-        update_directly(device, stream, call);
+        update_directly(device, stream, call, whole, first);
         return;
     }
-    struct gemm_call whole = product_of(call, call->workspace, source->m);
-    size_t room = call->workspace_bytes / type_bytes(call->type) / (size_t)source->n;
-    int rows = room < (size_t)source->m ? (int)room : source->m;
-    for (int first = 0; first < source->m; first += rows) {
-        int end = min_int(first + rows, source->m);
-        struct gemm_call part = gemm_rows(&whole, first, end);
+    whole.c = call->workspace;
+    size_t fitting = call->workspace_bytes / type_bytes(call->type) / (size_t)source->n;
+    for (int rows = fitting < (size_t)source->m ? (int)fitting : source->m; first < source->m;
+         first += rows) {
+        struct gemm_call part = gemm_rows(&whole, first, min_int(first + rows, source->m));
         part.c = call->workspace;
-        part.ldc = end - first;
+        part.ldc = part.m;
         gpu_gemm(device, stream, &part);
-        dim3 grid = {blocks_for(end - first, THREADS, INT32_MAX),
-                     blocks_for(source->n, STRIP, MOST_GRID_Y), 1};
-        gpu_launch(gpu_of(device), stream, kernel_subtract_slice(call->type), grid,
-                   (dim3){THREADS, 1, 1},
-                   &(struct product_slice){call->target, source->rows, call->workspace, first, end,
-                                           source->n});
+        struct destination to = {.rows = source->rows + first,
+                                 .cols = source->rows,
+                                 .m = part.m,
+                                 .n = part.n,
+                                 .type = call->type,
+                                 .lower = whole.lower,
+                                 .variant = VARIANT_GRID128X2};
+        gpu_scatter(gpu_of(device), stream,
+                    &(struct scatter_launch){to, part.c, part.ldc, call->target});
     }
 }
 

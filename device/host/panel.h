@@ -1,4 +1,4 @@
-/* One thread's work on the panels of a Cholesky factor, for the host and for a pool. The caller
+/* One thread's work on the panels of a factor, for the host and for a pool. The caller
  * holds the BLAS to one thread. */
 #ifndef DEVICE_HOST_PANEL_H
 #define DEVICE_HOST_PANEL_H
@@ -11,7 +11,6 @@ struct panel_worker {
     const struct blas *blas;
     int32_t *positions; /* for each matrix row, its place in the panel that was last mapped */
     void *product;
-    int32_t *row_map;
 };
 
 /* For a matrix of this many columns. False when out of memory; it may be closed all the same. */

@@ -3,17 +3,18 @@
 
 #define SUBTRACT NAME(subtract)
 
-/* y -= x conj(scalar) */
+/* y -= x scalar, or y -= x conj(scalar) */
 static inline void SUBTRACT(REAL *restrict y, const REAL *restrict x, const REAL *scalar,
-                            ptrdiff_t count)
+                            bool conjugates, ptrdiff_t count)
 {
     const REAL re = scalar[0];
 #if WIDTH == 1
+    (void)conjugates;
 #pragma omp simd
     for (ptrdiff_t i = 0; i < count; i++)
         y[i] -= x[i] * re;
 #else
-    const REAL im = scalar[1];
+    const REAL im = conjugates ? scalar[1] : -scalar[1];
 #pragma omp simd
     for (ptrdiff_t i = 0; i < count; i++) {
         y[2 * i] -= x[2 * i] * re + x[2 * i + 1] * im;
@@ -26,13 +27,16 @@ static void NAME(update)(const struct panel_worker *worker, const struct factor_
                          const struct factor_source *source, int first, int end)
 {
     REAL *sum = worker->product;
-    const REAL *values = source->values;
+    const struct update_operands operands = operands_of(target, source);
+    const REAL *a = operands.a;
+    const REAL *b = operands.b;
     const ptrdiff_t ld = (ptrdiff_t)source->ld * WIDTH;
     for (ptrdiff_t j = 0; j < source->n; j++) {
-        const ptrdiff_t top = j > first ? j : first;
+        const ptrdiff_t top = operands.is_hermitian && j > first ? j : first;
         memset(sum, 0, (size_t)(end - top) * WIDTH * sizeof *sum);
         for (ptrdiff_t p = 0; p < source->k; p++)
-            SUBTRACT(sum, values + p * ld + top * WIDTH, values + p * ld + j * WIDTH, end - top);
+            SUBTRACT(sum, a + p * ld + top * WIDTH, b + p * ld + j * WIDTH, operands.is_hermitian,
+                     end - top);
         REAL *column = (REAL *)target->values +
                        (ptrdiff_t)(source->rows[j] - target->rows[0]) * target->ld * WIDTH;
         for (ptrdiff_t i = top; i < end; i++)
@@ -53,7 +57,7 @@ static void NAME(factor)(const struct factor_panel *panel, int first, int end)
         ptrdiff_t top = first ? first : j;
         for (ptrdiff_t p = 0; p < j; p++)
             SUBTRACT(column + top * WIDTH, values + p * ld + top * WIDTH,
-                     values + p * ld + j * WIDTH, end - top);
+                     values + p * ld + j * WIDTH, true, end - top);
         if (!first) {
             if (!(column[j * WIDTH] > 0))
                 return;

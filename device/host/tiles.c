@@ -1,4 +1,4 @@
-/* Cutting an update into tiles, and multiplying each. */
+/* Cutting a split update into tiles, and finding the rectangles among their rows. */
 #include "device/host/tiles.h"
 
 #include "base/util.h"
@@ -78,32 +78,13 @@ static struct rectangle rectangle_at(const struct destination *to, int row, bool
                                                   : rectangle_in_u(to, row);
 }
 
-/* C = alpha A B + beta C, for some rows of A. The call is copied once and then changed in place,
- * since copying what was just written stalls a CPU for as long as a small product takes. */
-static void multiply_rows(const struct blas *blas, const struct gemm_call *call, int first, int end,
-                          double alpha, double beta, void *c, int ld)
-{
-    struct gemm_call part = *call;
-    size_t step = type_bytes(call->type) * (size_t)(call->trans_a == 'N' ? 1 : call->lda);
-    part.a = (const char *)call->a + step * (size_t)first;
-    part.m = end - first;
-    part.lower = call->lower && first == 0 && end >= call->n;
-    part.c = c;
-    part.ldc = ld;
-    part.alpha[0] = alpha;
-    part.beta[0] = beta;
-    part.alpha[1] = part.beta[1] = 0;
-    blas_gemm(blas, &part);
-}
-
 static void through_scratch(const struct blas *blas, const struct gemm_call *call,
                             const struct destination *to, int first, int end, void *scratch)
 {
     if (first == end)
         return;
-    multiply_rows(blas, call, first, end, 1, 0, scratch, end - first);
     struct destination rows = destination_part(to, first, end, 0, to->n);
-    tile_scatter(&rows, scratch, (size_t)(end - first));
+    product_subtract_scattered(blas, call, first, &rows, scratch);
 }
 
 void tile_update(const struct blas *blas, const struct gemm_call *call,
@@ -118,7 +99,7 @@ void tile_update(const struct blas *blas, const struct gemm_call *call,
             done = row + found.rows;
             char *corner =
                 (char *)found.panel->values + (size_t)found.offset * type_bytes(to->type);
-            multiply_rows(blas, call, row, done, -1, 1, corner, (int)found.ld);
+            product_subtract(blas, call, row, done, corner, (int)found.ld);
         }
         row += found.rows;
     }

@@ -5,17 +5,12 @@
 
 #include <stdatomic.h>
 
-#include "device/host/blas.h"
-#include "device/panel_view.h"
-#include "model/tiling.h"
+#include "device/host/product.h"
 
 enum { TILE_BYTES = TILE_ROWS * TILE_COLS * 16 };
 
-/* Subtracts a product of at most TILE_ROWS by TILE_COLS from its destination. */
-void tile_scatter(const struct destination *to, const void *product, size_t ld);
-
-/* Subtracts A B for such a tile, straight into the destination where that is contiguous, and else
- * through `scratch`. The call's alpha, beta and C are not read. */
+/* Subtracts A B for a tile of at most TILE_ROWS by TILE_COLS, straight into the destination where
+ * that is contiguous, and else through `scratch`. The call's alpha, beta and C are not read. */
 void tile_update(const struct blas *blas, const struct gemm_call *call,
                  const struct destination *to, void *scratch);
 

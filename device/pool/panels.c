@@ -1,5 +1,5 @@
-/* A pool's work on the panels of a planned Cholesky. Its workers share a panel by rows, and a batch
- * by targets. */
+/* A pool's work on the panels of a planned factorization. Its workers share a panel by rows, and a
+ * batch by targets. */
 #include "device/pool/panels.h"
 
 #include <stdatomic.h>
@@ -16,35 +16,37 @@ struct panel_command {
     atomic_int taken; /* of a batch's targets */
 };
 
-void pool_panels_free(struct device *device)
+static void free_workers(struct panel_worker *workers, int count)
 {
-    struct pool_panels *panels = pool_panels_of(device);
-    for (int w = 0; panels->workers && w < device->name.number; w++)
-        panel_worker_close(&panels->workers[w]);
-    free(panels->workers);
-    *panels = (struct pool_panels){.blas = panels->blas};
+    for (int w = 0; workers && w < count; w++)
+        panel_worker_close(&workers[w]);
+    free(workers);
+}
+
+void pool_panels_free(struct pool *pool)
+{
+    free_workers(pool->panel_workers, pool->device.name.number);
 }
 
 static bool prepare(struct device *device, int columns)
 {
-    struct pool_panels *panels = pool_panels_of(device);
-    if (panels->workers && columns <= panels->columns)
+    struct pool *pool = pool_of(device);
+    if (pool->panel_workers && columns <= pool->panel_columns)
         return true;
-    (void)device->ops->wait(device, NULL);
     int count = device->name.number;
     struct panel_worker *workers = calloc((size_t)count, sizeof *workers);
     bool is_whole = workers;
     for (int w = 0; is_whole && w < count; w++)
-        is_whole = panel_worker_open(&workers[w], panels->blas, columns);
-    if (is_whole) {
-        pool_panels_free(device);
-        *panels = (struct pool_panels){panels->blas, workers, columns};
-        return true;
+        is_whole = panel_worker_open(&workers[w], pool->blas, columns);
+    if (!is_whole) {
+        free_workers(workers, count);
+        return false;
     }
-    for (int w = 0; workers && w < count; w++)
-        panel_worker_close(&workers[w]);
-    free(workers);
-    return false;
+    pool_queue_await(pool->queue, pool_queue_count(pool->queue));
+    pool_panels_free(pool);
+    pool->panel_workers = workers;
+    pool->panel_columns = columns;
+    return true;
 }
 
 /* Where a worker's even share starts, if the rows above `from` are no work. */
@@ -58,7 +60,9 @@ static void run_update(const struct pool_worker *worker, void *argument)
     const struct panel_command *command = argument;
     const struct panel_worker *own = &command->workers[worker->number];
     const struct factor_panel *target = &command->update.target;
-    int from = target->width / 2;
+    int from = target->is_upper               ? target->width
+               : command->update.source.upper ? 0
+                                              : target->width / 2;
     int first = worker->number ? row_of(target, from, worker->number, worker->count) : 0;
     int end = row_of(target, from, worker->number + 1, worker->count);
     if (first == end)
@@ -92,7 +96,7 @@ static void run_batch(const struct pool_worker *worker, void *argument)
 
 static void queue(struct device *device, pool_command *run, const struct panel_update_call *call)
 {
-    struct panel_command command = {pool_panels_of(device)->workers, .update = *call};
+    struct panel_command command = {pool_of(device)->panel_workers, .update = *call};
     POOL_QUEUE(device, run, &command);
 }
 
@@ -117,7 +121,7 @@ static void trsm(struct device *device, int stream, char type, const struct fact
 static void batch(struct device *device, int stream, const struct panel_batch_call *call)
 {
     (void)stream;
-    struct panel_command command = {pool_panels_of(device)->workers, .batch = *call};
+    struct panel_command command = {pool_of(device)->panel_workers, .batch = *call};
     POOL_QUEUE(device, run_batch, &command);
 }
 

@@ -9,29 +9,6 @@
 #include "device/host/tiles.h"
 #include "device/pool/panels.h"
 
-struct event {
-    long long commands; /* that have finished when it is reached */
-    bool timed;
-    double seconds;
-};
-
-struct pool {
-    struct device device;
-    struct pool_queue *queue;
-    struct pool_panels panels;
-    struct event started, stopped;
-};
-
-struct pool_panels *pool_panels_of(struct device *device)
-{
-    return &((struct pool *)device)->panels;
-}
-
-struct pool_queue *pool_queue_of(struct device *device)
-{
-    return ((struct pool *)device)->queue;
-}
-
 static void run_copy(const struct pool_worker *worker, void *argument)
 {
     const struct copy_call *call = argument;
@@ -160,7 +137,7 @@ static struct event *event_new(struct device *device, bool timed)
 static void event_free(struct device *device, struct event *event)
 {
     if (event && event->timed)
-        pool_queue_await(pool_queue_of(device), event->commands);
+        pool_queue_await(pool_of(device)->queue, event->commands);
     free(event);
 }
 
@@ -170,7 +147,7 @@ static void record(struct device *device, int stream, struct event *event)
     double *stamp = &event->seconds;
     if (event->timed)
         POOL_QUEUE(device, run_stamp, &stamp);
-    event->commands = pool_queue_count(pool_queue_of(device));
+    event->commands = pool_queue_count(pool_of(device)->queue);
 }
 
 static void follow(struct device *device, int stream, struct event *event)
@@ -180,13 +157,13 @@ static void follow(struct device *device, int stream, struct event *event)
 
 static bool reached(struct device *device, struct event *event)
 {
-    return pool_queue_has_finished(pool_queue_of(device), event->commands);
+    return pool_queue_has_finished(pool_of(device)->queue, event->commands);
 }
 
 static accsplit_status await(struct device *device, struct event *event, accsplit_error *error)
 {
     (void)error;
-    pool_queue_await(pool_queue_of(device), event->commands);
+    pool_queue_await(pool_of(device)->queue, event->commands);
     return ACCSPLIT_OK;
 }
 
@@ -198,18 +175,18 @@ static double between(struct device *device, struct event *first, struct event *
 
 static accsplit_status wait_for_all(struct device *device, accsplit_error *error)
 {
-    return await(device, &(struct event){.commands = pool_queue_count(pool_queue_of(device))},
+    return await(device, &(struct event){.commands = pool_queue_count(pool_of(device)->queue)},
                  error);
 }
 
 static void clock_start(struct device *device)
 {
-    record(device, STREAM_WORK, &((struct pool *)device)->started);
+    record(device, STREAM_WORK, &pool_of(device)->started);
 }
 
 static accsplit_status clock_stop(struct device *device, double *seconds, accsplit_error *error)
 {
-    struct pool *pool = (struct pool *)device;
+    struct pool *pool = pool_of(device);
     record(device, STREAM_WORK, &pool->stopped);
     TRY(wait_for_all(device, error));
     *seconds = between(device, &pool->started, &pool->stopped);
@@ -224,8 +201,8 @@ static void range(struct device *device, const char *name)
 
 static void close_pool(struct device *device)
 {
-    pool_queue_close(pool_queue_of(device));
-    pool_panels_free(device);
+    pool_queue_close(pool_of(device)->queue);
+    pool_panels_free(pool_of(device));
     free(device);
 }
 
@@ -265,7 +242,7 @@ accsplit_status pool_open(int workers, const int *cpus, const struct blas *blas,
                                      .traits = device_traits_of(name),
                                      .panels = &pool_panel_ops,
                                      .scatter_variants = scatter_variants},
-                          .panels.blas = blas,
+                          .blas = blas,
                           .started.timed = true,
                           .stopped.timed = true};
     accsplit_status status = pool_queue_open(workers, cpus, blas, &pool->queue, error);

@@ -1,11 +1,13 @@
 /* A pool's threads, and the commands that they work through in order. Every worker does its part of
- * each command, and starts on the next only when all have finished. */
+ * each command, and starts on the next only when all have finished. A worker
+ * that has long been idle ends its thread, so that it keeps no process alive. */
 #ifndef DEVICE_POOL_QUEUE_H
 #define DEVICE_POOL_QUEUE_H
 
-#include "device/device.h"
+#include "accsplit.h"
+#include "device/host/blas.h"
 
-enum { POOL_ARGUMENT_BYTES = 184 };
+enum { POOL_ARGUMENT_BYTES = 176 };
 
 struct pool_worker {
     int number, count;
@@ -32,17 +34,11 @@ struct pool_queue;
 accsplit_status pool_queue_open(int workers, const int *cpus, const struct blas *blas,
                                 struct pool_queue **opened, accsplit_error *error);
 void pool_queue_close(struct pool_queue *queue);
-struct pool_queue *pool_queue_of(struct device *device);
 
-/* The queue grows, so this waits only when memory has run out. */
+/* The command runs in the caller's floating-point modes. The queue grows, so this waits only when
+ * memory or threads have run out. */
 void pool_queue_add(struct pool_queue *queue, pool_command *run, const void *argument,
                     size_t bytes);
-
-#define POOL_QUEUE(device, run, argument)                                                          \
-    do {                                                                                           \
-        _Static_assert(sizeof *(argument) <= POOL_ARGUMENT_BYTES, "too large for a command");      \
-        pool_queue_add(pool_queue_of(device), run, argument, sizeof *(argument));                  \
-    } while (0)
 
 /* How many commands have been added; and whether, or until, the first so many have finished. */
 long long pool_queue_count(const struct pool_queue *queue);

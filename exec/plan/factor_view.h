@@ -27,8 +27,11 @@ static inline struct factor_panel view_panel(const struct factor_view *view, int
 {
     int height = tree_height(view->tree, s);
     return (struct factor_panel){view_entry(view, s, column, column),
-                                 view->rows + view->row_at[s] + column, height, height - column,
-                                 width};
+                                 view->rows + view->row_at[s] + column,
+                                 height,
+                                 height - column,
+                                 width,
+                                 false};
 }
 
 /* The last m rows of k columns of a supernode. */
@@ -41,7 +44,8 @@ static inline struct factor_source view_source(const struct factor_view *view, i
                                   height,
                                   m,
                                   n,
-                                  k};
+                                  k,
+                                  NULL};
 }
 
 static inline struct factor_source view_update(const struct factor_view *view,

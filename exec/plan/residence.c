@@ -15,8 +15,11 @@ struct factor_panel resident_panel(const accsplit_cholesky *run, const struct st
     int s = step->shown.supernode;
     int height = tree_height(&run->plan->tree, s) - step->column;
     return (struct factor_panel){there->ring + step->device_at,
-                                 there->rows + there->row_at[s] + step->column, height, height,
-                                 step->width};
+                                 there->rows + there->row_at[s] + step->column,
+                                 height,
+                                 height,
+                                 step->width,
+                                 false};
 }
 
 struct factor_source resident_source(const accsplit_cholesky *run, const struct piece *piece)
@@ -28,7 +31,8 @@ struct factor_source resident_source(const accsplit_cholesky *run, const struct 
                                   piece->device_ld,
                                   piece->m,
                                   piece->n,
-                                  piece->k};
+                                  piece->k,
+                                  NULL};
 }
 
 static bool computes(const struct step *step)

@@ -13,6 +13,8 @@ accsplit_threads_test(panel_ops.pool3 test.panel_ops)
 accsplit_add_test(panel_ops.cuda test.panel_ops cuda:0)
 set_tests_properties(panel_ops.cuda PROPERTIES LABELS gpu)
 
+accsplit_test(pool_test.c)
+
 if(ACCSPLIT_HAS_CUDA)
   add_subdirectory(cuda)
   accsplit_test_program(test.conformance.double conformance_test.c accsplit_cuda_double)

@@ -15,6 +15,8 @@ static const double complex filler = 99; /* wherever nothing may be written */
 static struct device *device;
 static uint64_t random_state;
 static char type;
+static enum { CHOLESKY, LU_LOWER, LU_UPPER } form;
+static int deepest = 12; /* a source's k */
 
 static struct {
     void *items[4 * MOST_TARGETS * MOST_SOURCES];
@@ -93,13 +95,25 @@ struct target {
     int count; /* of sources */
 };
 
+static void add_product(struct target *t, const struct factor_source *source, const int *places,
+                        const double complex *l, const double complex *u)
+{
+    for (int j = 0; j < source->n; j++)
+        for (int i = form == CHOLESKY ? j : form == LU_LOWER ? 0 : source->n; i < source->m; i++)
+            for (int at = 0; at < source->k * source->ld; at += source->ld)
+                t->start[places[i] + places[j] * t->panel.ld] +=
+                    form == CHOLESKY   ? l[at + i] * conj(l[at + j])
+                    : form == LU_LOWER ? l[at + i] * u[at + j]
+                                       : u[at + i] * l[at + j];
+}
+
 static void add_source(struct target *t)
 {
     int places[TALLEST] = {random_below(&random_state, t->panel.width)};
     int32_t rows[TALLEST];
     bool direct = random_below(&random_state, 3) == 0;
     int end = places[0] + 1 + random_below(&random_state, t->panel.height - places[0]);
-    struct factor_source source = {.m = 1, .k = random_size(&random_state, 1, 12)};
+    struct factor_source source = {.m = 1, .k = random_size(&random_state, 1, deepest)};
     for (int place = places[0] + 1; place < end; place++)
         if (direct || random_below(&random_state, 3))
             places[source.m++] = place;
@@ -108,15 +122,13 @@ static void add_source(struct target *t)
         source.n += places[i] < t->panel.width;
     }
     source.ld = source.m + random_below(&random_state, 3);
-    double complex *values = test_malloc((size_t)source.ld * source.k * sizeof *values);
-    for (int i = 0; i < source.ld * source.k; i++)
+    int count = source.ld * source.k;
+    double complex *values = test_malloc(2 * (size_t)count * sizeof *values);
+    for (int i = 0; i < 2 * count; i++)
         values[i] = small_value();
-    for (int j = 0; j < source.n; j++)
-        for (int i = j; i < source.m; i++)
-            for (int p = 0; p < source.k; p++)
-                t->start[places[i] + places[j] * t->panel.ld] +=
-                    values[i + p * source.ld] * conj(values[j + p * source.ld]);
-    source.values = send_values(values, source.ld * source.k);
+    add_product(t, &source, places, values, values + count);
+    source.values = send_values(values, count);
+    source.upper = form == CHOLESKY ? NULL : send_values(values + count, count);
     source.rows = send(rows, (size_t)source.m * sizeof *rows);
     test_free(values);
     t->direct_rows[t->count] = direct ? places[0] : -1;
@@ -129,9 +141,10 @@ static void fill_target(struct target *t, bool factors)
     t->start = test_malloc((size_t)ld * t->panel.width * sizeof *t->start);
     t->wanted = test_malloc((size_t)ld * t->panel.width * sizeof *t->wanted);
     for (int j = 0; j < t->panel.width; j++) {
+        int top = form == CHOLESKY ? j : form == LU_LOWER ? 0 : t->panel.width;
         for (int i = 0; i < ld; i++)
-            t->start[i + j * ld] = t->wanted[i + j * ld] = i < j || i >= t->panel.height ? filler
-                                                           : i == j                      ? 6 + j % 3
+            t->start[i + j * ld] = t->wanted[i + j * ld] = i < top || i >= t->panel.height ? filler
+                                                           : i == j ? 6 + j % 3
                                                                     : small_value();
         for (int i = j; i < t->panel.height && factors; i++) {
             t->start[i + j * ld] = 0;
@@ -146,9 +159,11 @@ static void draw_target(struct target *t, int widest, int tallest, int sources, 
 {
     int width = random_below(&random_state, 3) ? random_size(&random_state, 1, widest) : widest;
     int height = width + random_size(&random_state, 1, tallest - width + 1) - 1;
-    *t = (struct target){
-        .panel = {.ld = height + random_below(&random_state, 3), .height = height, .width = width},
-        .rows = {random_below(&random_state, 50)}};
+    *t = (struct target){.panel = {.ld = height + random_below(&random_state, 3),
+                                   .height = height,
+                                   .width = width,
+                                   .is_upper = form == LU_UPPER},
+                         .rows = {random_below(&random_state, 50)}};
     for (int i = 1; i < height; i++)
         t->rows[i] = t->rows[i - 1] + 1 + (i < width ? 0 : random_below(&random_state, 3));
     t->panel.rows = send(t->rows, (size_t)height * sizeof *t->rows);
@@ -240,6 +255,36 @@ TEST(a_panel_is_updated_factored_and_solved_with_the_same_bits_each_time)
     }
 }
 
+TEST(both_panels_of_an_lu_are_updated_alone_and_in_batches)
+{
+    struct target targets[3];
+    for (int turn = 0; turn < 48; turn++) {
+        type = ALL_TYPES[turn % 4];
+        deepest = turn % 3 ? 12 : 40;
+        for (int i = 0; i < COUNT(targets); i++) {
+            form = (turn + i) % 2 ? LU_LOWER : LU_UPPER;
+            draw_target(&targets[i], turn < 16 && i == 0 ? 200 : 30, i ? 60 : TALLEST, MOST_SOURCES,
+                        false);
+        }
+        for (int in_batch = 0; in_batch < 2; in_batch++) {
+            for (int i = 0; i < COUNT(targets); i++) {
+                send_target(&targets[i]);
+                if (!in_batch)
+                    apply_sources(&targets[i], 0, turn / 4 % 2);
+            }
+            if (in_batch)
+                run_batch(targets, COUNT(targets), false);
+            for (int i = 0; i < COUNT(targets); i++)
+                check_target(&targets[i]);
+        }
+        for (int i = 0; i < COUNT(targets); i++)
+            free_target(&targets[i]);
+        release_all();
+    }
+    form = CHOLESKY;
+    deepest = 12;
+}
+
 TEST(panels_are_factored_on_several_streams_at_once)
 {
     struct target targets[2 * MOST_STREAMS];
@@ -327,6 +372,7 @@ int main(int argc, char **argv)
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_panel_is_updated_factored_and_solved_with_the_same_bits_each_time),
+        cmocka_unit_test(both_panels_of_an_lu_are_updated_alone_and_in_batches),
         cmocka_unit_test(panels_are_factored_on_several_streams_at_once),
         cmocka_unit_test(a_batch_of_unlike_panels_gives_the_same_bits_each_time),
         cmocka_unit_test(the_first_bad_pivot_is_marked_and_is_no_failure),

@@ -1,16 +1,20 @@
-/* Scattering one tile: derives the maps into each panel that it touches. */
+/* Multiplying one tile, and scattering it: derives the maps into each panel that it touches. */
+#include "device/host/product.h"
+
 #include "base/util.h"
 #include "device/host/scatter.h"
-#include "device/host/tiles.h"
 #include "model/sample.h"
 
 struct tile {
     const struct destination *to;
     const char *product;
     size_t ld;
-    int32_t row_map[TILE_ROWS];
-    int64_t col_offset[TILE_COLS];
+    int variant;
+    int32_t row_map[PANEL_TILE_ROWS];
+    int64_t col_offset[PANEL_TILE_COLS];
 };
+
+_Static_assert(+PANEL_TILE_ROWS <= +STRIP, "a tile's rows are one strip");
 
 /* Several threads may say so at once. */
 static void note_miss(struct panel_view *view)
@@ -22,7 +26,7 @@ static inline void subtract(const struct tile *tile, struct panel_view *view, in
                             int col, int end_col)
 {
     size_t corner = (size_t)row + (size_t)col * tile->ld;
-    scatter_strip(tile->to->type, tile->to->variant,
+    scatter_strip(tile->to->type, tile->variant,
                   &(struct strip){.rows = end_row - row,
                                   .cols = end_col - col,
                                   .product = tile->product + corner * type_bytes(tile->to->type),
@@ -124,12 +128,40 @@ static void into_u_panel(struct tile *tile, struct panel_view *panel, int row, i
     }
 }
 
+/* The rows ascend and all have a place, so nothing is searched for. */
+static void into_only_panel(struct tile *tile, struct panel_view *panel)
+{
+    enum { LONG_RUN = 8 };
+    const struct destination *to = tile->to;
+    const int32_t *positions = panel->positions;
+    const int32_t *rows = to->rows;
+    const int m = to->m;
+    int runs = 0;
+    for (int i = 0, next = -1; i < m; next = tile->row_map[i++] + 1) {
+        tile->row_map[i] = positions[rows[i]];
+        runs += tile->row_map[i] != next;
+    }
+    for (int j = 0; j < to->n; j++)
+        tile->col_offset[j] = (int64_t)(to->cols[j] - panel->first) * panel->ld;
+    int diagonal = to->lower ? to->n : 0;
+    for (int j = 0; j < diagonal; j++)
+        subtract(tile, panel, j, diagonal, j, j + 1);
+    tile->variant = m >= LONG_RUN * runs ? VARIANT_RUNS : VARIANT_TILE4;
+    if (m > diagonal)
+        subtract(tile, panel, diagonal, m, 0, to->n);
+}
+
 void tile_scatter(const struct destination *to, const void *product, size_t ld)
 {
     struct tile tile; /* its maps are filled as they are needed */
     tile.to = to;
     tile.product = product;
     tile.ld = ld;
+    tile.variant = to->variant;
+    if (to->only) {
+        into_only_panel(&tile, to->only);
+        return;
+    }
     for (int j = 0, end = 0; j < to->n; j = end) {
         while (end < to->n && to->col_panels[end] == to->col_panels[j])
             end++;
@@ -142,4 +174,35 @@ void tile_scatter(const struct destination *to, const void *product, size_t ld)
         if (to->row_panels[i])
             into_u_panel(&tile, to->row_panels[i], i, end);
     }
+}
+
+/* C = alpha A B + beta C, for some rows of A. The call is copied once and then changed in place,
+ * since copying what was just written stalls a CPU for as long as a small product takes. */
+static void multiply_rows(const struct blas *blas, const struct gemm_call *call, int first, int end,
+                          double alpha, double beta, void *c, int ld)
+{
+    struct gemm_call part = *call;
+    size_t step = type_bytes(call->type) * (size_t)(call->trans_a == 'N' ? 1 : call->lda);
+    part.a = (const char *)call->a + step * (size_t)first;
+    part.m = end - first;
+    part.lower = call->lower && first == 0 && end >= call->n;
+    part.c = c;
+    part.ldc = ld;
+    part.alpha[0] = alpha;
+    part.beta[0] = beta;
+    part.alpha[1] = part.beta[1] = 0;
+    blas_gemm(blas, &part);
+}
+
+void product_subtract(const struct blas *blas, const struct gemm_call *call, int first, int end,
+                      void *corner, int ld)
+{
+    multiply_rows(blas, call, first, end, -1, 1, corner, ld);
+}
+
+void product_subtract_scattered(const struct blas *blas, const struct gemm_call *call, int first,
+                                const struct destination *to, void *scratch)
+{
+    multiply_rows(blas, call, first, first + to->m, 1, 0, scratch, to->m);
+    tile_scatter(to, scratch, (size_t)to->m);
 }
