@@ -30,6 +30,8 @@ const char *accsplit_status_text(accsplit_status status)
         return "no profile fits; run 'accsplit calibrate'";
     case ACCSPLIT_DAMAGED:
         return "the database is damaged, foreign or from a later version";
+    case ACCSPLIT_WRONG_FACTOR:
+        return "a factor failed its check";
     case ACCSPLIT_NO_KERNEL:
         return "the profile lacks a kernel or type; run 'accsplit calibrate'";
     case ACCSPLIT_DEVICE:

@@ -7,6 +7,7 @@
 #include "base/local_device.h"
 #include "device/host/threads.h"
 #include "exec/heap.h"
+#include "exec/plan/workspace.h"
 #include "exec/update/panels.h"
 
 /* The ways to cut a round trip into pieces, so that the link and both sides overlap. */
@@ -56,6 +57,8 @@ struct accsplit_exec {
     struct thread_team *team;
     void (*run_team)(int threads, void (*work)(void *), void *argument);
     char *scratch; /* TILE_BYTES for each thread */
+
+    struct workspace workspace;
 
     struct panels panels;
     struct panel_view **owners; /* of the current update's rows and columns */

@@ -176,6 +176,7 @@ void accsplit_exec_close(accsplit_exec *exec)
     thread_team_free(exec->team);
     executor_hold_blas(exec, false);
     panels_free(&exec->panels);
+    workspace_free(&exec->workspace);
     free(exec->scratch);
     free((void *)exec->owners);
     free((void *)exec->events);

@@ -25,14 +25,15 @@ extern "C" {
 
 typedef enum accsplit_status {
     ACCSPLIT_OK = 0,
-    ACCSPLIT_INVALID = 1,    /* an argument or an input file is wrong */
-    ACCSPLIT_NO_MEMORY = 2,  /* an allocation failed */
-    ACCSPLIT_IO = 3,         /* a file could not be read or written */
-    ACCSPLIT_NO_PROFILE = 4, /* no database, or no profile in it that fits */
-    ACCSPLIT_DAMAGED = 5,    /* the database is damaged, foreign or from a later version */
-    ACCSPLIT_NO_KERNEL = 6,  /* the profile lacks a kernel or type that the call needs */
-    ACCSPLIT_DEVICE = 7,     /* the accelerator is missing or failed */
-    ACCSPLIT_MISUSE = 8      /* calls came in the wrong order */
+    ACCSPLIT_INVALID = 1,     /* an argument or an input file is wrong */
+    ACCSPLIT_NO_MEMORY = 2,   /* an allocation failed */
+    ACCSPLIT_IO = 3,          /* a file could not be read or written */
+    ACCSPLIT_NO_PROFILE = 4,  /* no database, or no profile in it that fits */
+    ACCSPLIT_DAMAGED = 5,     /* the database is damaged, foreign or from a later version */
+    ACCSPLIT_NO_KERNEL = 6,   /* the profile lacks a kernel or type that the call needs */
+    ACCSPLIT_DEVICE = 7,      /* the accelerator is missing or failed */
+    ACCSPLIT_MISUSE = 8,      /* calls came in the wrong order */
+    ACCSPLIT_WRONG_FACTOR = 9 /* a factor failed its check, so the BLAS or the accelerator errs */
 } accsplit_status;
 
 /* The cause of a failure and its cure. Wherever one is taken, NULL will do. */

@@ -46,17 +46,13 @@ static accsplit_status check_pair(accsplit_exec *exec, const accsplit_plan *plan
 static bool allocate(accsplit_cholesky *run)
 {
     size_t steps = run->schedule->step_count + 1;
-    run->workers = calloc((size_t)run->threads, sizeof *run->workers);
     run->busy_seconds = calloc((size_t)run->threads, sizeof *run->busy_seconds);
     run->value_at = calloc((size_t)run->plan->tree.count + 1, sizeof *run->value_at);
     run->waiting = malloc(steps * sizeof *run->waiting);
     run->ended = malloc(steps * sizeof *run->ended);
     run->ready.entries = malloc(steps * sizeof *run->ready.entries);
-    bool is_whole = run->workers && run->busy_seconds && run->value_at && run->waiting &&
-                    run->ended && run->ready.entries;
-    for (int i = 0; is_whole && i < run->threads; i++)
-        is_whole = panel_worker_open(&run->workers[i], &run->exec->blas, run->plan->tree.columns);
-    return is_whole;
+    return run->busy_seconds && run->value_at && run->waiting && run->ended && run->ready.entries &&
+           workspace_reserve(run->exec, run->threads, run->plan->tree.columns);
 }
 
 accsplit_status accsplit_cholesky_open(accsplit_exec *exec, const accsplit_plan *plan,
@@ -88,9 +84,7 @@ void accsplit_cholesky_close(accsplit_cholesky *run)
     if (!run)
         return;
     residence_leave(run);
-    for (int i = 0; run->workers && i < run->threads; i++)
-        panel_worker_close(&run->workers[i]);
-    free(run->workers);
+    entry_map_free(&run->entries);
     free(run->busy_seconds);
     free(run->value_at);
     free(run->waiting);
@@ -116,27 +110,32 @@ static accsplit_status find_values(accsplit_cholesky *run, const accsplit_factor
         run->value_at[s] = start * (int64_t)type_bytes(run->exec->type);
         next = start + tree_entries(tree, s);
     }
+    run->workers = run->exec->workspace.workers;
+    if (factor->matrix)
+        TRY(entry_map_update(&run->entries, tree, factor->matrix, error));
     run->factor = factor;
     run->host = (struct factor_view){tree,          run->exec->type, factor->values,
                                      run->value_at, tree->rows,      tree->row_start};
     return ACCSPLIT_OK;
 }
 
-static accsplit_status factor_held(accsplit_cholesky *run, accsplit_error *error)
+static accsplit_status factor_held(accsplit_cholesky *run, accsplit_factored *factored,
+                                   accsplit_error *error)
 {
     accsplit_exec *exec = run->exec;
+    check_begin(run);
     steps_run(run);
     accsplit_error cause;
     if (run->schedule->ring_bytes && exec->device->ops->wait(exec->device, &cause)) {
         executor_stop_device(exec, cause.message);
         return FAIL(error, cause.status, "%s", cause.message);
     }
-    if (atomic_load(&run->bad_column) < INT_MAX && run->factor->fill) {
+    if (atomic_load(&run->bad_column) < INT_MAX && (run->factor->matrix || run->factor->fill)) {
         struct blas_thread saved = blas_enter(&exec->blas);
         redo_bad_panel(run);
         blas_leave(&exec->blas, saved);
     }
-    return ACCSPLIT_OK;
+    return check_end(run, factored, error);
 }
 
 accsplit_status accsplit_cholesky_factor(accsplit_cholesky *run, const accsplit_factor *factor,
@@ -150,7 +149,7 @@ accsplit_status accsplit_cholesky_factor(accsplit_cholesky *run, const accsplit_
     TRY(residence_enter(run, error));
     TRY(find_values(run, factor, error));
     executor_hold_blas(run->exec, true);
-    accsplit_status status = factor_held(run, error);
+    accsplit_status status = factor_held(run, factored, error);
     executor_hold_blas(run->exec, false);
     TRY(status);
     if (atomic_load(&run->bad_column) < INT_MAX)

@@ -12,13 +12,13 @@ void note_bad_column(accsplit_cholesky *run, int column)
         continue;
 }
 
-/* Leaves all the supernode's rows mapped. */
-static void fill_columns(const accsplit_cholesky *run, int thread, int s, int column, int width)
+void fill_columns(accsplit_cholesky *run, int thread, int s, int column, int width)
 {
+    const accsplit_factor *factor = run->factor;
     const struct panel_worker *worker = &run->workers[thread];
     struct factor_panel whole = view_panel(&run->host, s, 0, 0);
     panel_map(worker, &whole, 0, whole.height);
-    if (!run->factor->fill)
+    if (!factor->matrix && !factor->fill)
         return;
     accsplit_fill fill = {.supernode = s,
                           .first_column = run->host.tree->first[s] + column,
@@ -29,7 +29,22 @@ static void fill_columns(const accsplit_cholesky *run, int thread, int s, int co
                           .positions = worker->positions,
                           .thread = thread};
     memset(fill.values, 0, (size_t)width * (size_t)whole.height * type_bytes(run->host.type));
-    run->factor->fill(run->factor->context, &fill);
+    if (factor->matrix)
+        entries_put(&run->entries, factor->matrix, run->host.type, &fill);
+    else
+        factor->fill(factor->context, &fill);
+}
+
+/* Without a matrix, the values were filled when the check began. */
+static void begin_columns(accsplit_cholesky *run, int thread, int s, int column, int width)
+{
+    if (run->factor->matrix) {
+        fill_columns(run, thread, s, column, width);
+        return;
+    }
+    panel_map(&run->workers[thread], &(struct factor_panel){.rows = tree_rows(run->host.tree, s)},
+              0, tree_height(run->host.tree, s));
+    check_add_matrix(run, s, column, width);
 }
 
 static void work_on_cluster(accsplit_cholesky *run, int thread, const struct step *step)
@@ -40,12 +55,14 @@ static void work_on_cluster(accsplit_cholesky *run, int thread, const struct ste
         int width = tree_width(tree, s);
         if (!column_matters(run, tree->first[s]))
             continue;
-        fill_columns(run, thread, s, 0, width);
+        begin_columns(run, thread, s, 0, width);
         if (step->shown.kind == ACCSPLIT_STEP_FILL)
             continue;
         int good = view_factor(&run->host, &run->workers[thread], s, 0, width);
         if (good < width)
             note_bad_column(run, tree->first[s] + good);
+        else
+            check_add_factor(run, s, 0, width, 0, tree_height(tree, s));
     }
 }
 
@@ -71,8 +88,10 @@ static void work_on_panel(accsplit_cholesky *run, int thread, const struct step 
         step->shown.kind == ACCSPLIT_STEP_FACTOR ? panel_potrf(worker, type, &panel) : panel.width;
     if (good < panel.width)
         note_bad_column(run, panel.rows[good]);
-    if (column_matters(run, panel.rows[0] + panel.width))
-        panel_trsm(worker, type, &panel, max_int(first, panel.width), end);
+    if (!column_matters(run, panel.rows[0] + panel.width))
+        return;
+    panel_trsm(worker, type, &panel, max_int(first, panel.width), end);
+    check_add_factor(run, step->shown.supernode, step->column, step->width, first, end);
 }
 
 static void copy_stretch(struct copy_call call, bool inward, copy_function *copy, void *context)
@@ -125,6 +144,8 @@ static void check_columns(accsplit_cholesky *run, int s, int column, int width)
     int good = panel_good_pivots(run->host.type, &panel);
     if (good < width)
         note_bad_column(run, panel.rows[good]);
+    else
+        check_add_factor(run, s, column, width, 0, panel.height);
 }
 
 void check_returned(accsplit_cholesky *run, const struct step *step)
@@ -153,8 +174,8 @@ void host_step(accsplit_cholesky *run, int thread, const struct step *step)
     } else if (step->on_cluster) {
         work_on_cluster(run, thread, step);
     } else if (kind == ACCSPLIT_STEP_FILL) {
-        fill_columns(run, thread, step->shown.supernode, step->column + step->first_part,
-                     step->end_part - step->first_part);
+        begin_columns(run, thread, step->shown.supernode, step->column + step->first_part,
+                      step->end_part - step->first_part);
     } else {
         work_on_panel(run, thread, step);
     }

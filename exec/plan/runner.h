@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 
 #include "exec/executor.h"
+#include "exec/plan/check.h"
+#include "exec/plan/entries.h"
 #include "exec/plan/factor_view.h"
 #include "partition/plan/ready.h"
 
@@ -27,13 +29,15 @@ struct accsplit_cholesky {
     accsplit_exec *exec;
     const accsplit_plan *plan;
     const struct schedule *schedule;
-    int threads;
-    struct panel_worker *workers;
     int64_t *value_at;
+    struct entry_map entries; /* of the last matrix that was given */
     struct residence device;
 
     /* One factorization. */
+    int threads;
+    struct panel_worker *workers; /* the executor's */
     const accsplit_factor *factor;
+    struct check check;
     struct factor_view host;
     atomic_int
         bad_column;   /* the lowest so far; INT_MAX if none, and -1 once the device has failed */
@@ -59,14 +63,27 @@ void note_bad_column(accsplit_cholesky *run, int column);
 
 /* ---- steps.c ---- */
 
+/* Shares out ranges that cover the columns before `end` among the threads, the last ones first. */
+typedef void range_function(accsplit_cholesky *run, int thread, int first, int end);
+void for_ranges(accsplit_cholesky *run, int end, range_function *each);
+
+/* The same, with each range cut into parts of single supernodes. */
+typedef void columns_function(accsplit_cholesky *run, int thread, int s, int column, int width);
+void for_columns(accsplit_cholesky *run, int end, columns_function *each);
+
 /* Returns when every step has been worked or queued, and all that was sent has come back. */
 void steps_run(accsplit_cholesky *run);
 
 /* ---- host_steps.c ---- */
 
+/* Zeroes some columns of a supernode and puts the matrix's entries there, if the caller gave a way
+ * to. It leaves all the supernode's rows mapped. */
+columns_function fill_columns;
+
 void host_step(accsplit_cholesky *run, int thread, const struct step *step);
 
-/* Looks for a bad pivot in what a step has brought back from the accelerator. */
+/* Looks for a bad pivot in what a step has brought back from the accelerator, and adds it to the
+ * check. */
 void check_returned(accsplit_cholesky *run, const struct step *step);
 
 /* Completes the columns before the bad one, in its panel. */

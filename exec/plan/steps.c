@@ -3,6 +3,8 @@
 #include <limits.h>
 
 #include "base/clock.h"
+#include "base/sorted.h"
+#include "base/util.h"
 #include "exec/plan/runner.h"
 
 static void lock(accsplit_cholesky *run)
@@ -165,4 +167,41 @@ void steps_run(accsplit_cholesky *run)
     for (int thread = 0; thread < run->threads; thread++)
         run->busy_seconds[thread] = 0;
     executor_run(run->exec, run->threads, work, run);
+}
+
+struct range_loop {
+    accsplit_cholesky *run;
+    range_function *each_range;
+    columns_function *each_part;
+    atomic_llong left;
+};
+
+static void take_ranges(void *argument, int thread)
+{
+    enum { RANGE = 256 };
+    struct range_loop *loop = argument;
+    const struct tree *tree = &loop->run->plan->tree;
+    for (long long left; (left = atomic_fetch_sub(&loop->left, RANGE)) > 0;) {
+        int end = (int)left;
+        int first = max_int(end - RANGE, 0);
+        if (loop->each_range) {
+            loop->each_range(loop->run, thread, first, end);
+            continue;
+        }
+        for (int s = count_below(tree->first, tree->count, first + 1) - 1; first < end; s++) {
+            int next = min_int(tree->first[s + 1], end);
+            loop->each_part(loop->run, thread, s, first - tree->first[s], next - first);
+            first = next;
+        }
+    }
+}
+
+void for_ranges(accsplit_cholesky *run, int end, range_function *each)
+{
+    executor_run(run->exec, run->threads, take_ranges, &(struct range_loop){run, each, NULL, end});
+}
+
+void for_columns(accsplit_cholesky *run, int end, columns_function *each)
+{
+    executor_run(run->exec, run->threads, take_ranges, &(struct range_loop){run, NULL, each, end});
 }

@@ -2,7 +2,7 @@
  * accsplit_exec.h includes this header.
  *
  * Host threads and the accelerator work at the same time. A plan gives the same bits on every run,
- * whichever thread happens to take which step. */
+ * whichever thread happens to take which step. Every factor is checked before it is returned. */
 #ifndef ACCSPLIT_CHOLESKY_H
 #define ACCSPLIT_CHOLESKY_H
 
@@ -14,6 +14,23 @@ extern "C" {
 
 /* What repeated factorizations by one plan share: workspace, buffers, and the device's indices. */
 typedef struct accsplit_cholesky accsplit_cholesky;
+
+typedef enum accsplit_triangle { ACCSPLIT_LOWER = 0, ACCSPLIT_UPPER = 1 } accsplit_triangle;
+
+/* A square sparse matrix in compressed columns, of the executor's type. Column j has the entries
+ * from starts[j] to starts[j + 1] - 1 of `rows` and `values`, in any order and none twice. */
+typedef struct accsplit_matrix {
+    int64_t order;
+    int index_bytes;            /* of each entry of every array of indices here: 4 or 8; 0 is 4 */
+    accsplit_triangle triangle; /* that stands for the Hermitian matrix; the other is not read */
+    const void *starts, *rows, *values;
+    const void *counts;    /* NULL, or each column's number of entries, if there are gaps */
+    const void *imaginary; /* NULL, or a complex type's imaginary parts, apart from `values` */
+    /* NULL, or the column of this matrix that each column of the factor stands for. */
+    const void *permutation;
+    double shift; /* is added to the diagonal */
+    void *reserved[4];
+} accsplit_matrix;
 
 /* Some whole columns of one supernode, which the caller is to set to the matrix's entries on and
  * below the diagonal. They are zero already. */
@@ -35,10 +52,14 @@ typedef struct accsplit_factor {
     const void *value_starts;
     int index_bytes; /* of each of value_starts: 4 or 8; 0 is the structure's */
     /* It runs on any of the threads, and after a bad pivot may be asked for some columns again.
-     * NULL: the values hold the matrix already, and the failing supernode is left undefined. */
+     * With neither this nor `matrix`, the values hold the matrix already, and the failing supernode
+     * is left undefined. */
     void (*fill)(void *context, const accsplit_fill *fill);
     void *context;
-    void *reserved[4];
+    /* The quickest way: the library reads the entries itself, and does not call `fill`. An entry
+     * that the structure has no place for gives ACCSPLIT_INVALID. */
+    const accsplit_matrix *matrix;
+    void *reserved[3];
 } accsplit_factor;
 
 typedef struct accsplit_factored {
@@ -47,7 +68,10 @@ typedef struct accsplit_factored {
     int64_t bad_column;
     double seconds;
     double host_busy_seconds; /* summed over the threads */
-    double reserved[6];
+    /* By how much the factor missed the matrix in the check, and by how much it may, relative to
+     * the diagonal. The first is NaN if the matrix is not finite, and so nothing can be checked. */
+    double check_error, check_tolerance;
+    double reserved[4];
 } accsplit_factored;
 
 /* Starts the accelerator, and gives the most that a plan may hold there, for its options. */
@@ -65,7 +89,8 @@ ACCSPLIT_API accsplit_status accsplit_cholesky_open(accsplit_exec *exec, const a
 
 /* Factors; this counts as a call on the executor. A bad pivot is no failure, and ends the work
  * early. After ACCSPLIT_DEVICE the values are undefined and nothing writes to them any more; a plan
- * for the host alone still runs on the same executor. */
+ * for the host alone still runs on the same executor. ACCSPLIT_WRONG_FACTOR says that the values
+ * are not the matrix's factor. */
 ACCSPLIT_API accsplit_status accsplit_cholesky_factor(accsplit_cholesky *cholesky,
                                                       const accsplit_factor *factor,
                                                       accsplit_factored *factored,

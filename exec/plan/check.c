@@ -1,0 +1,392 @@
+/* The check of a factor. After a bad pivot it covers the entries of A in the columns before it and
+ * their mirror images. On the factor's side that is all the sums of those columns, less what their
+ * rows from the pivot on give by themselves. */
+#include "exec/plan/check.h"
+
+#include <fenv.h>
+#include <float.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/random.h"
+#include "base/sorted.h"
+#include "exec/plan/column_sums.h"
+#include "exec/plan/runner.h"
+
+/* Places among a thread's totals. A complex total takes two. */
+enum { OF_MATRIX = 0, OF_FACTOR = 2, LOWER_SQUARES = 4, PIVOT_SQUARES = 5 };
+
+static int probes_of(char type)
+{
+    return type_is_single(type) ? 2 : 1;
+}
+
+static double epsilon_of(char type)
+{
+    return type_is_single(type) ? FLT_EPSILON : DBL_EPSILON;
+}
+
+/* Below this, underflow loses more than rounding does. */
+static double least_diagonal(char type)
+{
+    return type_is_single(type) ? FLT_MIN / FLT_EPSILON : DBL_MIN / DBL_EPSILON;
+}
+
+size_t check_doubles(char type, int columns)
+{
+    return 3 * (size_t)probes_of(type) * (type_is_complex(type) ? 2 : 1) * ((size_t)columns + 1);
+}
+
+/* ---- Numbers. C's own complex product is slow, for the sake of infinities. ---- */
+
+struct number {
+    double real, imaginary;
+};
+
+SPECIALIZED struct number number_at(char type, const double *vector, int64_t at)
+{
+    return type_is_complex(type) ? (struct number){vector[2 * at], vector[2 * at + 1]}
+                                 : (struct number){vector[at], 0};
+}
+
+/* sum + conj(a) b */
+SPECIALIZED struct number add_inner(char type, struct number sum, struct number a, struct number b)
+{
+    if (!type_is_complex(type))
+        return (struct number){sum.real + a.real * b.real, 0};
+    return (struct number){sum.real + (a.real * b.real + a.imaginary * b.imaginary),
+                           sum.imaginary + (a.real * b.imaginary - a.imaginary * b.real)};
+}
+
+/* Column j's part of y^H A x, from its lower triangle's sums with x and with y. */
+SPECIALIZED struct number add_column(char type, struct number sum, const struct check *check, int j,
+                                     const struct number lower[2])
+{
+    sum = add_inner(type, sum, lower[1], number_at(type, check->probe[0], j));
+    return add_inner(type, sum, number_at(type, check->probe[1], j), lower[0]);
+}
+
+static void add_total(accsplit_cholesky *run, int thread, int place, struct number sum)
+{
+    long double *totals = run->exec->workspace.check_totals + (size_t)thread * CHECK_TOTALS;
+    totals[place] += sum.real;
+    totals[place + 1] += sum.imaginary;
+}
+
+/* Adds up the threads' totals, and zeroes them. */
+static void take_totals(accsplit_cholesky *run, long double sums[CHECK_TOTALS])
+{
+    long double *totals = run->exec->workspace.check_totals;
+    for (int i = 0; i < run->threads * CHECK_TOTALS; i++) {
+        sums[i % CHECK_TOTALS] += totals[i];
+        totals[i] = 0;
+    }
+}
+
+/* ---- Drawing x and y ---- */
+
+/* Within 4%, which is all that scaling needs, at a fraction of the exact one's cost. */
+SPECIALIZED double rough_inverse_root(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits = 0x5fe6eb50c7b537a9U - (bits >> 1);
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Each part has a random sign, and a size from 0.5 to 1.5 before scaling, so that none hides its
+ * row. */
+SPECIALIZED void draw(const struct check *check, char type, int j, double diagonal)
+{
+    const int parts = type_is_complex(type) ? 2 : 1;
+    double size = fabs(diagonal);
+    double scale = size == 0 || !isfinite(size)
+                       ? 1
+                       : rough_inverse_root(parts * 0.25 * larger(size, least_diagonal(type))) / 2;
+    uint64_t bits = random_mix(check->seed + (uint64_t)j);
+    for (int probe = 0; probe < probes_of(type); probe++)
+        for (int part = 0; part < parts; part++, bits >>= 16) {
+            double unit = (int16_t)bits * 0x1p-15;
+            check->probe[probe][(int64_t)parts * j + part] = scale * (unit + copysign(0.5, unit));
+        }
+}
+
+static void zero_sums(const struct check *check, double *const sums[2], int first, int end)
+{
+    for (int probe = 0; probe < check->probes; probe++)
+        memset(sums[probe] + (size_t)check->parts * first, 0,
+               (size_t)check->parts * (size_t)(end - first) * sizeof(double));
+}
+
+SPECIALIZED void draw_by_matrix_as(accsplit_cholesky *run, char type, int bytes, int first, int end)
+{
+    const accsplit_matrix a = *run->factor->matrix;
+    const struct check check = run->check;
+    for (int j = first; j < end; j++) {
+        int64_t start = index_at(a.starts, bytes, j);
+        int64_t stop = matrix_column_end(&a, bytes, j);
+        /* It is at one end of a sorted triangle's column. */
+        int64_t at = stop > start && index_at(a.rows, bytes, stop - 1) == j ? stop - 1 : start;
+        while (at < stop && index_at(a.rows, bytes, at) != j)
+            at++;
+        double diagonal = at < stop ? creal(matrix_value(&a, type, at)) : 0;
+        draw(&check, type, run->entries.column_of[j], diagonal + a.shift);
+    }
+}
+
+#define BY_FORMAT(function, run, ...)                                                              \
+    ((run)->host.type != 'd'                                                                       \
+         ? function(run, (run)->host.type, (run)->entries.index_bytes, __VA_ARGS__)                \
+     : (run)->entries.index_bytes == 4 ? function(run, 'd', 4, __VA_ARGS__)                        \
+                                       : function(run, 'd', 8, __VA_ARGS__))
+
+static void draw_by_matrix(accsplit_cholesky *run, int thread, int first, int end)
+{
+    (void)thread;
+    BY_FORMAT(draw_by_matrix_as, run, first, end);
+    zero_sums(&run->check, run->check.factor_sums, first, end);
+}
+
+static double diagonal_entry(const accsplit_cholesky *run, int s, int column)
+{
+    return real_at(run->host.type, view_entry(&run->host, s, column, column), 0);
+}
+
+static void draw_by_values(accsplit_cholesky *run, int thread, int s, int column, int width)
+{
+    const struct check *check = &run->check;
+    int first = run->host.tree->first[s] + column;
+    if (run->factor->fill)
+        fill_columns(run, thread, s, column, width);
+    for (int c = 0; c < width; c++)
+        draw(check, run->host.type, first + c, diagonal_entry(run, s, column + c));
+    zero_sums(check, check->factor_sums, first, first + width);
+}
+
+void check_begin(accsplit_cholesky *run)
+{
+    struct workspace *space = &run->exec->workspace;
+    struct check *check = &run->check;
+    int columns = run->host.tree->columns;
+    *check = (struct check){.probes = probes_of(run->host.type),
+                            .parts = type_is_complex(run->host.type) ? 2 : 1,
+                            .seed = random_next(&space->random)};
+    size_t length = (size_t)check->parts * (size_t)columns;
+    for (int i = 0; i < 2; i++) {
+        check->probe[i] = space->check_vectors + 3 * length * (size_t)(i % check->probes);
+        check->factor_sums[i] = check->probe[i] + length;
+        check->matrix_sums[i] = check->factor_sums[i] + length;
+    }
+    for (int i = 0; i < run->threads * CHECK_TOTALS; i++)
+        space->check_totals[i] = 0;
+    if (run->factor->matrix)
+        for_ranges(run, columns, draw_by_matrix);
+    else
+        for_columns(run, columns, draw_by_values);
+}
+
+/* ---- Summing panels ---- */
+
+void check_add_matrix(accsplit_cholesky *run, int s, int column, int width)
+{
+    const struct check *check = &run->check;
+    struct factor_panel panel = view_panel(&run->host, s, column, width);
+    for (int probe = 0; probe < check->probes; probe++) {
+        const double *x = check->probe[probe];
+        double *sums = check->matrix_sums[probe];
+        for (int c = 0; c < width; c++)
+            for (size_t part = 0, at = (size_t)check->parts * panel.rows[c];
+                 part < (size_t)check->parts; part++)
+                sums[at + part] = -0.5 * diagonal_entry(run, s, column + c) * x[at + part];
+        column_sums_add(run->host.type, &panel, 0, panel.height, x, sums);
+    }
+}
+
+void check_add_factor(accsplit_cholesky *run, int s, int column, int width, int first, int end)
+{
+    const struct check *check = &run->check;
+    struct factor_panel panel = view_panel(&run->host, s, column, width);
+    for (int probe = 0; probe < check->probes; probe++)
+        column_sums_add(run->host.type, &panel, first, end, check->probe[probe],
+                        check->factor_sums[probe]);
+}
+
+/* ---- The two sides ---- */
+
+/* Either triangle's column gives the same part as a lower one's. */
+SPECIALIZED struct number matrix_part_as(accsplit_cholesky *run, char type, int bytes, int first,
+                                         int end)
+{
+    const accsplit_matrix a = *run->factor->matrix;
+    const struct check check = run->check;
+    const int32_t *column_of = run->entries.column_of;
+    struct number sum = {0, 0};
+    for (int j = first; j < end; j++) {
+        int column = column_of[j];
+        struct number sums[2] = {{0, 0}, {0, 0}};
+        for (int probe = 0; probe < probes_of(type) && a.shift != 0 && column < check.end; probe++)
+            sums[probe] = add_inner(type, sums[probe], (struct number){a.shift / 2, 0},
+                                    number_at(type, check.probe[probe], column));
+        int64_t stop = matrix_column_end(&a, bytes, j);
+        for (int64_t at = index_at(a.starts, bytes, j); at < stop; at++) {
+            int64_t i = index_at(a.rows, bytes, at);
+            if (!matrix_reads(&a, i, j) || min_int(column_of[i], column) >= check.end)
+                continue;
+            double complex value = matrix_value(&a, type, at);
+            struct number entry = {(i == j ? 0.5 : 1) * creal(value), cimag(value)};
+            for (int probe = 0; probe < probes_of(type); probe++)
+                sums[probe] = add_inner(type, sums[probe], entry,
+                                        number_at(type, check.probe[probe], column_of[i]));
+        }
+        sums[1] = sums[probes_of(type) - 1];
+        sum = add_column(type, sum, &check, column, sums);
+    }
+    return sum;
+}
+
+static void total_matrix(accsplit_cholesky *run, int thread, int first, int end)
+{
+    const struct check *check = &run->check;
+    const char type = run->host.type;
+    struct number sum = {0, 0};
+    if (run->factor->matrix)
+        sum = BY_FORMAT(matrix_part_as, run, first, end);
+    for (int j = first; !run->factor->matrix && j < min_int(end, check->end); j++)
+        sum = add_column(type, sum, check, j,
+                         (struct number[]){number_at(type, check->matrix_sums[0], j),
+                                           number_at(type, check->matrix_sums[1], j)});
+    add_total(run, thread, OF_MATRIX, sum);
+}
+
+static void total_factor(accsplit_cholesky *run, int thread, int first, int end)
+{
+    const struct check *check = &run->check;
+    struct number sum = {0, 0};
+    /* As reals, the sums of x and of y meet for the real part. */
+    const double *x = check->factor_sums[0];
+    const double *y = check->factor_sums[1];
+    int64_t from = (int64_t)check->parts * first;
+    int64_t to = (int64_t)check->parts * min_int(end, check->end);
+    double real = 0;
+#pragma omp simd reduction(+ : real)
+    for (int64_t i = from; i < to; i++)
+        real += y[i] * x[i];
+    sum.real = real;
+    for (int64_t i = from; check->parts == 2 && i < to; i += 2)
+        sum.imaginary += y[i] * x[i + 1] - y[i + 1] * x[i];
+    add_total(run, thread, OF_FACTOR, sum);
+}
+
+static void total_both(accsplit_cholesky *run, int thread, int first, int end)
+{
+    total_matrix(run, thread, first, end);
+    total_factor(run, thread, first, end);
+}
+
+/* ---- After a bad pivot ---- */
+
+/* Sums the rows from the pivot on by themselves. Those are not bounded by the diagonal, so their
+ * size is noted too. */
+static void sum_lower_rows(accsplit_cholesky *run, int thread, int s, int column, int width)
+{
+    const struct check *check = &run->check;
+    const char type = run->host.type;
+    struct factor_panel panel = view_panel(&run->host, s, column, width);
+    int first = count_below(panel.rows, panel.height, check->end);
+    zero_sums(check, check->factor_sums, panel.rows[0], panel.rows[0] + width);
+    check_add_factor(run, s, column, width, first, panel.height);
+    struct number squares = {0, 0}; /* of all those rows, scaled, and of the pivot's row */
+    for (int j = 0; j < width; j++)
+        for (int i = first; i < panel.height; i++) {
+            double scale = check->probe[0][(int64_t)check->parts * panel.rows[i]];
+            for (int part = 0; part < check->parts; part++) {
+                double value =
+                    real_at(type, panel.values, check->parts * (i + (int64_t)j * panel.ld) + part);
+                squares.real += (value * scale) * (value * scale);
+                squares.imaginary += panel.rows[i] == check->end ? value * value : 0;
+            }
+        }
+    add_total(run, thread, LOWER_SQUARES, squares);
+}
+
+/* ---- The verdict ---- */
+
+/* An entry of A - L L^H has gone through about as many roundings as a column of L has entries.
+ * Their signs are random, unless the rounding is directed. What is rounded is a part of a Schur
+ * complement, whose scaled Frobenius norm is at most A's, and so the root of A's nonzeros. With one
+ * probe, the diagonal's errors all meet positive numbers, and may add up. */
+static double tolerance_of(const accsplit_cholesky *run, double lower_squares)
+{
+    const struct tree *tree = run->host.tree;
+    const char type = run->host.type;
+    double entries = run->plan->summary.factor_bytes / (double)type_bytes(type);
+    double nonzeros =
+        2 * (run->factor->matrix ? (double)run->entries.start[tree->columns] : entries);
+    double roundings = 16 + entries / max_int(tree->columns, 1);
+    double growth = fegetround() == FE_TONEAREST ? sqrt(roundings) : roundings;
+    return 2 * epsilon_of(type) *
+           (growth * (sqrt(nonzeros + tree->columns) + lower_squares) +
+            (run->check.probes == 1 ? roundings * tree->columns : 0));
+}
+
+/* A wrong update can also spoil only the pivot. Its column is undefined, and so can be filled. */
+static accsplit_status check_pivot(accsplit_cholesky *run, int s, double row_squares,
+                                   accsplit_factored *factored, accsplit_error *error)
+{
+    const char type = run->host.type;
+    int column = run->check.end - run->host.tree->first[s];
+    fill_columns(run, 0, s, column, 1);
+    double diagonal = diagonal_entry(run, s, column);
+    if (!isfinite(diagonal))
+        factored->check_error = NAN;
+    else if (diagonal - row_squares >
+             (16 + run->check.end) * epsilon_of(type) * larger(diagonal, least_diagonal(type)))
+        return FAIL(error, ACCSPLIT_WRONG_FACTOR,
+                    "the pivot of column %d came out as not positive, though it is %.3g",
+                    run->check.end, diagonal - row_squares);
+    return ACCSPLIT_OK;
+}
+
+accsplit_status check_end(accsplit_cholesky *run, accsplit_factored *factored,
+                          accsplit_error *error)
+{
+    const struct tree *tree = run->host.tree;
+    struct check *check = &run->check;
+    bool can_fill = run->factor->matrix || run->factor->fill;
+    bool has_failed = atomic_load(&run->bad_column) < INT_MAX;
+    int s = -1;
+    check->end = has_failed ? atomic_load(&run->bad_column) : tree->columns;
+    if (has_failed) {
+        s = count_below(tree->first, tree->count, check->end + 1) - 1;
+        check->end = can_fill ? check->end : tree->first[s];
+        zero_sums(check, check->factor_sums, tree->first[s], check->end);
+        check_add_factor(run, s, 0, check->end - tree->first[s], 0, tree_height(tree, s));
+    }
+    long double sums[CHECK_TOTALS] = {0};
+    long double lower[CHECK_TOTALS] = {0};
+    for_ranges(run, tree->columns, total_both);
+    take_totals(run, sums);
+    if (has_failed) {
+        for_columns(run, check->end, sum_lower_rows);
+        for_ranges(run, check->end, total_factor);
+        take_totals(run, lower);
+    }
+    double missed = 0;
+    for (int part = 0; part < 2; part++)
+        missed += fabs(
+            (double)(sums[OF_MATRIX + part] - sums[OF_FACTOR + part] + lower[OF_FACTOR + part]));
+    bool is_finite = isfinite((double)(sums[OF_MATRIX] + sums[OF_MATRIX + 1]));
+    factored->check_tolerance = tolerance_of(run, (double)lower[LOWER_SQUARES]);
+    factored->check_error = !is_finite ? NAN : isfinite(missed) ? missed : INFINITY;
+    if (!is_finite)
+        return ACCSPLIT_OK;
+    if (!isfinite(missed) || missed > factored->check_tolerance)
+        return FAIL(error, ACCSPLIT_WRONG_FACTOR,
+                    "the factor misses its matrix by %.3g, where rounding explains %.3g",
+                    factored->check_error, factored->check_tolerance);
+    return has_failed && can_fill
+               ? check_pivot(run, s, (double)lower[PIVOT_SQUARES], factored, error)
+               : ACCSPLIT_OK;
+}
