@@ -1,4 +1,4 @@
-/* How the executor cuts its work into calls on CPUs, and so how the model prices it. */
+/* How the executor cuts its work into calls, and so how the model prices it. */
 #ifndef MODEL_TILING_H
 #define MODEL_TILING_H
 
@@ -79,6 +79,42 @@ static inline struct solve_strip solve_strip_at(int width, int column)
     int block = (number & -number) * SOLVE_STRIP;
     int end = min_int(column + SOLVE_STRIP, width);
     return (struct solve_strip){end, number * SOLVE_STRIP - block, min_int(end + block, width)};
+}
+
+/* ---- Batches on an accelerator with a memory of its own ---- */
+
+/* A batch's targets are cut into square tiles, from their corner on. A tile that has sources takes
+ * BATCH_TILE_BYTES to describe, and as much again for each of them. */
+enum { BATCH_TILE = 32, BATCH_TILE_BYTES = 32 };
+
+/* One for the updates, one for the diagonal blocks, and one for the rows below them. */
+static inline int batch_launches(bool factors)
+{
+    return factors ? 3 : 1;
+}
+
+/* How many tiles of a target have an entry of an update's lower trapezoid. Each does the arithmetic
+ * of a whole tile. The rows are the target's and the source's, as in struct factor_source. */
+static inline int64_t batch_tile_visits(const int32_t *target_rows, int height, const int32_t *rows,
+                                        int m, int n)
+{
+    int64_t down = 0;
+    int64_t across = 0;
+    for (int i = 0, next = 0; i < m; i++) {
+        if (next >= height || rows[i] < target_rows[next])
+            continue;
+        while (next < height && rows[i] >= target_rows[next])
+            next += BATCH_TILE;
+        down++;
+        across += i < n;
+    }
+    return across * down - across * (across - 1) / 2;
+}
+
+/* At most what a target's tiles take, besides their sources. */
+static inline size_t batch_target_bytes(int height, int width)
+{
+    return (size_t)(ceil_div(height, BATCH_TILE) * ceil_div(width, BATCH_TILE)) * BATCH_TILE_BYTES;
 }
 
 #endif
