@@ -3,7 +3,7 @@
 #define EVALUATE_REPLAY_COMPARISON_H
 
 #include "calibrate/timing.h"
-#include "evaluate/replay/replay.h"
+#include "evaluate/replay/state.h"
 
 enum { NO_SPLIT = -1 };
 

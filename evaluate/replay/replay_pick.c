@@ -1,11 +1,12 @@
 /* Chooses the updates that a replay runs. */
+#include "evaluate/replay/replay_pick.h"
+
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "calibrate/timing.h"
-#include "evaluate/replay/replay.h"
 
-enum { ON_HOST, ON_ACC, TUNED, WAYS };
+enum { WAY_HOST, WAY_ACC, WAY_TUNED, WAYS };
 
 static accsplit_status predict(const struct replay *replay, const accsplit_update *update,
                                struct decision decisions[WAYS], accsplit_error *error)
@@ -24,11 +25,11 @@ static double timing_seconds(double seconds)
 }
 
 /* The timings of one pass over an update. */
-struct pass {
+struct pass_cost {
     double seconds, splits;
 };
 
-static void pass_add(struct pass *pass, double splits, double seconds)
+static void pass_add(struct pass_cost *pass, double splits, double seconds)
 {
     pass->splits += splits;
     pass->seconds += splits * timing_seconds(seconds);
@@ -36,7 +37,7 @@ static void pass_add(struct pass *pass, double splits, double seconds)
 
 /* Policies that choose the same split share its timing. */
 static accsplit_status expect_scoring(const struct replay *replay, const accsplit_update *update,
-                                      const struct decision ways[WAYS], struct pass *pass,
+                                      const struct decision ways[WAYS], struct pass_cost *pass,
                                       accsplit_error *error)
 {
     struct decision chosen[MOST_POLICIES * SIDES];
@@ -44,8 +45,8 @@ static accsplit_status expect_scoring(const struct replay *replay, const accspli
     for (const struct policy *p = replay->policies; p < replay->policies + replay->policy_count;
          p++) {
         if (p->kind == POLICY_THRESHOLD) {
-            chosen[count++] = ways[ON_HOST];
-            chosen[count++] = ways[ON_ACC];
+            chosen[count++] = ways[WAY_HOST];
+            chosen[count++] = ways[WAY_ACC];
         } else if (p->kind != POLICY_ORACLE) {
             TRY(policy_decide(p, replay->model, update, &replay->options, &chosen[count++], error));
         }
@@ -60,15 +61,15 @@ static accsplit_status expect_scoring(const struct replay *replay, const accspli
 }
 
 /* Time falls from either side alone to the best split, so the splits between average the middle. */
-static struct pass expect_search(const struct replay *replay, const accsplit_update *update,
-                                 const struct decision ways[WAYS])
+static struct pass_cost expect_search(const struct replay *replay, const accsplit_update *update,
+                                      const struct decision ways[WAYS])
 {
-    struct pass pass = {0};
+    struct pass_cost pass = {0};
     int all = update->u.count;
-    double best = ways[TUNED].split.seconds;
-    double mean = (ways[ON_HOST].split.seconds + ways[ON_ACC].split.seconds + 2 * best) / 4;
-    pass_add(&pass, 1, ways[ON_HOST].split.seconds);
-    pass_add(&pass, replay->model->has_device, ways[ON_ACC].split.seconds);
+    double best = ways[WAY_TUNED].split.seconds;
+    double mean = (ways[WAY_HOST].split.seconds + ways[WAY_ACC].split.seconds + 2 * best) / 4;
+    pass_add(&pass, 1, ways[WAY_HOST].split.seconds);
+    pass_add(&pass, replay->model->has_device, ways[WAY_ACC].split.seconds);
     if (!replay->model->has_device || replay_find(replay, POLICY_ORACLE) < 0)
         return pass;
     pass_add(&pass, all <= MOST_EXHAUSTIVE_BLOCKS ? all - 1 : 5, mean);
@@ -80,19 +81,20 @@ static accsplit_status expect_time(const struct replay *replay, const struct dec
                                    struct pick *pick, accsplit_error *error)
 {
     const double runs_per_check = 4;
-    struct pass scoring = {0};
+    struct pass_cost scoring = {0};
     TRY(expect_scoring(replay, pick->update, ways, &scoring, error));
     int searches = replay_choosing_passes(replay);
-    struct pass first = searches ? expect_search(replay, pick->update, ways) : scoring;
-    struct pass racing = {0};
+    struct pass_cost first = searches ? expect_search(replay, pick->update, ways) : scoring;
+    struct pass_cost racing = {0};
     if (searches == CHOOSING_PASSES && replay->model->has_device) {
         /* The policies' splits are searched too, and the oracle often shares one of them. */
         first.seconds += pick->update->u.count > MOST_EXHAUSTIVE_BLOCKS ? scoring.seconds / 2 : 0;
-        pass_add(&racing, smaller(first.splits / 2, MOST_RACING - 1), ways[TUNED].split.seconds);
-        pass_add(&scoring, 0.5, ways[TUNED].split.seconds);
+        pass_add(&racing, smaller(first.splits / 2, MOST_RACING - 1),
+                 ways[WAY_TUNED].split.seconds);
+        pass_add(&scoring, 0.5, ways[WAY_TUNED].split.seconds);
     }
     double checking = replay->check ? larger(first.splits, scoring.splits) * runs_per_check *
-                                          ways[ON_HOST].split.seconds
+                                          ways[WAY_HOST].split.seconds
                                     : 0;
     pick->measuring_seconds = (searches ? first.seconds : 0) +
                               (CHOOSING_PASSES - 1) * racing.seconds +
@@ -166,8 +168,8 @@ void replay_include_sizes(const struct replay *replay, int threads, struct buffe
         if (predict(replay, update, decisions, NULL))
             continue;
         struct job jobs[] = {
-            job_of_update(replay->model->type, update, replay->options.mode, &decisions[ON_HOST]),
-            job_of_update(replay->model->type, update, replay->options.mode, &decisions[ON_ACC]),
+            job_of_update(replay->model->type, update, replay->options.mode, &decisions[WAY_HOST]),
+            job_of_update(replay->model->type, update, replay->options.mode, &decisions[WAY_ACC]),
             replay_return_job(replay, update)};
         for (int j = 0; j < COUNT(jobs); j++)
             buffer_sizes_include(sizes, &jobs[j], threads);

@@ -65,7 +65,7 @@ accsplit_status validate_kernel(const accsplit_model *model, const struct sample
     return ACCSPLIT_OK;
 }
 
-struct run {
+struct validator {
     struct machine *machine;
     struct validation *validation;
     struct timing_limits limits;
@@ -77,102 +77,105 @@ struct run {
     double start;
 };
 
-static void report(const struct run *run, const char *phase)
+static void report(const struct validator *state, const char *phase)
 {
-    progress_report(&run->validation->progress, phase,
-                    (machine_now(run->machine) - run->start) / run->validation->budget_seconds);
+    progress_report(&state->validation->progress, phase,
+                    (machine_now(state->machine) - state->start) /
+                        state->validation->budget_seconds);
 }
 
-static bool is_validated(const struct run *run, enum kernel kernel)
+static bool is_validated(const struct validator *state, enum kernel kernel)
 {
-    return kernel_has(kernel, HAS_MN | HAS_BYTES) && model_has(run->validation->model, kernel) &&
-           calibration_measures(run->machine, kernel);
+    return kernel_has(kernel, HAS_MN | HAS_BYTES) && model_has(state->validation->model, kernel) &&
+           calibration_measures(state->machine, kernel);
 }
 
 /* A random one of a kernel's stored samples, unless that is too long for the budget. */
-static accsplit_status time_stored(struct run *run, enum kernel kernel, accsplit_error *error)
+static accsplit_status time_stored(struct validator *state, enum kernel kernel,
+                                   accsplit_error *error)
 {
-    const struct samples *samples = run->validation->samples;
+    const struct samples *samples = state->validation->samples;
     const struct sample *stored = NULL;
     for (int tries = 0; tries < 50 * TABLE_KERNELS && !stored; tries++) {
-        stored = &samples->items[random_below(&run->sampler.random, (int)samples->count)];
-        if (stored->kernel != kernel || (stored->type && stored->type != run->sampler.type) ||
-            stored->seconds > run->sampler.most_seconds)
+        stored = &samples->items[random_below(&state->sampler.random, (int)samples->count)];
+        if (stored->kernel != kernel || (stored->type && stored->type != state->sampler.type) ||
+            stored->seconds > state->sampler.most_seconds)
             stored = NULL;
     }
     if (!stored)
         return ACCSPLIT_OK;
-    struct job job = job_of_kernel(kernel, run->sampler.type, stored->shape);
+    struct job job = job_of_kernel(kernel, state->sampler.type, stored->shape);
     struct sample again;
-    if (!run->machine->ops->fits(run->machine, &job))
+    if (!state->machine->ops->fits(state->machine, &job))
         return ACCSPLIT_OK;
-    TRY(time_job(run->machine, &job, &run->limits, NULL, &again, error));
+    TRY(time_job(state->machine, &job, &state->limits, NULL, &again, error));
     again.seconds /= stored->seconds;
-    return samples_add(&run->stored, &again, error);
+    return samples_add(&state->stored, &again, error);
 }
 
 /* The kernels take turns until over half the time is gone, and each has had a few. */
-static accsplit_status first_pass(struct run *run, accsplit_error *error)
+static accsplit_status first_pass(struct validator *state, accsplit_error *error)
 {
     enum { LEAST_TURNS = 12, TURNS_PER_STORED = 3 };
-    double end = run->start + 0.54 * run->validation->budget_seconds;
-    for (int turn = 0; turn < LEAST_TURNS || machine_now(run->machine) < end; turn++) {
-        size_t before = run->first.count;
-        report(run, "first pass");
+    double end = state->start + 0.54 * state->validation->budget_seconds;
+    for (int turn = 0; turn < LEAST_TURNS || machine_now(state->machine) < end; turn++) {
+        size_t before = state->first.count;
+        report(state, "first pass");
         for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++) {
             struct job job;
-            if (!is_validated(run, kernel) || !sampler_job(&run->sampler, kernel, &job))
+            if (!is_validated(state, kernel) || !sampler_job(&state->sampler, kernel, &job))
                 continue;
             struct sample sample;
-            TRY(time_job(run->machine, &job, &run->limits, NULL, &sample, error));
-            TRY(samples_add(&run->first, &sample, error));
+            TRY(time_job(state->machine, &job, &state->limits, NULL, &sample, error));
+            TRY(samples_add(&state->first, &sample, error));
             if (turn % TURNS_PER_STORED == 0)
-                TRY(time_stored(run, kernel, error));
+                TRY(time_stored(state, kernel, error));
         }
-        if (run->first.count == before)
+        if (state->first.count == before)
             return FAIL(error, ACCSPLIT_NO_KERNEL,
                         "the profile has no kernel that can be timed on this node");
     }
     return ACCSPLIT_OK;
 }
 
-static accsplit_status second_pass(struct run *run, int *order, accsplit_error *error)
+static accsplit_status second_pass(struct validator *state, int *order, accsplit_error *error)
 {
-    int count = (int)run->first.count;
+    int count = (int)state->first.count;
     for (int i = 0; i < count; i++)
         order[i] = i;
-    random_shuffle(&run->sampler.random, order, count);
+    random_shuffle(&state->sampler.random, order, count);
     for (int i = 0; i < count; i++) {
-        struct sample sample = run->first.items[order[i]];
-        struct job job = job_of_kernel(sample.kernel, run->sampler.type, sample.shape);
-        report(run, "second pass");
-        TRY(time_job(run->machine, &job, &run->limits, NULL, &sample, error));
-        run->again[order[i]] = sample.seconds;
+        struct sample sample = state->first.items[order[i]];
+        struct job job = job_of_kernel(sample.kernel, state->sampler.type, sample.shape);
+        report(state, "second pass");
+        TRY(time_job(state->machine, &job, &state->limits, NULL, &sample, error));
+        state->again[order[i]] = sample.seconds;
     }
     return ACCSPLIT_OK;
 }
 
-static accsplit_status judge(struct run *run, struct twice_timed *shapes, accsplit_error *error)
+static accsplit_status judge(struct validator *state, struct twice_timed *shapes,
+                             accsplit_error *error)
 {
-    struct validation *v = run->validation;
+    struct validation *v = state->validation;
     for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++) {
         size_t count = 0;
-        for (size_t i = 0; i < run->first.count; i++) {
-            const struct sample *s = &run->first.items[i];
+        for (size_t i = 0; i < state->first.count; i++) {
+            const struct sample *s = &state->first.items[i];
             if (s->kernel == kernel)
                 shapes[count++] = (struct twice_timed){kernel_point(kernel, &s->shape), s->seconds,
-                                                       run->again[i]};
+                                                       state->again[i]};
         }
         if (count)
             TRY(validate_kernel(v->model, v->samples, kernel, shapes, count, &v->verdicts[kernel],
                                 error));
         count = 0;
-        for (size_t i = 0; i < run->stored.count; i++)
-            if (run->stored.items[i].kernel == kernel)
-                run->again[run->first.count + count++] = run->stored.items[i].seconds;
+        for (size_t i = 0; i < state->stored.count; i++)
+            if (state->stored.items[i].kernel == kernel)
+                state->again[state->first.count + count++] = state->stored.items[i].seconds;
         v->verdicts[kernel].drift =
-            count ? quantile(run->again + run->first.count, count, 0.5) - 1 : NAN;
-        v->verdicts[kernel].repeated = errors_of(run->again + run->first.count, count);
+            count ? quantile(state->again + state->first.count, count, 0.5) - 1 : NAN;
+        v->verdicts[kernel].repeated = errors_of(state->again + state->first.count, count);
     }
     return ACCSPLIT_OK;
 }
@@ -181,32 +184,33 @@ accsplit_status validate(struct machine *machine, struct validation *validation,
                          accsplit_error *error)
 {
     const accsplit_model *model = validation->model;
-    struct run run = {.machine = machine,
-                      .validation = validation,
-                      .limits = calibration_limits(60),
-                      .start = machine_now(machine)};
-    run.sampler = (struct sampler){.machine = machine,
-                                   .model = model,
-                                   .random = validation->seed,
-                                   .type = model->type,
-                                   .cheap_seconds = run.limits.most_seconds / 2,
-                                   .most_seconds = larger(validation->budget_seconds / 200, 5e-3)};
+    struct validator state = {.machine = machine,
+                              .validation = validation,
+                              .limits = calibration_limits(60),
+                              .start = machine_now(machine)};
+    state.sampler =
+        (struct sampler){.machine = machine,
+                         .model = model,
+                         .random = validation->seed,
+                         .type = model->type,
+                         .cheap_seconds = state.limits.most_seconds / 2,
+                         .most_seconds = larger(validation->budget_seconds / 200, 5e-3)};
     machine->choices = model->choices;
     accsplit_status status = machine->ops->use_type(machine, model->type, error);
     if (!status)
-        status = first_pass(&run, error);
-    int *order = calloc(run.first.count + 1, sizeof *order);
-    struct twice_timed *shapes = calloc(run.first.count + 1, sizeof *shapes);
-    run.again = calloc(run.first.count + run.stored.count + 1, sizeof *run.again);
+        status = first_pass(&state, error);
+    int *order = calloc(state.first.count + 1, sizeof *order);
+    struct twice_timed *shapes = calloc(state.first.count + 1, sizeof *shapes);
+    state.again = calloc(state.first.count + state.stored.count + 1, sizeof *state.again);
     if (!status)
-        status =
-            order && shapes && run.again ? second_pass(&run, order, error) : FAIL_NO_MEMORY(error);
+        status = order && shapes && state.again ? second_pass(&state, order, error)
+                                                : FAIL_NO_MEMORY(error);
     if (!status)
-        status = judge(&run, shapes, error);
+        status = judge(&state, shapes, error);
     free(order);
     free(shapes);
-    free(run.again);
-    samples_free(&run.first);
-    samples_free(&run.stored);
+    free(state.again);
+    samples_free(&state.first);
+    samples_free(&state.stored);
     return status;
 }

@@ -133,7 +133,7 @@ static accsplit_status replay_trace(const struct request *request, struct task *
     return print_results(replay, format, error);
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status run_replay(const struct request *request, accsplit_error *error)
 {
     const char *policies = flag_text(request, &flag_policy);
     double budget = flag_number(request, &flag_budget, 0.1, 86400, 30);
@@ -162,4 +162,4 @@ const struct command command_replay = {
               &flag_policy, &flag_budget, &flag_all, &flag_check},
     .least_arguments = 1,
     .most_arguments = 1,
-    .run = run};
+    .run = run_replay};

@@ -88,7 +88,7 @@ static accsplit_status validate_profile(const struct request *request, struct ta
     return status ? status : print_verdicts(t, format, error);
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status run_validate(const struct request *request, accsplit_error *error)
 {
     struct task task = {
         .validation = {.budget_seconds = flag_number(request, &flag_budget, 0.1, 86400, 15),
@@ -110,4 +110,4 @@ const struct command command_validate = {
         "fit. "
         "The exit status is 1 if the profile no longer describes this node.",
     .flags = {PROFILE_FLAGS, &flag_format, &flag_budget},
-    .run = run};
+    .run = run_validate};
