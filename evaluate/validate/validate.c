@@ -15,11 +15,25 @@ static struct errors errors_of(double *ratios, size_t count)
     return (struct errors){quantile(ratios, count, 0.5), quantile(ratios, count, 0.95)};
 }
 
+/* By what factor, either way, the middle one of some ascending ratios is from 1. */
+static double median_factor_of(const double *ratios, size_t count)
+{
+    double factor = 1;
+    for (size_t low = 0, high = count; high - low > count / 2;)
+        factor = 1 / ratios[low] > ratios[high - 1] ? 1 / ratios[low++] : ratios[--high];
+    return factor;
+}
+
 /* A profile fails when it is wrong by clearly more than both the noise now and its own error when
- * it was fitted, by enough to move a split, and so that most times leave their intervals. */
-static bool still_holds(const struct kernel_model *fitted, const struct verdict *verdict)
+ * it was fitted, by enough to move a split, and so that most times leave their intervals. No
+ * noise and no interval excuses estimates of which most are several times too long or short. */
+static bool still_holds(const struct kernel_model *fitted, const struct verdict *verdict,
+                        double median_factor)
 {
     const double least_that_matters = 0.2;
+    const double most_factor = 3;
+    if (median_factor > most_factor)
+        return false;
     double expected = 2.5 * larger(verdict->noise.median, fitted->median_error);
     double shift = larger(1 + verdict->bias, 1 / (1 + verdict->bias)) - 1;
     return verdict->coverage >= 0.5 ||
@@ -47,11 +61,12 @@ accsplit_status validate_kernel(const accsplit_model *model, const struct sample
             verdict->coverage += 1 / (double)count;
     }
     verdict->bias = 1 / quantile(ratios, count, 0.5) - 1;
+    double median_factor = median_factor_of(ratios, count);
     verdict->model = errors_of(ratios, count);
     for (size_t i = 0; i < count; i++)
         ratios[i] = shapes[i].seconds / shapes[i].seconds_again;
     verdict->noise = errors_of(ratios, count);
-    verdict->holds = still_holds(&model->kernel[kernel], verdict);
+    verdict->holds = still_holds(&model->kernel[kernel], verdict, median_factor);
 
     struct peers peers;
     peers_fit(&peers, kernel, data, data_count);

@@ -37,14 +37,13 @@ ok accsplit estimate cpu 100 100 100
 has err "is stale: blas was 'another BLAS'"
 refuses 1 'cannot add to profile' accsplit calibrate --refine
 
-# A profile of a far faster machine does not pass. So short a calibration can leave a kernel with
-# intervals wide enough to hold even that.
+# A profile of a far faster machine does not pass.
 accsplit export --profile host | awk -F, -v OFS=, 'NR > 1 { $9 /= 50 } 1' | ok accsplit import - --profile fast
 exits 1 accsplit validate --profile fast --budget 0.5 --format csv
 has err 'no longer describes this node'
-holds "count(*) >= 3 AND avg(holds = 'no') > 0.5 AND min(0.0 + pastix_median) > 0 FROM out"
+holds "count(*) >= 3 AND min(holds = 'no') AND min(0.0 + pastix_median) > 0 FROM out"
 
-# No interval is wide enough for a machine that is 10,000 times slower.
+# Nor does one of a far slower machine.
 accsplit export --profile host | awk -F, -v OFS=, 'NR > 1 { $9 *= 1e4 } 1' | ok accsplit import - --profile slow
 exits 1 accsplit validate --profile slow --budget 0.5 --format csv
 holds "count(*) >= 3 AND min(holds = 'no') FROM out"
