@@ -16,6 +16,9 @@ struct machine_ops {
     /* Runs the prepared job `calls` times in a row, and gives the time of them all. */
     accsplit_status (*run)(struct machine *machine, const struct job *job, int calls,
                            double *seconds, accsplit_error *error);
+    /* What the host and the accelerator each took in the last call of the update that was just run,
+     * as the executor tells its tracker. */
+    void (*sides)(struct machine *machine, const struct job *job, double seconds[2]);
     /* Prepares a product or an update, runs it once, and fails if the result is wrong. */
     accsplit_status (*check)(struct machine *machine, const struct job *job, accsplit_error *error);
     double (*now)(const struct machine *machine);

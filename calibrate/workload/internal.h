@@ -49,7 +49,8 @@ struct workload {
     /* Of the job that was last prepared. */
     struct targets targets;
     struct forest forest;
-    uint64_t turns; /* to the destination, and new shapes, so far */
+    double update_seconds; /* of one call, when it was last run */
+    uint64_t turns;        /* to the destination, and new shapes, so far */
 };
 
 static inline struct workload *workload_of(struct machine *machine)
@@ -101,6 +102,7 @@ accsplit_status targets_clear(struct workload *workload, accsplit_error *error);
 
 accsplit_status time_update(struct workload *workload, const struct job *job, int calls,
                             double *seconds, accsplit_error *error);
+void update_sides(struct machine *machine, const struct job *job, double seconds[SIDES]);
 accsplit_status time_scatter(struct workload *workload, const struct job *job, int calls,
                              double *seconds, accsplit_error *error);
 accsplit_status time_fetch(struct workload *workload, const struct job *job, int calls,

@@ -204,7 +204,19 @@ accsplit_status time_update(struct workload *workload, const struct job *job, in
         TRY(submit(workload, tasks[workload->turns++ % (unsigned)copies], job->update.acc_blocks,
                    job->update.host_threads, error));
     *seconds = clock_seconds() - start;
+    workload->update_seconds = *seconds / calls;
     return ACCSPLIT_OK;
+}
+
+void update_sides(struct machine *machine, const struct job *job, double seconds[SIDES])
+{
+    const struct workload *workload = workload_of(machine);
+    const struct offload *last = job_uses_device(job) ? workload->exec->retired : NULL;
+    struct device *device = workload->device;
+    seconds[HOST] = last ? last->host_seconds : workload->update_seconds;
+    seconds[DEVICE] =
+        last ? larger(device->ops->between(device, last->began, last->done[last->pieces - 1]), 0)
+             : 0;
 }
 
 /* One block goes to one panel, which each thread moves through its own part of the buffer. */

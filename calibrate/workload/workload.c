@@ -84,7 +84,7 @@ static void range(struct machine *machine, const char *name)
 }
 
 static const struct machine_ops ops = {
-    use_type, fits, workload_prepare, workload_run, workload_check, now, range};
+    use_type, fits, workload_prepare, workload_run, update_sides, workload_check, now, range};
 
 accsplit_status workload_open(const struct blas *blas, int threads, struct device *device,
                               const struct buffer_sizes *sizes, struct machine **machine,

@@ -28,25 +28,48 @@ static accsplit_status time_candidate(struct replay_context *ctx,
     return ACCSPLIT_OK;
 }
 
-/* Finds or adds the candidate for a decision. A new one is checked, if that is asked for. */
-static accsplit_status enter(struct replay_context *ctx, struct comparison *comparison,
-                             const struct decision *decision, short *found, accsplit_error *error)
+static accsplit_status add_candidate(struct comparison *comparison, struct candidate candidate,
+                                     accsplit_error *error)
 {
-    for (*found = 0; *found < comparison->count; ++*found)
-        if (decisions_agree(&comparison->candidates[*found].decision, decision,
-                            comparison->pick->update))
-            return ACCSPLIT_OK;
     struct candidate *grown = array_reserve(comparison->candidates, &comparison->capacity,
                                             (size_t)comparison->count + 1, sizeof *grown);
     if (!grown)
         return FAIL_NO_MEMORY(error);
     comparison->candidates = grown;
-    grown[comparison->count++] = (struct candidate){.decision = *decision};
+    grown[comparison->count++] = candidate;
+    return ACCSPLIT_OK;
+}
+
+static accsplit_status check_candidate(struct replay_context *ctx,
+                                       const struct comparison *comparison, int candidate,
+                                       accsplit_error *error)
+{
     if (!ctx->replay->check)
         return ACCSPLIT_OK;
-    struct job job = job_of(ctx, comparison, *found);
+    struct job job = job_of(ctx, comparison, candidate);
     ctx->replay->splits_checked++;
     return ctx->machine->ops->check(ctx->machine, &job, error);
+}
+
+/* The first candidate with this split, or their count. */
+static short find_candidate(const struct comparison *comparison, const struct decision *decision)
+{
+    short found = 0;
+    while (found < comparison->count && !decisions_agree(&comparison->candidates[found].decision,
+                                                         decision, comparison->pick->update))
+        found++;
+    return found;
+}
+
+/* Finds or adds the candidate for a decision. A new one is checked, if that is asked for. */
+static accsplit_status enter(struct replay_context *ctx, struct comparison *comparison,
+                             const struct decision *decision, short *found, accsplit_error *error)
+{
+    *found = find_candidate(comparison, decision);
+    if (*found < comparison->count)
+        return ACCSPLIT_OK;
+    TRY(add_candidate(comparison, (struct candidate){.decision = *decision}, error));
+    return check_candidate(ctx, comparison, *found, error);
 }
 
 static accsplit_status enter_at(struct replay_context *ctx, struct comparison *comparison,
@@ -78,7 +101,7 @@ accsplit_status comparison_open(struct replay_context *ctx, const struct pick *p
                              &comparison->of_side[side], error));
                 comparison->candidates[comparison->of_side[side]].is_scored = true;
             }
-        } else if (policy->kind != POLICY_ORACLE) {
+        } else if (policy->kind != POLICY_ORACLE && policy->kind != POLICY_TRACKED) {
             TRY(policy_decide(policy, replay->model, pick->update, &replay->options, &decision,
                               error));
             TRY(enter(ctx, comparison, &decision, &comparison->of_policy[p], error));
@@ -174,18 +197,67 @@ accsplit_status comparison_race(struct replay_context *ctx, struct comparison *c
     return left > 1 ? time_pass(ctx, comparison, passes, error) : ACCSPLIT_OK;
 }
 
+/* The tracked policy's split for one pass. */
+struct tracked_turn {
+    accsplit_options options;
+    int own;      /* its candidate, which is the last */
+    int timed_as; /* that, or another policy's with the same split */
+};
+
+static accsplit_status decide_tracked(struct replay_context *ctx, struct comparison *comparison,
+                                      int pass, struct tracked_turn *turn, accsplit_error *error)
+{
+    const struct replay *replay = ctx->replay;
+    if (pass == 0)
+        TRY(add_candidate(comparison, (struct candidate){.is_scored = true, .is_tracked = true},
+                          error));
+    turn->own = comparison->count - 1;
+    for (int p = 0; p < replay->policy_count; p++)
+        if (replay->policies[p].kind == POLICY_TRACKED)
+            comparison->of_policy[p] = (short)turn->own;
+    turn->options = replay->options;
+    accsplit_tracker_apply(&ctx->tracker, &turn->options);
+    struct decision *decision = &comparison->candidates[turn->own].decision;
+    TRY(policy_decide(&(struct policy){.kind = POLICY_TRACKED}, replay->model,
+                      comparison->pick->update, &turn->options, decision, error));
+    int same = find_candidate(comparison, decision);
+    turn->timed_as = comparison->candidates[same].is_scored ? same : turn->own;
+    return same == turn->own ? check_candidate(ctx, comparison, same, error) : ACCSPLIT_OK;
+}
+
+/* The tracker learns from its own split alone, and once in each pass. */
+static void learn_tracked(struct replay_context *ctx, struct comparison *comparison, int pass,
+                          const struct tracked_turn *turn)
+{
+    struct candidate *own = &comparison->candidates[turn->own];
+    struct job job = job_of(ctx, comparison, turn->timed_as);
+    double seconds[2];
+    ctx->machine->ops->sides(ctx->machine, &job, seconds);
+    own->scoring[pass] = comparison->candidates[turn->timed_as].scoring[pass];
+    (void)accsplit_tracker_report_with(&ctx->tracker, &turn->options, &own->decision.split,
+                                       seconds[0], seconds[1]);
+}
+
 accsplit_status comparison_score(struct replay_context *ctx, struct comparison *comparison,
                                  int pass, accsplit_error *error)
 {
+    struct tracked_turn tracked = {.timed_as = NO_SPLIT};
+    if (replay_find(ctx->replay, POLICY_TRACKED) >= 0)
+        TRY(decide_tracked(ctx, comparison, pass, &tracked, error));
     int turns[MOST_CANDIDATES];
     int count = 0;
-    for (int i = 0; i < comparison->count; i++)
-        if (comparison->candidates[i].is_scored)
+    for (int i = 0; i < comparison->count; i++) {
+        const struct candidate *it = &comparison->candidates[i];
+        if (it->is_tracked ? i == tracked.timed_as : it->is_scored)
             turns[count++] = i;
+    }
     random_shuffle(&ctx->random, turns, count);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         TRY(time_candidate(ctx, comparison, turns[i],
                            &comparison->candidates[turns[i]].scoring[pass], error));
+        if (turns[i] == tracked.timed_as)
+            learn_tracked(ctx, comparison, pass, &tracked);
+    }
     return ACCSPLIT_OK;
 }
 

@@ -14,6 +14,7 @@ struct candidate {
     int passes;  /* that it has been timed in */
     bool is_out; /* it is clearly slower than another */
     bool is_scored;
+    bool is_tracked; /* it is the tracked policy's own, whose split changes from pass to pass */
     float scoring[SCORING_PASSES];
 };
 
@@ -31,6 +32,7 @@ struct replay_context {
     struct replay *replay;
     struct machine *machine;
     uint64_t random;
+    accsplit_tracker tracker;  /* of the tracked policy, through all the scoring passes */
     double first_call_seconds; /* added to each offload, since its shape is timed over and over */
 };
 

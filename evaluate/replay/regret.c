@@ -45,8 +45,9 @@ void regret_choose(const struct replay *replay, struct comparison *comparisons, 
     int best = -1;
     double least = INFINITY;
     for (int p = 0; p < replay->policy_count; p++) {
-        double loss = p == oracle ? INFINITY : 0;
-        for (size_t i = 0; p != oracle && i < count; i++)
+        bool has_chosen = p != oracle && replay->policies[p].kind != POLICY_TRACKED;
+        double loss = has_chosen ? 0 : INFINITY;
+        for (size_t i = 0; has_chosen && i < count; i++)
             loss += loss_of(&comparisons[i], comparisons[i].of_policy[p]);
         best = loss < least ? p : best;
         least = smaller(least, loss);

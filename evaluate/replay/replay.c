@@ -125,7 +125,8 @@ static accsplit_status decide_trace(void *context, int calls, double *seconds,
     return ACCSPLIT_OK;
 }
 
-/* The oracle's shadows are taken to be the tuned policy's, beside those of its own offloads. */
+/* The oracle's shadows, and the tracked policy's, are taken to be those of the tuned splits beside
+ * those of their own offloads. */
 static accsplit_status add_returns(struct replay_passes *passes, int p, bool *touched,
                                    accsplit_error *error)
 {
@@ -187,7 +188,7 @@ static accsplit_status settle(struct replay_passes *passes, accsplit_error *erro
                    &deciding, error));
     replay->deciding_seconds = deciding.seconds;
     for (int p = 0; p < replay->policy_count; p++) {
-        if (replay->policies[p].kind == POLICY_TUNED && passes->count)
+        if (policy_is_tuned(&replay->policies[p]) && passes->count)
             replay->results[p].seconds = replay->deciding_seconds;
         TRY(score_policy(passes, p, error));
     }
@@ -230,7 +231,7 @@ static accsplit_status take_passes(struct replay_passes *passes, accsplit_error 
 accsplit_status replay_run(struct replay *replay, struct machine *machine, accsplit_error *error)
 {
     struct replay_passes passes = {
-        .ctx = {replay, machine, 1, 0},
+        .ctx = {.replay = replay, .machine = machine, .random = 1},
         .scratch = calloc(replay->pick_count + 1, sizeof *passes.scratch),
         .comparisons = calloc(replay->pick_count + 1, sizeof *passes.comparisons),
         .choosing_passes = replay_choosing_passes(replay),

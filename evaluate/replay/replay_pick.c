@@ -57,6 +57,9 @@ static accsplit_status expect_scoring(const struct replay *replay, const accspli
             same++;
         pass_add(pass, same == i, chosen[i].split.seconds);
     }
+    /* Where there is a choice, the tracker often moves it. */
+    if (replay_find(replay, POLICY_TRACKED) >= 0 && ways[WAY_TUNED].split.acc_blocks)
+        pass_add(pass, 0.5, ways[WAY_TUNED].split.seconds);
     return ACCSPLIT_OK;
 }
 

@@ -2,7 +2,6 @@
 #ifndef EVALUATE_REPLAY_REPLAY_PICK_H
 #define EVALUATE_REPLAY_REPLAY_PICK_H
 
-#include "calibrate/workload/workload.h"
 #include "evaluate/replay/state.h"
 
 /* Samples the updates by cost, to fit the budget. */

@@ -2,7 +2,7 @@
 #ifndef EVALUATE_REPLAY_STATE_H
 #define EVALUATE_REPLAY_STATE_H
 
-#include "calibrate/machine.h"
+#include "calibrate/workload/workload.h"
 #include "evaluate/replay/strata.h"
 #include "formats/trace.h"
 
@@ -45,6 +45,11 @@ static inline int replay_find(const struct replay *replay, enum policy_kind kind
     while (i >= 0 && replay->policies[i].kind != kind)
         i--;
     return i;
+}
+
+static inline bool policy_is_tuned(const struct policy *policy)
+{
+    return policy->kind == POLICY_TUNED || policy->kind == POLICY_TRACKED;
 }
 
 /* The passes in which the oracle, or else the threshold, takes the timings that it chooses on. */

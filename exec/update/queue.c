@@ -90,7 +90,6 @@ static accsplit_status retire_oldest(accsplit_exec *exec, accsplit_error *error)
 {
     struct offload *offload = exec->oldest;
     accsplit_error cause;
-    double scatter_seconds = 0;
     for (int piece = 0; piece < offload->pieces; piece++) {
         if (exec->device->ops->await(exec->device, offload->done[piece], &cause))
             return executor_fail(exec, &cause, error);
@@ -98,11 +97,10 @@ static accsplit_status retire_oldest(accsplit_exec *exec, accsplit_error *error)
             continue;
         double before = clock_seconds();
         scatter_piece(exec, offload, piece);
-        scatter_seconds += clock_seconds() - before;
+        offload->host_seconds += clock_seconds() - before;
     }
     if (offload->is_tracked)
-        executor_track(exec, &offload->options, &offload->split,
-                       offload->host_seconds + scatter_seconds,
+        executor_track(exec, &offload->options, &offload->split, offload->host_seconds,
                        larger(measured_seconds(exec, offload), 0));
     exec->oldest = offload->next;
     free_buffers(exec, offload);

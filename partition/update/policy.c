@@ -7,8 +7,8 @@
 #include "base/util.h"
 #include "partition/update/blocks.h"
 
-static const char *const names[] = {"tuned", "cpu",       "acc",   "superlu",
-                                    "fixed", "threshold", "oracle"};
+static const char *const names[] = {"tuned", "cpu",       "acc",     "superlu",
+                                    "fixed", "threshold", "tracked", "oracle"};
 
 struct policy policy_of(enum policy_kind kind)
 {
@@ -38,10 +38,11 @@ accsplit_status policy_parse(const char *name, struct policy *policy, accsplit_e
         *policy = policy_fixed(share);
         return ACCSPLIT_OK;
     }
-    return FAIL(error, ACCSPLIT_INVALID,
-                "unknown policy '%.60s'; use tuned, cpu, acc, superlu, threshold, oracle, or "
-                "fixed:SHARE with the host's share from 0 to 1",
-                name);
+    return FAIL(
+        error, ACCSPLIT_INVALID,
+        "unknown policy '%.60s'; use tuned, tracked, cpu, acc, superlu, threshold, oracle, or "
+        "fixed:SHARE with the host's share from 0 to 1",
+        name);
 }
 
 static int filled_blocks(const accsplit_blocks *blocks, int first, int end)
@@ -109,6 +110,7 @@ static accsplit_status decide(const struct policy *policy, const accsplit_model 
 {
     switch (policy->kind) {
     case POLICY_TUNED:
+    case POLICY_TRACKED:
         return accsplit_split_tuned(model, update, options, split);
     case POLICY_CPU:
         return accsplit_split_at(model, update, options, 0, split);

@@ -11,6 +11,7 @@ enum policy_kind {
     POLICY_SUPERLU,
     POLICY_FIXED,
     POLICY_THRESHOLD, /* all accelerator from `flops` up, all host below */
+    POLICY_TRACKED,   /* tuned, at the scales that a tracker has learnt from measurements */
     POLICY_ORACLE     /* chosen from measurements, so only a replay has it */
 };
 

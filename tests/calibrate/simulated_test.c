@@ -269,6 +269,108 @@ TEST(a_planted_loss_is_caught_through_noise_and_none_is_made_up)
     accsplit_close(model);
 }
 
+/* One side of a machine runs at half its speed from the tracker's `first` report to its `end`. */
+static struct {
+    struct machine_ops ops;
+    void (*sides)(struct machine *machine, const struct job *job, double seconds[2]);
+    const accsplit_model *model;
+    accsplit_options options;
+    bool slows_host;
+    int reports, first, end;
+    struct regret tracked, tuned; /* while it is slow, and for as long afterwards */
+} spell;
+
+static void sides_in_spell(struct machine *machine, const struct job *job, double seconds[2])
+{
+    struct simulation *costs = (struct simulation *)machine;
+    const accsplit_update *update = &job->update.blocks;
+    accsplit_split tuned;
+    spell.sides(machine, job, seconds);
+    assert_ok(accsplit_split_tuned(spell.model, update, &spell.options, &tuned));
+    if (spell.reports >= spell.first && spell.reports < 2 * spell.end - spell.first) {
+        regret_add(&spell.tracked, costs, spell.model, update, &spell.options,
+                   job->update.acc_blocks);
+        regret_add(&spell.tuned, costs, spell.model, update, &spell.options, tuned.acc_blocks);
+    }
+    spell.reports++;
+    double slowdown = spell.reports == spell.first ? 2 : spell.reports == spell.end ? 0.5 : 1;
+    if (spell.slows_host) {
+        costs->core_gflops /= slowdown;
+        costs->host_gbytes_per_second /= slowdown;
+    } else {
+        costs->acc_slowdown *= slowdown;
+    }
+}
+
+/* Regret here is against the true best split at each moment, which no replay can know. */
+TEST(the_tracked_policy_follows_a_side_that_is_slowed_by_half_for_a_while)
+{
+    struct simulation costs = weak_gpu_beside_many_cores;
+    costs.merges = true;
+    accsplit_model *model = calibrated_model(&costs, 10, NULL);
+    struct machine *machine = simulated_machine(&costs);
+    spell.ops = *machine->ops;
+    spell.sides = spell.ops.sides;
+    spell.ops.sides = sides_in_spell;
+    spell.model = model;
+    machine->ops = &spell.ops;
+    costs.acc_slowdown = 1;
+    for (int turn = 0; turn < 2 * MODES; turn++) {
+        spell.options.mode = turn / 2;
+        spell.slows_host = turn % 2;
+        spell.reports = 0;
+        spell.first = UPDATES / 2;
+        spell.end = spell.first + 3 * UPDATES / 2;
+        spell.tracked = spell.tuned = (struct regret){0};
+        struct replay replay = {.model = model,
+                                .trace = &trace,
+                                .options = spell.options,
+                                .policies = {policy_of(POLICY_TRACKED), policy_of(POLICY_TUNED)},
+                                .policy_count = 2,
+                                .budget_seconds = INFINITY};
+        assert_ok(replay_pick(&replay, &error));
+        assert_ok(replay_run(&replay, machine, &error));
+        free(replay.picks);
+        print_message("%s, slow %s: regret %.4f with the tracker, and %.4f without\n",
+                      mode_name(spell.options.mode), spell.slows_host ? "host" : "accelerator",
+                      regret_of(&spell.tracked), regret_of(&spell.tuned));
+        assert_int_equal(spell.reports, SCORING_PASSES * UPDATES);
+        assert_between(regret_of(&spell.tracked), 0, 0.05);
+        assert_true(regret_of(&spell.tuned) > regret_of(&spell.tracked));
+        assert_true(replay.results[0].seconds < replay.results[1].seconds);
+    }
+    accsplit_close(model);
+}
+
+TEST(no_interval_is_wide_enough_for_a_kernel_that_is_50_times_off)
+{
+    struct simulation costs = fast_link;
+    struct samples samples;
+    accsplit_model *model = calibrated_model(&costs, 1, &samples);
+    struct kernel_model *gemm = &model->kernel[CPU_GEMM];
+    for (int band = 0; band < BANDS; band++) {
+        gemm->band[band][1] = 1e-3F;
+        gemm->band[band][2] = 1e3F;
+    }
+    gemm->median_error = 100;
+    const double factors[][2] = {{1, 1}, {50, 50}, {0.02, 0.02}, {50, 0.02}};
+    for (int turn = 0; turn < COUNT(factors); turn++) {
+        struct twice_timed shapes[9];
+        for (int i = 0; i < COUNT(shapes); i++) {
+            struct point point = {{32, 100 + 50 * i, 200}};
+            double seconds = factors[turn][i % 2] * kernel_seconds(gemm, CPU_GEMM, point);
+            shapes[i] = (struct twice_timed){point, seconds, seconds};
+        }
+        struct verdict verdict;
+        assert_ok(
+            validate_kernel(model, &samples, CPU_GEMM, shapes, COUNT(shapes), &verdict, &error));
+        assert_between(verdict.coverage, 0.99, 1.01);
+        assert_int_equal(verdict.holds, turn == 0);
+    }
+    samples_free(&samples);
+    accsplit_close(model);
+}
+
 TEST(validation_passes_on_the_same_machine_and_fails_on_a_changed_one)
 {
     struct simulation costs = fast_link;
@@ -318,6 +420,8 @@ int main(void)
         cmocka_unit_test(an_accelerator_that_fails_leaves_the_hosts_results),
         cmocka_unit_test(a_replay_finds_the_true_totals_from_a_sample_or_from_all),
         cmocka_unit_test(a_planted_loss_is_caught_through_noise_and_none_is_made_up),
+        cmocka_unit_test(the_tracked_policy_follows_a_side_that_is_slowed_by_half_for_a_while),
+        cmocka_unit_test(no_interval_is_wide_enough_for_a_kernel_that_is_50_times_off),
         cmocka_unit_test(validation_passes_on_the_same_machine_and_fails_on_a_changed_one),
     };
     return cmocka_run_group_tests(tests, draw_trace, NULL);

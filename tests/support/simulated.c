@@ -329,19 +329,32 @@ static accsplit_status prepare(struct machine *machine, const struct job *job,
     return ACCSPLIT_OK;
 }
 
-/* Noise only ever adds time, and an outlier is up to a hundred times too slow. */
+/* Noise only ever adds time. */
+static double noise_factor(struct simulation *s)
+{
+    return 1 - s->noise * log(1 - random_unit(&s->random));
+}
+
+/* An outlier is up to a hundred times too slow. */
 static accsplit_status run(struct machine *machine, const struct job *job, int calls,
                            double *seconds, accsplit_error *error)
 {
     struct simulation *s = (struct simulation *)machine;
     if (s->fails_at > 0 && s->now > s->fails_at && job_uses_device(job))
         return FAIL(error, ACCSPLIT_DEVICE, "the simulated accelerator broke");
-    *seconds =
-        calls * job_seconds(s, job, NULL) * (1 - s->noise * log(1 - random_unit(&s->random)));
+    *seconds = calls * job_seconds(s, job, NULL) * noise_factor(s);
     if (random_unit(&s->random) < s->outlier_share)
         *seconds += smaller(*seconds * 100, 0.02) * random_unit(&s->random);
     s->now += *seconds + 1e-6;
     return ACCSPLIT_OK;
+}
+
+static void last_sides(struct machine *machine, const struct job *job, double seconds[2])
+{
+    struct simulation *s = (struct simulation *)machine;
+    job_seconds(s, job, seconds);
+    for (int side = 0; side < 2; side++)
+        seconds[side] *= noise_factor(s);
 }
 
 static accsplit_status check(struct machine *machine, const struct job *job, accsplit_error *error)
@@ -362,7 +375,8 @@ static void range(struct machine *machine, const char *name)
 
 struct machine *simulated_machine(struct simulation *costs)
 {
-    static const struct machine_ops ops = {use_type, fits, prepare, run, check, now, range};
+    static const struct machine_ops ops = {use_type,   fits,  prepare, run,
+                                           last_sides, check, now,     range};
     static const char *const variants[] = {"grid32x8", "grid128x2", "grid256x1", NULL};
     costs->machine = (struct machine){.ops = &ops,
                                       .threads = costs->threads,

@@ -24,7 +24,7 @@ for type in s d c z; do
         has err 'ran 3 of 4 updates'
         has err 'all (1[89]|2[0-9]|3[0-9]) splits match'
         has err 'Gflop/s'
-        holds "count(*) = 9 AND min(0.0 + seconds) > 0 AND min(0.0 + predicted_seconds) > 0 FROM out"
+        holds "count(*) = 10 AND min(0.0 + seconds) > 0 AND min(0.0 + predicted_seconds) > 0 FROM out"
         holds "max(abs(seconds / (SELECT 0.0 + seconds FROM out WHERE policy = 'oracle') / (1 + regret) - 1)) < 1e-4 AND
                count(DISTINCT regret) > 2 AND min(noise_floor != '') FROM out"
     done

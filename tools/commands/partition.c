@@ -153,8 +153,9 @@ static void read_policies(struct task *t)
     t->policy_count = request_policies(t->request, list ? list : "tuned,cpu,acc,superlu,threshold",
                                        t->policies, MOST_LISTED);
     for (int p = 0; p < t->policy_count; p++)
-        if (t->policies[p].kind == POLICY_ORACLE)
-            usage_error(t->request, "the oracle needs measurements; 'accsplit replay' has it");
+        if (t->policies[p].kind == POLICY_ORACLE || t->policies[p].kind == POLICY_TRACKED)
+            usage_error(t->request, "policy %s needs measurements; 'accsplit replay' has it",
+                        t->policies[p].name);
     t->followed = policy_of(POLICY_TUNED);
     if (flag_text(t->request, &flag_fixed))
         t->followed = t->policies[t->policy_count++] =

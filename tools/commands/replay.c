@@ -6,11 +6,12 @@
 #include "tools/cli/progress.h"
 #include "tools/commands/commands.h"
 
-#define DEFAULT_POLICIES "tuned,cpu,acc,superlu,threshold,fixed:0.25,fixed:0.5,fixed:0.75,oracle"
+#define DEFAULT_POLICIES                                                                           \
+    "tuned,tracked,cpu,acc,superlu,threshold,fixed:0.25,fixed:0.5,fixed:0.75,oracle"
 
 static const struct flag flag_policy = {
     "policy", "NAME,...",
-    "Some of tuned, cpu, acc, superlu, "
+    "Some of tuned, tracked, cpu, acc, superlu, "
     "threshold, oracle and fixed:SHARE (default: all, with shares of 0.25, 0.5 and 0.75)",
     0};
 static const struct flag flag_budget = {"budget", "SECONDS",
@@ -44,8 +45,7 @@ static accsplit_status print_results(const struct replay *replay, enum format fo
         write_real(&table, replay->results[p].regret);
         write_real(&table, replay->noise_floor);
         write_real(&table, replay->results[p].return_seconds);
-        write_real(&table,
-                   replay->policies[p].kind == POLICY_TUNED ? replay->deciding_seconds : NAN);
+        write_real(&table, policy_is_tuned(&replay->policies[p]) ? replay->deciding_seconds : NAN);
         write_real(&table, replay->results[p].sampling_error);
         write_real(&table, replay->results[p].regret_low);
         write_real(&table, replay->results[p].regret_high);
