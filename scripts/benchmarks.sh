@@ -2,7 +2,7 @@
 # Runs the benchmarks, and prints the tables of docs/figures.md. Run nothing beside it.
 #
 #   scripts/benchmarks.sh [SECTION...]     of: library recordings kernels accuracy regret
-#                                          drift executor plans solvers scale instruments
+#                                          tracker drift executor plans solvers scale instruments
 #
 # The scripts benchmark-*.sh make the other figures, and benchmark-common.sh has their shared settings.
 #
@@ -123,6 +123,26 @@ section_regret() {
         row "$name: all deciding" "under 0.5% of the host's time" "%.2f%%" \
             "$(calculate "100 * $(cell "$result" tuned deciding_seconds) / $cpu")" "x < 0.5"
     done < <(traces poisson64 mdual SiNa bratu3d poisson32 vibrobox bcsstk33 rajat01 mhd1280b)
+}
+
+# A busy loop shares one CPU from after the calibration to the end of a replay. On two cores, that
+# halves the speed of the host or of the pool.
+section_tracker() {
+    calibrated node
+    local cpu mode result loop cpus
+    cpus=$(awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
+    heading "Regret on poisson32 while one CPU is shared with a busy loop, with $device"
+    for cpu in "${cpus%%[-,]*}" "${cpus##*[-,]}"; do
+        for mode in resident roundtrip; do
+            timeout $((4 * ${REPLAY:-15})) taskset -c "$cpu" sh -c 'while :; do :; done' &
+            loop=$!
+            replay "$(traces poisson32)" "$mode" 1x1 --policy tuned,tracked,oracle
+            kill "$loop"
+            wait "$loop" || true
+            row "CPU $cpu, $mode: tracked ($(calculate "int(100 * $(cell "$result" tuned regret) + 0.5)")% without the tracker)" \
+                "at most 5%" "%.1f%%" "$(calculate "100 * $(cell "$result" tracked regret)")" "x <= 5"
+        done
+    done
 }
 
 # No model is in these figures: they show how closely any prediction could follow this node.
@@ -283,7 +303,7 @@ section_instruments() {
     BUILD=$build DEVICE=$device "$root/scripts/benchmark-instruments.sh"
 }
 
-(($#)) || set -- library recordings kernels accuracy regret drift executor plans solvers scale instruments
+(($#)) || set -- library recordings kernels accuracy regret tracker drift executor plans solvers scale instruments
 for section; do
     "section_$section"
 done

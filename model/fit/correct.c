@@ -141,8 +141,8 @@ static void add_crews(struct smooth *fit, float *alone, float *team, struct grid
         smooth_add_coarse(fit, team, GRID_3D, factors);
 }
 
-static accsplit_status correct_crews(struct correction *c, struct grid scatter_factors,
-                                     bool together, accsplit_error *error)
+static accsplit_status correct_threadings(struct correction *c, struct grid scatter_factors,
+                                          bool together, accsplit_error *error)
 {
     accsplit_model *model = c->model;
     struct tile_tables *tiles = model->tiles;
@@ -181,13 +181,13 @@ static accsplit_status correct_size_factor(struct correction *c, accsplit_error 
 static accsplit_status correct_host(struct correction *c, accsplit_error *error)
 {
     if (c->model->is_tiled) {
-        TRY(correct_crews(c, BY_FINENESS, true, error));
-        TRY(correct_crews(c, GRID_3D, c->model->threads == 1, error));
+        TRY(correct_threadings(c, BY_FINENESS, true, error));
+        TRY(correct_threadings(c, GRID_3D, c->model->threads == 1, error));
     } else if (c->model->can_split[ACCSPLIT_RESIDENT]) {
         TRY(find_team_rule(c, error));
-        TRY(correct_crews(c, GRID_3D, true, error));
+        TRY(correct_threadings(c, GRID_3D, true, error));
         TRY(correct_size_factor(c, error));
-        TRY(correct_crews(c, GRID_3D, false, error));
+        TRY(correct_threadings(c, GRID_3D, false, error));
     }
     return ACCSPLIT_OK;
 }
