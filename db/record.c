@@ -1,6 +1,5 @@
 /* Writes a solver's own timings as the CSV that import reads. */
 #include <errno.h>
-#include <sqlite3.h>
 
 #include "base/error.h"
 #include "base/util.h"
@@ -35,8 +34,9 @@ static accsplit_status put_sample(FILE *stream, struct sample s, accsplit_error 
     TEXT_SET(line, "%s,%.1s", kernel_name(s.kernel), &s.type);
     for (int i = 0; i < COUNT(cells); i++)
         TEXT_ADD(line, ",%.0lld", (long long)cells[i]); /* which leaves a zero empty */
-    /* SQLite's formatting has a decimal point whatever the solver's locale. */
-    TEXT_ADD(line, ",%s\n", sqlite3_snprintf(sizeof seconds, seconds, "%.6e", s.seconds));
+    /* A decimal point takes the place of whatever the solver's locale puts there. */
+    TEXT_SET(seconds, "%.6e", s.seconds);
+    TEXT_ADD(line, ",%c.%s\n", *seconds, strrchr(seconds, 'e') - 6);
     return put_line(stream, line, error);
 }
 

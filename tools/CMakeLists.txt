@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
 add_library(accsplit_tools STATIC ${sources})
-target_link_libraries(accsplit_tools PUBLIC accsplit_evaluate accsplit_membench accsplit_run_client)
+target_link_libraries(accsplit_tools PUBLIC accsplit_evaluate accsplit_membench accsplit_run_owner)
 
 file(GLOB sources CONFIGURE_DEPENDS commands/*.c)
 list(TRANSFORM sources REPLACE ".*/(.*)\\.c$" "command_\\1" OUTPUT_VARIABLE names)

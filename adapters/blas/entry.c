@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "adapters/blas/plain_gemm.h"
 #include "adapters/blas/shim.h"
 #include "device/host/blas.h"
 #include "model/sample.h"
@@ -48,7 +49,8 @@ static inline enum outcome offer(struct entry *entry, void *definition, char typ
                                  const struct arguments *given, struct shim_call *call)
 {
     void (*host_gemm)(void) = NULL;
-    int bytes = shim_integer_bytes(entry, definition, &host_gemm);
+    /* A 64-bit integer's low half comes first, so a small one reads the same. */
+    int bytes = definition ? shim_integer_bytes(entry, definition, &host_gemm) : 4;
     if (!bytes)
         return LEFT_ALONE;
     call->gemm = (accsplit_gemm){.type = type,
@@ -66,7 +68,10 @@ static inline enum outcome offer(struct entry *entry, void *definition, char typ
                                  .host_gemm = host_gemm};
     read_scalar(type, given->alpha, call->gemm.alpha);
     read_scalar(type, given->beta, call->gemm.beta);
-    return shim_start(call);
+    if (definition)
+        return shim_start(call);
+    plain_gemm(&call->gemm);
+    return DONE;
 }
 
 /* The last two are the strings' lengths, which a C caller may leave out. */
@@ -77,12 +82,14 @@ typedef void fortran_entry(const char *trans_a, const char *trans_b, const void 
 
 #define FORTRAN_ENTRY(function, letter)                                                            \
     ACCSPLIT_API fortran_entry function;                                                           \
+    FRONT_EXPORT(function)                                                                         \
     void function(const char *trans_a, const char *trans_b, const void *m, const void *n,          \
                   const void *k, const void *alpha, const void *a, const void *lda, const void *b, \
                   const void *ldb, const void *beta, void *c, const void *ldc,                     \
                   size_t trans_a_length, size_t trans_b_length)                                    \
     {                                                                                              \
-        static struct entry entry = {.hidden.name = #function, .type = (letter)};                  \
+        static struct entry entry = {.hidden = {.name = #function, .may_be_absent = true},         \
+                                     .type = (letter)};                                            \
         void *next = run_next(&entry.hidden, RUN_CALLER);                                          \
         struct arguments given = {*trans_a, *trans_b, {m, n, k, lda, ldb, ldc}, alpha, beta, a,    \
                                   b,        c};                                                    \
@@ -130,11 +137,14 @@ static inline struct arguments in_column_major(intptr_t order, struct arguments 
                                   intptr_t lda, const void *b, intptr_t ldb, Scalar beta, void *c, \
                                   intptr_t ldc);                                                   \
     ACCSPLIT_API function##_entry function;                                                        \
+    FRONT_EXPORT(function)                                                                         \
     void function(intptr_t order, intptr_t trans_a, intptr_t trans_b, intptr_t m, intptr_t n,      \
                   intptr_t k, Scalar alpha, const void *a, intptr_t lda, const void *b,            \
                   intptr_t ldb, Scalar beta, void *c, intptr_t ldc)                                \
     {                                                                                              \
-        static struct entry entry = {.hidden.name = #function, .type = letter, .is_cblas = true};  \
+        static struct entry entry = {.hidden = {.name = #function, .may_be_absent = true},         \
+                                     .type = letter,                                               \
+                                     .is_cblas = true};                                            \
         void *next = run_next(&entry.hidden, RUN_CALLER);                                          \
         struct arguments given =                                                                   \
             in_column_major(order, (struct arguments){trans_letter(trans_a),                       \

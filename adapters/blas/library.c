@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <stdint.h>
 
+#include "adapters/run/definitions.h"
 #include "base/util.h"
 
 static bool share_module(const void *a, const void *b)
@@ -54,7 +55,7 @@ struct blas_library blas_library_of(struct entry *entry, void *definition)
     for (const struct kept *k = kept; k < kept + KEPT; k++)
         if (k->definition == definition && k->unloads == unloads)
             return k->library;
-    struct blas_library library = examine(entry, definition);
+    struct blas_library library = FRONT_GUARDED(examine(entry, definition));
     kept[oldest++ % KEPT] = (struct kept){definition, unloads, library};
     return library;
 }

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "adapters/run/definitions.h"
+#include "adapters/run/front.h"
 
 /* One of the functions that the shim defines. */
 struct entry {

@@ -1,6 +1,7 @@
-add_library(accsplit_cholmod SHARED entry.c fill.c forced.c library.c numeric.c session.c)
-accsplit_embed(accsplit_cholmod accsplit_exec accsplit accsplit_run_client)
-# Its threads outlive a plug-in that brought it in.
-target_link_options(accsplit_cholmod PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
-accsplit_public(accsplit_cholmod "A planned numeric factorization for CHOLMOD; link it before -lcholmod")
-add_dependencies(accsplit_runtime accsplit_cholmod)
+accsplit_preloaded_front(cholmod entry.c)
+accsplit_linked_front(accsplit_cholmod
+  "A planned numeric factorization for CHOLMOD; link it before -lcholmod" entry.c)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/entry\\.c$")
+accsplit_adapter_part(cholmod ${sources})

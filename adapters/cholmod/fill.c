@@ -108,7 +108,7 @@ SPECIALIZED void fill_as(struct fill_source *source, const accsplit_fill *fill,
         source->not_finite = true;
 }
 
-void fill_columns(void *source, const accsplit_fill *fill)
+void fill_supernode(void *source, const accsplit_fill *fill)
 {
     const struct sparse *a = ((struct fill_source *)source)->a;
     struct format format = {a->itype == ITYPE_LONG, a->dtype == DTYPE_SINGLE, a->xtype};

@@ -14,6 +14,6 @@ struct fill_source {
 };
 
 /* An accsplit_factor's `fill`, for a fill_source. Entries that L has no place for are dropped. */
-void fill_columns(void *source, const accsplit_fill *fill);
+void fill_supernode(void *source, const accsplit_fill *fill);
 
 #endif

@@ -74,7 +74,8 @@ static struct job job_for(const struct library *library, const struct factor *l,
                       .row_starts = l->pi,
                       .rows = l->s},
         .blas = library->blas,
-        .factor = {.values = l->x, .value_starts = l->px, .fill = fill_columns, .context = source}};
+        .factor = {
+            .values = l->x, .value_starts = l->px, .fill = fill_supernode, .context = source}};
 }
 
 /* Zeroes L from the bad column on, or from its supernode on. */

@@ -1,6 +1,8 @@
 /* Keeps an adapter's accounts in the ledger. */
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "adapters/run/ledger.h"
@@ -22,6 +24,23 @@ __attribute__((constructor)) static void follow_forks(void)
 {
     note_process();
     pthread_atfork(NULL, NULL, note_process);
+}
+
+struct ledger *ledger_make_private(void)
+{
+    struct ledger *ledger =
+        mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (ledger == MAP_FAILED)
+        return NULL;
+    for (int adapter = 0; adapter < ADAPTERS; adapter++)
+        ledger->enabled[adapter] = true;
+    return ledger;
+}
+
+const struct run_settings *run_settings(enum adapter adapter)
+{
+    const struct ledger *ledger = run_ledger();
+    return ledger && ledger->enabled[adapter] ? &ledger->settings : NULL;
 }
 
 static struct ledger_row *own_row(enum adapter adapter)
@@ -85,6 +104,7 @@ void run_explain(enum adapter adapter, enum obstacle obstacle, const char *forma
     if (!section || atomic_load_explicit(&section->met[obstacle], memory_order_relaxed) ||
         atomic_exchange(&section->met[obstacle], 1))
         return;
+    int cause = errno;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(section->messages[obstacle], LEDGER_TEXT, format, arguments);
@@ -92,4 +112,5 @@ void run_explain(enum adapter adapter, enum obstacle obstacle, const char *forma
     if (!ledger->settings.under_run &&
         (obstacle == OBSTACLE_UNSUPPORTED || obstacle == OBSTACLE_DEVICE_FAILED))
         print_message("%s", section->messages[obstacle]);
+    errno = cause;
 }

@@ -30,6 +30,8 @@ struct run_settings {
  */
 const struct run_settings *run_settings(enum adapter adapter);
 
+/* The next two are in the private module only. */
+
 /* The model of a type, loaded once and never freed. Without one it is NULL, and the reason has been
  * noted. It may have no accelerator. */
 const accsplit_model *run_model(enum adapter adapter, char type);

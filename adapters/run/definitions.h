@@ -5,24 +5,19 @@
 #ifndef ADAPTERS_RUN_DEFINITIONS_H
 #define ADAPTERS_RUN_DEFINITIONS_H
 
-#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-#define RUN_CALLER __builtin_return_address(0)
-
-/* A function that the adapter defines, and so hides. Keep one in a static for each. */
-struct hidden {
-    const char *name;
-    _Atomic(void *) common; /* the definition, once it is known to be every caller's */
+struct definition {
+    void *symbol;
+    bool is_common;       /* it is every caller's, for good */
+    uintptr_t first, end; /* else the callers that it is for */
 };
 
-void *run_next_slowly(struct hidden *hidden, const void *caller);
-
-/* The hidden definition. If there is none, it ends the process as the dynamic linker would have. */
-static inline void *run_next(struct hidden *hidden, const void *caller)
-{
-    void *common = atomic_load_explicit(&hidden->common, memory_order_acquire);
-    return common ? common : run_next_slowly(hidden, caller);
-}
+/* `global` is what dlsym found in the global scope. With `guesses`, any module's definition is
+ * better than none. */
+struct definition run_find_definition(const char *name, void *global, const void *caller,
+                                      bool guesses);
 
 /* Any symbol as the caller's module sees it, past accsplit's adapters, or NULL. It takes some
  * microseconds. */
@@ -30,6 +25,10 @@ void *run_symbol(const char *name, const void *caller);
 
 /* A symbol of the module that holds `definition`, or of those that it links; or NULL. */
 void *run_symbol_beside(const char *name, const void *definition);
+
+/* How many modules are loaded now, and how many were when the front was. */
+int run_count_modules(void);
+int run_modules_at_start(void);
 
 /* How many modules have been unloaded. An address that was found is good while this stays. */
 unsigned long long run_unloads(void);

@@ -10,6 +10,7 @@
 
 /* It holds "TOKEN:PATH". The token tells the ledger from whatever that path is on another node. */
 #define LEDGER_VARIABLE "ACCSPLIT_RUN_LEDGER"
+#define LEDGER_NAME "accsplit-run"
 
 enum { LEDGER_ROWS = 512, LEDGER_MOST_WORKERS = 1024, LEDGER_PROCESSES = 4096, LEDGER_TEXT = 1024 };
 enum place { ON_HOST, ON_ACC, SPLIT, PASSED_ON, PLACES };
@@ -32,12 +33,13 @@ struct ledger_section {
 
 struct ledger {
     /* Set by the command. */
-    unsigned long long token;
+    char reference[64]; /* as the variable has it */
     struct run_settings settings;
     bool enabled[ADAPTERS];
     char db[PATH_MAX], profile[256];
     char no_profile[LEDGER_TEXT]; /* why `profile` is empty */
     char record[PATH_MAX];        /* where observed GEMM calls go */
+    bool is_host_only;            /* there is no accelerator to offload to */
     bool has_pool;
     int pool_workers, pool_cpus[LEDGER_MOST_WORKERS]; /* none if the pool has no cores of its own */
 
@@ -48,6 +50,9 @@ struct ledger {
 
 /* This process's ledger. A linked adapter has a private one, and NULL means stand aside. */
 struct ledger *run_ledger(void);
+
+/* An empty one with every adapter on, for munmap; NULL if there is no memory. */
+struct ledger *ledger_make_private(void);
 
 /* Whether another adapter accounts for what this process does now. */
 bool run_is_entered(void);

@@ -13,10 +13,9 @@
 
 accsplit_status ledger_create(struct ledger **ledger, accsplit_error *error)
 {
-    char reference[64];
     unsigned long long token = 0;
     /* The descriptor stays open, since others reach the memory through it. */
-    int file = memfd_create("accsplit-run", MFD_CLOEXEC);
+    int file = memfd_create(LEDGER_NAME, MFD_CLOEXEC);
     void *mapped = file >= 0 && ftruncate(file, sizeof **ledger) == 0
                        ? mmap(NULL, sizeof **ledger, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
                        : MAP_FAILED;
@@ -24,10 +23,9 @@ accsplit_status ledger_create(struct ledger **ledger, accsplit_error *error)
         return FAIL(error, ACCSPLIT_IO, "cannot share memory with the command: %s",
                     strerror(errno));
     *ledger = mapped;
-    (*ledger)->token = token;
     (*ledger)->settings.under_run = true;
-    TEXT_SET(reference, "%llx:/proc/%d/fd/%d", token, getpid(), file);
-    return setenv(LEDGER_VARIABLE, reference, 1) ? FAIL_NO_MEMORY(error) : ACCSPLIT_OK;
+    TEXT_SET((*ledger)->reference, "%llx:/proc/%d/fd/%d", token, getpid(), file);
+    return setenv(LEDGER_VARIABLE, (*ledger)->reference, 1) ? FAIL_NO_MEMORY(error) : ACCSPLIT_OK;
 }
 
 /* From a thread's first timed call to its last. */

@@ -1,6 +1,5 @@
 /* The functions of SuperLU_DIST that the adapter stands in front of. Each calls the original. */
-#include "adapters/run/client.h"
-#include "adapters/run/definitions.h"
+#include "adapters/run/front.h"
 #include "adapters/superlu3d/hooks.h"
 
 static _Thread_local struct forest *forest;
@@ -10,6 +9,7 @@ static _Thread_local bool reached;
 /* Declares an entry point, and opens its body with the hidden definition as `original`. */
 #define ENTRY(type, function, ...)                                                                 \
     ACCSPLIT_API type function(__VA_ARGS__);                                                       \
+    FRONT_EXPORT(function)                                                                         \
     type function(__VA_ARGS__)                                                                     \
     {                                                                                              \
         static struct hidden hidden = {.name = #function};                                         \
@@ -22,6 +22,15 @@ static _Thread_local bool reached;
 #define PASS3(x) x##1, x##2, x##3
 #define WORDS6(x) WORDS3(x##a), WORDS3(x##b)
 #define PASS6(x) PASS3(x##a), PASS3(x##b)
+
+/* NULL if the solver is left alone. */
+static const struct superlu_calls *module(void)
+{
+    return run_settings(ADAPTER_SUPERLU) ? front_module(ADAPTER_SUPERLU, "accsplit_superlu_calls")
+                                         : NULL;
+}
+
+#define IN_MODULE(call) FRONT_GUARDED(module()->call)
 
 static void advise_3d(char type)
 {
@@ -64,36 +73,36 @@ static void explain_unreached(void)
         return result;                                                                             \
     END                                                                                            \
     ENTRY(void, p##t##gssvx3d, WORDS6(a), WORDS3(b), word errors, void *statistics, word info)     \
-        bool known = run_settings(ADAPTER_SUPERLU) && solver_is_known(original);                   \
-        double before = known ? solver_factor_seconds(statistics) : 0;                             \
+        bool known = module() && IN_MODULE(solver_is_known(original));                             \
+        double before = known ? module()->solver_factor_seconds(statistics) : 0;                   \
         reached = false;                                                                           \
         original(PASS6(a), PASS3(b), errors, statistics, info);                                    \
-        if (known && !reached && solver_factor_seconds(statistics) != before)                      \
+        if (known && !reached && module()->solver_factor_seconds(statistics) != before)            \
             explain_unreached();                                                                   \
     END
 
 #define FACTORIZATION(t)                                                                           \
     ENTRY(word, t##sparseTreeFactor_ASYNC, WORDS6(a), WORDS6(b), word width, void *packed,         \
           void *lu, void *grid, word statistics, double threshold, WORDS3(c))                      \
-        forest = forest_begin(#t[0], original, lu, packed, grid);                                  \
+        forest = module() ? IN_MODULE(forest_begin(#t[0], original, lu, packed, grid)) : NULL;     \
         word result = original(PASS6(a), PASS6(b), width, packed, lu, grid, statistics, threshold, \
                                PASS3(c));                                                          \
         if (forest)                                                                                \
-            forest_end(forest, &work);                                                             \
+            IN_MODULE(forest_end(forest, &work));                                                  \
         forest = NULL;                                                                             \
         return result;                                                                             \
     END                                                                                            \
     ENTRY(word, t##DiagFactIBCast, word k, WORDS6(a), WORDS3(b), word options, double threshold,   \
           WORDS3(c), word timers, word tags)                                                       \
         if (forest)                                                                                \
-            forest_fetch(forest, k);                                                               \
+            IN_MODULE(forest_fetch(forest, k));                                                    \
         return original(k, PASS6(a), PASS3(b), options, threshold, PASS3(c), timers, tags);        \
     END                                                                                            \
     ENTRY(word, t##SchurComplementSetupGPU, word k, word messages, void *indices, WORDS6(a),       \
           WORDS3(b), word packed)                                                                  \
         word result = original(k, messages, indices, PASS6(a), PASS3(b), packed);                  \
         if (forest)                                                                                \
-            forest_note_packed(forest, k, indices);                                                \
+            IN_MODULE(forest_note_packed(forest, k, indices));                                     \
         return result;                                                                             \
     END
 
@@ -107,7 +116,7 @@ FACTORIZATION(z)
 ENTRY(word, scuStatUpdate, word width, WORDS3(a))
     word result = original(width, PASS3(a));
     if (forest)
-        forest_update(forest);
+        IN_MODULE(forest_update(forest));
     return result;
 END
     /* clang-format on */

@@ -136,3 +136,7 @@ void forest_end(struct forest *forest, struct run_work *work)
     work->saved_seconds += forest->work.saved_seconds;
     forest->in_use = false;
 }
+
+const struct superlu_calls accsplit_superlu_calls = {
+    solver_is_known,    solver_factor_seconds, forest_begin, forest_fetch,
+    forest_note_packed, forest_update,         forest_end};

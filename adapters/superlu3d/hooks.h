@@ -36,4 +36,17 @@ void forest_update(struct forest *forest);
 /* Completes every panel, and adds what was done to `work`. */
 void forest_end(struct forest *forest, struct run_work *work);
 
+/* The same functions, as the front reaches them in the private module. */
+struct superlu_calls {
+    __typeof__(solver_is_known) *solver_is_known;
+    __typeof__(solver_factor_seconds) *solver_factor_seconds;
+    __typeof__(forest_begin) *forest_begin;
+    __typeof__(forest_fetch) *forest_fetch;
+    __typeof__(forest_note_packed) *forest_note_packed;
+    __typeof__(forest_update) *forest_update;
+    __typeof__(forest_end) *forest_end;
+};
+
+ACCSPLIT_API extern const struct superlu_calls accsplit_superlu_calls;
+
 #endif

@@ -30,11 +30,11 @@ static const struct flag flag_memory = {
     "device-memory", "GB",
     "The most that a process holds on the accelerator (default: its share of what is free)", 0};
 
-/* From the private folder. The shim is first, so that the others' look-ups pass over it. */
+/* The adapters' fronts, in the private folder. */
 static const char *const libraries[ADAPTERS] = {
-    [ADAPTER_GEMM] = "libaccsplit_blas.so",
-    [ADAPTER_CHOLMOD] = "../libaccsplit_cholmod.so.0",
-    [ADAPTER_SUPERLU] = "../libaccsplit_superlu3d.so.0",
+    [ADAPTER_GEMM] = "libaccsplit_preload_gemm.so",
+    [ADAPTER_CHOLMOD] = "libaccsplit_preload_cholmod.so",
+    [ADAPTER_SUPERLU] = "libaccsplit_preload_superlu.so",
 };
 
 struct task {
@@ -230,6 +230,7 @@ static accsplit_status prepare(struct task *t, accsplit_error *error)
         TRY(start_record(t, error));
     TRY(choose_profile(t, error));
     ledger->has_pool = t->device.kind == DEVICE_POOL;
+    ledger->is_host_only = t->device.kind == DEVICE_NONE;
     if (*t->why_not || (*ledger->no_profile && ledger->settings.force == 0))
         return ACCSPLIT_OK;
     if (t->device.kind == DEVICE_CUDA)

@@ -15,16 +15,12 @@ has err 'GEMM: 0 calls on the host, 0 on the (pool and 405|accelerator and 324) 
 
 exits 42 accsplit run test.gemm_caller
 has err 'GEMM: 405 calls on the host'
-has err 'nothing was offloaded: .*accsplit calibrate'
 exits 42 accsplit run --observe -- test.gemm_caller
 has err 'nothing was offloaded: --observe'
 same "$(grep -cE '^cpu_gemm,z,,(7,10|10,7),5,' accsplit-observed.csv)" 405
 ok accsplit import accsplit-observed.csv --db observed.db
 exits 42 accsplit run --device cuda:99 --force 1 -- test.gemm_caller
 has err 'nothing was offloaded: .*(CUDA|driver|cuda:99)'
-ok accsplit import "$data/h200.csv"
-exits 42 accsplit run -- test.gemm_caller
-has err 'nothing was offloaded: .*no type z'
 sed 's/,d,/,z,/' "$data/h200.csv" | ok accsplit import - --db z.db
 exits 42 accsplit run --db z.db -- test.gemm_caller
 has err 'nothing was offloaded: no call was predicted to be faster'

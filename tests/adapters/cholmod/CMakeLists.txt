@@ -6,14 +6,18 @@ set(cholmod accsplit_dependency::cholmod "${suitesparseconfig_LIBRARY}" m Thread
     ${CMAKE_DL_LIBS})
 set(cases abi_check.c cases.c faults.c problem.c transcript.c)
 
-add_library(test.cholmod_spy SHARED spy.c)
-target_link_libraries(test.cholmod_spy PRIVATE accsplit_exec accsplit ${CMAKE_DL_LIBS})
+# The private module, with the spy in front of each function that it names in a SPY_ON.
+accsplit_adapter_module(test.cholmod_spy)
+target_sources(test.cholmod_spy PRIVATE spy.c)
+file(STRINGS spy.c wrapped REGEX "^SPY_ON\\(")
+list(TRANSFORM wrapped REPLACE "SPY_ON.([a-z_]+).*" "LINKER:--wrap=\\1")
+target_link_options(test.cholmod_spy PRIVATE ${wrapped})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS spy.c)
 
 # Adds adapters.cholmod.NAME, which runs SCRIPT_test.sh with ARGN.
 function(cholmod_test name script)
   accsplit_add_test(adapters.cholmod.${name} bash "${CMAKE_CURRENT_SOURCE_DIR}/${script}_test.sh" ${ARGN})
   set_property(TEST adapters.cholmod.${name} APPEND PROPERTY ENVIRONMENT
-    ADAPTER=${accsplit_installed}/${CMAKE_INSTALL_LIBDIR}/libaccsplit_cholmod.so.0
     SPY=$<TARGET_FILE:test.cholmod_spy>
     FAILING_MALLOC=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtest.failing_malloc.so
     CC=${CMAKE_C_COMPILER} CHOLMOD_INCLUDE=${cholmod_INCLUDE_DIR})
@@ -21,7 +25,8 @@ endfunction()
 
 add_executable(test.cholmod_cases_linked ${cases})
 target_link_options(test.cholmod_cases_linked PRIVATE LINKER:--no-as-needed)
-target_link_libraries(test.cholmod_cases_linked PRIVATE accsplit_cholmod test.cholmod_spy ${cholmod})
+target_link_libraries(test.cholmod_cases_linked PRIVATE accsplit_cholmod ${cholmod})
+add_dependencies(test.cholmod_cases_linked test.cholmod_spy)
 cholmod_test(linked linked direct pivots strange turns)
 cholmod_test(threads linked threads)
 accsplit_threads_test(adapters.cholmod.threads test.cholmod_cases_linked)
@@ -33,7 +38,7 @@ endif()
 add_library(test.failing_malloc MODULE failing_malloc.c)
 target_link_libraries(test.failing_malloc PRIVATE ${CMAKE_DL_LIBS})
 add_library(test.analysis_clock MODULE analysis_clock.c)
-accsplit_embed(test.analysis_clock accsplit_run_client)
+target_link_libraries(test.analysis_clock PRIVATE accsplit_front_linked)
 add_executable(test.cholmod_cases ${cases})
 add_executable(test.cholmod_cases_wide ${cases})
 target_compile_definitions(test.cholmod_cases_wide PRIVATE WIDE)

@@ -1,6 +1,6 @@
 /* A library to preload, which prints at exit how many seconds CHOLMOD's analyses took. */
 #include "accsplit.h"
-#include "adapters/run/definitions.h"
+#include "adapters/run/front.h"
 #include "base/clock.h"
 
 typedef void *analyze_function(int for_whom, void *a, void *order, void *fset, size_t fsize,

@@ -12,11 +12,11 @@ spied 'plans == 1 && opens == 1 && host == 4 && starts == 0'
 with pool:1 1 test.cholmod_poisson 20 4
 spied 'plans == 1 && opens == 1 && acc == 4 && starts == 1'
 
-# Too small, simplicial, and without a profile.
+# Too small and simplicial, for which the module is not even loaded, and without a profile.
 with none 0 test.cholmod_poisson 9
-spied 'plans == 0'
+lacks err spy:
 with none 1 test.cholmod_poisson 3
-spied 'plans == 0'
+lacks err spy:
 ACCSPLIT_PROFILE='' ACCSPLIT_DB=absent.db with none 0 test.cholmod_poisson 20 1
 spied 'plans == 0'
 lacks err accsplit
@@ -24,6 +24,6 @@ lacks err accsplit
 # A version that it does not know.
 echo 'int cholmod_l_version(int *v) { v[0] = 6, v[1] = 1, v[2] = 2; return 6001; }' >version.c
 ok "$CC" -shared -fPIC version.c -o version.so
-PRELOAD="$PWD/version.so $ADAPTER $SPY" with none 1 test.cholmod_poisson 20 2
+PRELOAD="$PWD/version.so $ADAPTER" with none 1 test.cholmod_poisson 20 2
 spied 'plans == 0'
 same "$(grep -c 'CHOLMOD 6.1.2 is left alone' err)" 1

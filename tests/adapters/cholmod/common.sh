@@ -16,9 +16,14 @@ blas_needs=$(ldd "$BUILD"/bin/test.cholmod_cases* | awk '/blas|lapack/ { print $
     for type in s c z; do sed -n "s/,d,/,$type,/p" "$data/h200.csv"; done
 } | ok accsplit import -
 
+# The installed libraries again, but that the private module has the spy in it.
+cp -rs "$(dirname "$(find "$INSTALLED"/lib* -name libaccsplit_cholmod.so.0)")" spied
+cp --remove-destination "$SPY" spied/accsplit/libaccsplit_adapters.so
+ADAPTER=$PWD/spied/libaccsplit_cholmod.so.0
+
 # with DEVICE SHARE COMMAND...: runs it with the adapter, and the spy behind that.
 with() {
-    ok env LD_PRELOAD="${PRELOAD-$ADAPTER $SPY}" ACCSPLIT_DEVICE="$1" ACCSPLIT_FORCE="$2" "${@:3}"
+    ok env LD_PRELOAD="${PRELOAD-$ADAPTER}" ACCSPLIT_DEVICE="$1" ACCSPLIT_FORCE="$2" "${@:3}"
 }
 
 # spied CONDITION: on the counts plans, opens, starts, host and acc of the last run.

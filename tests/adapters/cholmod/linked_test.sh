@@ -5,4 +5,5 @@ source "$SOURCE/tests/adapters/cholmod/common.sh"
 needs_device pool:1
 
 PRELOAD=''
+export LD_LIBRARY_PATH=$PWD/spied
 agrees test.cholmod_cases_linked pool:1 "$@"

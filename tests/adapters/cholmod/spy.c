@@ -1,13 +1,21 @@
-/* Stands between the adapter and accsplit's libraries. It counts the calls, prints the counts at
- * exit, and makes the accelerator fail in its SPY_FAILING_RUN'th factorization. */
-#include <dlfcn.h>
+/* Is linked into the private module, between the adapter and the executor. It counts the calls,
+ * prints the counts at exit, and makes the accelerator fail in its SPY_FAILING_RUN'th
+ * factorization. */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "accsplit_exec.h"
 
-#define NEXT(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+/* The linker sends the module's calls of `name` to spy_name, and real_name is the original. */
+#define SPY_ON(name)                                                                               \
+    __typeof__(name) spy_##name __asm__("__wrap_" #name), real_##name __asm__("__real_" #name);
+
+SPY_ON(accsplit_plan_make)
+SPY_ON(accsplit_cholesky_room)
+SPY_ON(accsplit_cholesky_open)
+SPY_ON(accsplit_cholesky_close)
+SPY_ON(accsplit_cholesky_factor)
 
 enum { REMEMBERED = 64 };
 static atomic_int plans, opens, starts, host_runs, acc_runs;
@@ -17,19 +25,20 @@ static struct opened {
     const accsplit_plan_summary *summary;
 } opened[REMEMBERED];
 
-accsplit_status accsplit_plan_make(const accsplit_model *model, const accsplit_structure *structure,
-                                   const accsplit_plan_options *options, accsplit_plan **plan,
-                                   accsplit_error *error)
-{
-    plans++;
-    return NEXT(accsplit_plan_make)(model, structure, options, plan, error);
-}
-
-accsplit_status accsplit_cholesky_room(accsplit_exec *exec, size_t *device_bytes,
+accsplit_status spy_accsplit_plan_make(const accsplit_model *model,
+                                       const accsplit_structure *structure,
+                                       const accsplit_plan_options *options, accsplit_plan **plan,
                                        accsplit_error *error)
 {
+    plans++;
+    return real_accsplit_plan_make(model, structure, options, plan, error);
+}
+
+accsplit_status spy_accsplit_cholesky_room(accsplit_exec *exec, size_t *device_bytes,
+                                           accsplit_error *error)
+{
     starts++;
-    accsplit_status status = NEXT(accsplit_cholesky_room)(exec, device_bytes, error);
+    accsplit_status status = real_accsplit_cholesky_room(exec, device_bytes, error);
     const char *room = getenv("SPY_ROOM");
     if (room)
         *device_bytes = strtoull(room, NULL, 10);
@@ -44,32 +53,33 @@ static struct opened *find(const accsplit_cholesky *cholesky)
     abort();
 }
 
-accsplit_status accsplit_cholesky_open(accsplit_exec *exec, const accsplit_plan *plan,
-                                       accsplit_cholesky **cholesky, accsplit_error *error)
+accsplit_status spy_accsplit_cholesky_open(accsplit_exec *exec, const accsplit_plan *plan,
+                                           accsplit_cholesky **cholesky, accsplit_error *error)
 {
     const char *room = getenv("SPY_ROOM");
     const accsplit_plan_summary *summary = accsplit_plan_summarize(plan);
     if (room && summary->device[0].peak_bytes > strtoull(room, NULL, 10))
         abort();
     opens++;
-    accsplit_status status = NEXT(accsplit_cholesky_open)(exec, plan, cholesky, error);
+    accsplit_status status = real_accsplit_cholesky_open(exec, plan, cholesky, error);
     if (!status)
         *find(NULL) = (struct opened){*cholesky, summary};
     return status;
 }
 
-void accsplit_cholesky_close(accsplit_cholesky *cholesky)
+void spy_accsplit_cholesky_close(accsplit_cholesky *cholesky)
 {
     find(cholesky)->cholesky = NULL;
-    NEXT(accsplit_cholesky_close)(cholesky);
+    real_accsplit_cholesky_close(cholesky);
 }
 
-accsplit_status accsplit_cholesky_factor(accsplit_cholesky *cholesky, const accsplit_factor *factor,
-                                         accsplit_factored *factored, accsplit_error *error)
+accsplit_status spy_accsplit_cholesky_factor(accsplit_cholesky *cholesky,
+                                             const accsplit_factor *factor,
+                                             accsplit_factored *factored, accsplit_error *error)
 {
     const accsplit_plan_summary *summary = find(cholesky)->summary;
     const char *failing = getenv("SPY_FAILING_RUN");
-    accsplit_status status = NEXT(accsplit_cholesky_factor)(cholesky, factor, factored, error);
+    accsplit_status status = real_accsplit_cholesky_factor(cholesky, factor, factored, error);
     if (!summary->devices) {
         host_runs += !status;
     } else if (!status && ++acc_runs == (failing ? strtol(failing, NULL, 10) : 0)) {

@@ -3,9 +3,15 @@ if(NOT ACCSPLIT_HAS_SHIM OR ACCSPLIT_SANITIZE)
   return()
 endif()
 # The tests compile these themselves, in several ways. The target shows them to clang-tidy.
-add_library(run_test_programs OBJECT counter.c loader.c marker.c product.c team.c)
+add_library(run_test_programs OBJECT around.c counter.c loader.c marker.c probe.c product.c
+            team.c)
 target_compile_definitions(run_test_programs PRIVATE _GNU_SOURCE)
 target_link_libraries(run_test_programs PRIVATE OpenMP::OpenMP_C)
-foreach(name IN ITEMS definitions process signals summary)
+foreach(name IN ITEMS definitions old_libc probes process signals summary)
   accsplit_test(${name}_test.sh)
 endforeach()
+if(cholmod_FOUND)
+  accsplit_test(guest_test.sh)
+  set_property(TEST adapters.run.guest adapters.run.old_libc APPEND PROPERTY ENVIRONMENT
+               CHOLMOD_INCLUDE=${cholmod_INCLUDE_DIR})
+endif()

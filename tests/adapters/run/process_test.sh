@@ -29,7 +29,7 @@ same "$(awk '/Cpus_allowed_list/ { print $2 }' out | sort -n | paste -sd ' ')" "
 
 # Neither the command nor an adapter brings a BLAS, OpenMP or CUDA along.
 ok accsplit run cat /proc/self/maps
-has out libaccsplit_blas
+has out libaccsplit_preload_gemm
 lacks out 'lib(open)?blas|libblis|libmkl|libg?omp|libcu(da|blas)|libmpi'
 for words in --version "show --help" "import $data/h200.csv" "estimate cpu_gemm 9 9 9" "run true"; do
     # shellcheck disable=SC2086 # the words of a command

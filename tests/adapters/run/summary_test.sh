@@ -13,21 +13,16 @@ ok cc -static -x c - -o static <<<'int main(void) { return 0; }'
 ok accsplit run ./static
 has err 'never loaded .*linked dynamically'
 
-ok accsplit run ./product
-has err 'GEMM: nothing was offloaded: .*accsplit calibrate'
 ok accsplit run --device none ./product
 has err 'GEMM: nothing was offloaded: --device none was given'
 ok accsplit import "$data/h200.csv" --profile h200
 ok accsplit run --only gemm ./product
 has err 'GEMM: nothing was offloaded: no call was predicted to be faster'
-grep -v '^acc_gemm' "$data/h200.csv" | ok accsplit import - --profile partial
-ok accsplit run --profile partial ./product
-has err 'GEMM: nothing was offloaded: .*acc_gemm'
 
 refuses 2 "only takes gemm, cholmod or superlu, not 'lapack'" accsplit run --only gemm,lapack true
 refuses 2 "not ''" accsplit run --only gemm, true
 ok accsplit run --only gemm printenv LD_PRELOAD
-has out '^[^:]*/libaccsplit_blas.so$'
+has out '^[^:]*/libaccsplit_preload_gemm.so$'
 
 # On a made-up node whose host takes 100 times as long, nearly all of a large call is saved.
 cat >large.c <<'EOF'
@@ -42,6 +37,11 @@ int main(void)
 }
 EOF
 ok cc large.c -lblas -o large
+ok accsplit run --db absent.db ./large
+has err 'GEMM: nothing was offloaded: .*accsplit calibrate'
+grep -v '^acc_gemm' "$data/h200.csv" | ok accsplit import - --profile partial
+ok accsplit run --profile partial ./large
+has err 'GEMM: nothing was offloaded: .*acc_gemm'
 figure() {
     sed -nE "s/.*$1.*/\1/p" err
 }

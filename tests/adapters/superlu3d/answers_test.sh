@@ -14,5 +14,11 @@ has err 'SuperLU_DIST: 2 factorizations on the host and 0 with'
 
 # Linked, it follows the environment. It keeps the remaining part from the solver's own loop.
 solves LD_PRELOAD="$BUILD/lib/libtest.superlu3d_skip.so" ACCSPLIT_DEVICE=pool:1 ACCSPLIT_FORCE=0.5 \
-    test.superlu3d_linked -r 2 14
+    LD_LIBRARY_PATH="$(echo "$INSTALLED"/lib*)" test.superlu3d_linked -r 2 14
 [[ ! -s err ]] || fail "the linked adapter was not quiet"
+
+# On a small stack, with an error of the dynamic linker pending.
+ok accsplit import "$data/h200.csv"
+solves accsplit run --device pool:1 --force 0.5 -- test.superlu3d_around 12
+offloaded 10 99
+has out '^dlerror was kept'

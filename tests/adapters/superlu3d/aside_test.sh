@@ -9,7 +9,7 @@ for case in 'WIDE:it has 64-bit indices' 'GPU:use a GPU itself' 'SYMBOLIC:-Bsymb
     ok "${forced[@]}" -- "test.other_caller_${case%%:*}"
     has err "left alone: .*${case#*:}"
 done
-ok env LD_PRELOAD="$BUILD/lib/libaccsplit_superlu3d.so" test.other_caller_WIDE
+ok env LD_PRELOAD="$(echo "$INSTALLED"/lib*/libaccsplit_superlu3d.so)" test.other_caller_WIDE
 same "$(grep -c 'left alone' err)" 1
 
 solves LD_PRELOAD="$BUILD/lib/libtest.superlu3d_hide.so" "${forced[@]}" -- test.superlu3d 12
@@ -21,5 +21,5 @@ lacks err SuperLU_DIST
 
 # A program without a solver loads the adapter, and none of the solver's libraries with it.
 ok "${forced[@]}" -- cat /proc/self/maps
-has out libaccsplit_superlu3d
+has out libaccsplit_preload_superlu
 lacks out 'libmpi|libsuperlu_dist|libgomp'

@@ -13,9 +13,7 @@ program=test.superlu3d_conda
 solves accsplit run --device pool:1 --force 1 -- "$program" 12
 has err 'left alone: it is version 9\.[0-9.]+, and the adapter was compiled for 8\.'
 
-mkdir bin lib
-cp "$BUILD/bin/accsplit" bin
-cp -rL "$BUILD"/lib/{accsplit,libaccsplit*.so.0} lib
-cp -L "$BUILD/conda/libaccsplit_superlu3d.so.0" lib
-PATH=$PWD/bin:$PATH
+cp -r "$INSTALLED" prefix
+cp "$BUILD"/lib*/libtest.conda_adapters.so prefix/lib*/accsplit/libaccsplit_adapters.so
+PATH=$PWD/prefix/bin:$PATH
 agrees_everywhere

@@ -1,14 +1,12 @@
-/* An adapter's settings and models, from `accsplit run` or else from the environment. */
+/* The private module's settings and models, from `accsplit run` or else from the environment. */
+#include "adapters/run/module.h"
+
 #include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <time.h>
 
-#include "adapters/run/ledger.h"
+#include "adapters/run/definitions.h"
 #include "base/device_name.h"
 #include "base/installed.h"
 #include "base/util.h"
@@ -19,33 +17,13 @@ enum { TYPES = sizeof ALL_TYPES - 1 };
 
 /* The interfaces that the adapters take over have no handle to keep this in. */
 static struct {
-    pthread_once_t started;
-    struct ledger *ledger;
+    pthread_once_t has_read_environment;
+    _Atomic(struct ledger *) ledger;
+    atomic_int modules_at_start;
+    pthread_mutex_t loading;
     atomic_bool tried[TYPES];
     _Atomic(accsplit_model *) models[TYPES];
-} client = {.started = PTHREAD_ONCE_INIT};
-
-static struct ledger *map_ledger(const char *reference)
-{
-    char *path;
-    unsigned long long token = strtoull(reference, &path, 16);
-    struct stat facts;
-    /* On another node the path may be any file, which must not even be opened. */
-    if (*path++ != ':' || stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) ||
-        facts.st_size != sizeof(struct ledger))
-        return NULL;
-    int file = open(path, O_RDWR | O_CLOEXEC);
-    if (file < 0)
-        return NULL;
-    struct ledger *ledger = mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
-    if (ledger == MAP_FAILED)
-        return NULL;
-    if (ledger->token == token)
-        return ledger;
-    munmap(ledger, sizeof *ledger);
-    return NULL;
-}
+} client = {.has_read_environment = PTHREAD_ONCE_INIT, .loading = PTHREAD_MUTEX_INITIALIZER};
 
 static bool read_number(const char *variable, double most, double *value)
 {
@@ -57,7 +35,7 @@ static bool read_number(const char *variable, double most, double *value)
     return false;
 }
 
-static struct ledger *private_ledger(void)
+static void read_environment(void)
 {
     const char *device = environment("ACCSPLIT_DEVICE");
     struct device_name name = {DEVICE_AUTO, 0};
@@ -66,59 +44,52 @@ static struct ledger *private_ledger(void)
     accsplit_error error;
     if (device && device_name_parse(device, &name, &error)) {
         print_message("standing aside, because of ACCSPLIT_DEVICE: %s", error.message);
-        return NULL;
+        return;
     }
-    if (!read_number("ACCSPLIT_FORCE", 1, &share) ||
+    if (client.ledger || !read_number("ACCSPLIT_FORCE", 1, &share) ||
         !read_number("ACCSPLIT_DEVICE_MEMORY", 1e6, &gigabytes))
-        return NULL;
-    struct ledger *ledger =
-        mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (ledger == MAP_FAILED)
-        return NULL;
+        return;
+    struct ledger *ledger = ledger_make_private();
+    if (!ledger)
+        return;
     ledger->settings.force = share;
     ledger->settings.device_bytes = (size_t)(1e9 * gigabytes);
     TEXT_SET(ledger->settings.device, "%s", name.kind == DEVICE_AUTO ? "" : device);
-    for (int adapter = 0; adapter < ADAPTERS; adapter++)
-        ledger->enabled[adapter] = true;
-    return ledger;
+    client.ledger = ledger;
 }
 
-static void start(void)
+bool accsplit_module_join(struct ledger *commands_ledger, int modules_at_start)
 {
-    int cause = errno;
-    const char *reference = environment(LEDGER_VARIABLE);
-    client.ledger = reference ? map_ledger(reference) : private_ledger();
-    errno = cause;
+    int none = 0;
+    atomic_compare_exchange_strong(&client.modules_at_start, &none, modules_at_start);
+    if (commands_ledger)
+        atomic_compare_exchange_strong(&client.ledger, &(struct ledger *){NULL}, commands_ledger);
+    else
+        pthread_once(&client.has_read_environment, read_environment);
+    return client.ledger;
 }
 
 struct ledger *run_ledger(void)
 {
-    pthread_once(&client.started, start);
     return client.ledger;
 }
 
-/* At once, since the program may clear its environment, or outlive the command. */
-__attribute__((constructor)) static void join_run(void)
+int run_modules_at_start(void)
 {
-    if (environment(LEDGER_VARIABLE) && run_ledger())
-        client.ledger->was_loaded = true;
+    return client.modules_at_start;
 }
 
-const struct run_settings *run_settings(enum adapter adapter)
-{
-    const struct ledger *ledger = run_ledger();
-    return ledger && ledger->enabled[adapter] ? &ledger->settings : NULL;
-}
-
-/* libaccsplit is loaded for this moment only. Were its SQLite to stay, it would stand in for any
- * other that the program brings along. */
+/* libaccsplit is loaded for this moment only, and into a namespace of its own. So its SQLite and
+ * any that the program brings along never meet. */
 static accsplit_model *open_model(const accsplit_selection *selection, accsplit_error *error)
 {
     typedef accsplit_status open_function(const accsplit_selection *, accsplit_model **,
                                           accsplit_error *);
     typedef size_t pack_function(const accsplit_model *, void *, size_t);
     char path[PATH_MAX];
-    void *library = installed_file("../libaccsplit.so.0", path) ? dlopen(path, RTLD_NOW) : NULL;
+    void *library = installed_file("../libaccsplit.so.0", path)
+                        ? dlmopen(PROFILE_NAMESPACE, path, RTLD_NOW)
+                        : NULL;
     if (!library) {
         const char *cause = dlerror();
         TEXT_SET(error->message, "cannot load libaccsplit: %s", cause ? cause : "it is missing");
@@ -141,8 +112,9 @@ static accsplit_model *open_model(const accsplit_selection *selection, accsplit_
     return ours;
 }
 
-static accsplit_model *load_model(const struct ledger *ledger, enum adapter adapter, char type)
+static accsplit_model *load_model(enum adapter adapter, char type)
 {
+    const struct ledger *ledger = client.ledger;
     accsplit_selection selection = {.db = *ledger->db ? ledger->db : NULL,
                                     .profile = *ledger->profile ? ledger->profile : NULL,
                                     .type = type};
@@ -159,18 +131,28 @@ static accsplit_model *load_model(const struct ledger *ledger, enum adapter adap
     return model;
 }
 
-/* Threads that come first together each load one, so there is no lock for a fork to strand. */
+/* There are few namespaces, so threads take turns. The lock's holder may have been lost in a fork,
+ * or wait for a constructor that this thread is running, so this one goes on after a while. */
+static bool wait_for_turn(void)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += 2;
+    return pthread_mutex_timedlock(&client.loading, &deadline) == 0;
+}
+
 const accsplit_model *run_model(enum adapter adapter, char type)
 {
     int index = type_index(type);
-    if (!atomic_load_explicit(&client.tried[index], memory_order_acquire) && run_ledger()) {
-        int cause = errno;
+    if (!atomic_load_explicit(&client.tried[index], memory_order_acquire)) {
+        bool has_turn = wait_for_turn();
         accsplit_model *none = NULL;
-        accsplit_model *model = load_model(client.ledger, adapter, type);
+        accsplit_model *model = client.tried[index] ? NULL : load_model(adapter, type);
         if (!atomic_compare_exchange_strong(&client.models[index], &none, model))
             accsplit_close(model);
-        atomic_store(&client.tried[index], true);
-        errno = cause;
+        client.tried[index] = true;
+        if (has_turn)
+            pthread_mutex_unlock(&client.loading);
     }
     return atomic_load_explicit(&client.models[index], memory_order_acquire);
 }
