@@ -15,14 +15,32 @@
 struct device;
 
 /* Consecutive columns of a factor, from their diagonal block down. Cholesky never writes above the
- * diagonal. LU keeps its whole diagonal block in L's panel, and the rest of U, transposed, in a
- * second panel of the same shape, whose own diagonal block is never touched. */
+ * diagonal. LU keeps U, transposed, in a second panel of the same shape. Its updates go to the
+ * whole diagonal block of L's panel, and leave the second one's alone. */
 struct factor_panel {
     void *values;
     const int32_t *rows; /* of the matrix, ascending; the first `width` are its own columns */
     int ld, height, width;
     bool is_upper; /* it is that second panel */
+    void *twin;    /* the values of the other of the two, with the same ld; NULL for Cholesky */
 };
+
+ON_BOTH_SIDES static inline struct factor_panel panel_twin(struct factor_panel panel)
+{
+    void *values = panel.values;
+    panel.values = panel.twin;
+    panel.twin = values;
+    panel.is_upper = !panel.is_upper;
+    return panel;
+}
+
+/* While LU factored a diagonal block, it exchanged rows j and j + d for each j below width - 1 in
+ * turn. That d is the int32_t at the start of this entry of the second panel, which lies just above
+ * the diagonal, so the exchanges travel with the panel. */
+ON_BOTH_SIDES static inline size_t exchange_entry(int ld, int j)
+{
+    return (size_t)j + (size_t)(j + 1) * (size_t)ld;
+}
 
 /* An m x k part L of a factored panel, and for LU the same part U of the second one. An update
  * subtracts entry (i, j) of a product from the target's entry in matrix row rows[i] and column
@@ -89,7 +107,7 @@ struct panel_update_call {
 };
 
 struct batch_target {
-    struct factor_panel panel;
+    struct factor_panel panel;    /* with a twin, it stands for both */
     int first_source, end_source; /* applied in this order */
 };
 
@@ -97,7 +115,7 @@ struct batch_target {
  * what those subtrees add to one large panel. No target is another's source. */
 struct panel_batch_call {
     char type;
-    bool factors; /* by Cholesky */
+    bool factors;
     const struct batch_target *targets;
     const struct factor_source *sources;
     int count;                   /* of targets */
@@ -110,9 +128,15 @@ struct panel_ops {
     void (*update)(struct device *device, int stream, const struct panel_update_call *call);
     /* Factors the diagonal block. At the first pivot that is not positive it leaves a diagonal
      * entry that is not positive either, or NaN; those before it are positive, and the rest of the
-     * panel is undefined. That is no failure of the device. */
+     * panel is undefined. That is no failure of the device.
+     *
+     * For LU it is given L's panel. It factors the sum of that block and of the transpose of what
+     * lies below the twin's diagonal, exchanging rows. That leaves L with ones on its diagonal, and
+     * U in the twin. A bad pivot is zero or not finite; the exchanges stay in range even then. */
     void (*potrf)(struct device *device, int stream, char type, const struct factor_panel *panel);
-    /* Solves the rows below the factored diagonal block, of which there is at least one. */
+    /* Solves the rows below the factored diagonal block, of which there is at least one. LU needs
+     * it for each panel, against the twin's triangle. The second panel's columns are exchanged
+     * first. */
     void (*trsm)(struct device *device, int stream, char type, const struct factor_panel *panel);
     /* It marks bad pivots in the same way. */
     void (*batch)(struct device *device, int stream, const struct panel_batch_call *call);

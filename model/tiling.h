@@ -73,12 +73,12 @@ struct solve_strip {
     int end, update_from, update_end;
 };
 
-static inline struct solve_strip solve_strip_at(int width, int column)
+static inline struct solve_strip solve_strip_at(int width, int column, int strip)
 {
-    int number = column / SOLVE_STRIP + 1;
-    int block = (number & -number) * SOLVE_STRIP;
-    int end = min_int(column + SOLVE_STRIP, width);
-    return (struct solve_strip){end, number * SOLVE_STRIP - block, min_int(end + block, width)};
+    int number = column / strip + 1;
+    int block = (number & -number) * strip;
+    int end = min_int(column + strip, width);
+    return (struct solve_strip){end, number * strip - block, min_int(end + block, width)};
 }
 
 /* ---- Batches on an accelerator with a memory of its own ---- */

@@ -30,11 +30,11 @@ void blas_gemm(const struct blas *blas, const struct gemm_call *call)
                      WIDE(call->ldc), 1, 1);
 }
 
-void blas_trsm(const struct blas *blas, char type, int m, int n, const void *l, int ldl, void *b,
-               int ldb)
+void blas_trsm(const struct blas *blas, char type, char trans, int m, int n, const void *l, int ldl,
+               void *b, int ldb)
 {
     union scalar one = scalar_of(type, (const double[]){1, 0});
-    blas->trsm[type_index(type)]("R", "L", "C", "N", WIDE(m), WIDE(n), &one, l, WIDE(ldl), b,
+    blas->trsm[type_index(type)]("R", "L", &trans, "N", WIDE(m), WIDE(n), &one, l, WIDE(ldl), b,
                                  WIDE(ldb), 1, 1, 1, 1);
 }
 

@@ -67,9 +67,10 @@ bool blas_is_entered(void);
 /* Without a SYRK, a lower call writes above the diagonal too. */
 void blas_gemm(const struct blas *blas, const struct gemm_call *call);
 
-/* B = B L^-H, where L is n by n and lower triangular, and B is m by n. */
-void blas_trsm(const struct blas *blas, char type, int m, int n, const void *l, int ldl, void *b,
-               int ldb);
+/* B = B L^-T or B L^-H, as `trans` says, where L is n by n and lower triangular, and B is m by n.
+ */
+void blas_trsm(const struct blas *blas, char type, char trans, int m, int n, const void *l, int ldl,
+               void *b, int ldb);
 
 /* Factors A = L L^H in its lower triangle. Returns 0, or the bad pivot's column counted from 1. */
 int blas_potrf(const struct blas *blas, char type, int n, void *a, int lda);

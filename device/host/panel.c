@@ -10,6 +10,9 @@
 #include "device/host/product.h"
 #include "model/sample.h"
 
+/* LU keeps a diagonal pivot unless another in its block is over so many times as large. */
+enum { DIAGONAL_PREFERENCE = 10 };
+
 #define REAL float
 #define WIDTH 1
 #define NAME(job) s_##job
@@ -31,8 +34,13 @@ static const struct {
     void (*update)(const struct panel_worker *, const struct factor_panel *,
                    const struct factor_source *, int, int);
     void (*factor)(const struct factor_panel *, int, int);
-} loops[] = {
-    {s_update, s_factor}, {d_update, d_factor}, {c_update, c_factor}, {z_update, z_factor}};
+    int (*lu_strip)(const struct factor_panel *, int, int);
+    void (*lu_solve)(const struct factor_panel *, int, int);
+    void (*transpose)(void *, const void *, int, int, int, bool);
+} loops[] = {{s_update, s_factor, s_lu_strip, s_lu_solve, s_transpose},
+             {d_update, d_factor, d_lu_strip, d_lu_solve, d_transpose},
+             {c_update, c_factor, c_lu_strip, c_lu_solve, c_transpose},
+             {z_update, z_factor, z_lu_strip, z_lu_solve, z_transpose}};
 
 bool panel_worker_open(struct panel_worker *worker, const struct blas *blas, int columns)
 {
@@ -133,8 +141,76 @@ int panel_good_pivots(char type, const struct factor_panel *panel)
     return panel->width;
 }
 
+/* Subtracts columns `from` to `end` of some rows from their columns up to `update_end`. The other
+ * operand is the triangle that those rows are solved against. */
+static void update_own_columns(const struct panel_worker *worker, char type,
+                               const struct factor_panel *panel, int first, int end,
+                               struct solve_strip strip)
+{
+    struct factor_panel triangle = panel->twin ? panel_twin(*panel) : *panel;
+    struct gemm_call call =
+        gemm_product(type, end - first, strip.update_end - strip.end, strip.end - strip.update_from,
+                     entry_at(type, panel, first, strip.update_from), panel->ld,
+                     entry_at(type, &triangle, strip.end, strip.update_from), panel->ld, NULL, 0);
+    call.trans_b = type_is_complex(type) && !panel->twin ? 'C' : 'T';
+    product_subtract(worker->blas, &call, 0, call.m, entry_at(type, panel, first, strip.end),
+                     panel->ld);
+}
+
+static void solve_rows(const struct panel_worker *worker, char type,
+                       const struct factor_panel *panel, int first, int end)
+{
+    if (factor_is_plain(panel->width)) {
+        (panel->twin ? loops[type_index(type)].lu_solve
+                     : loops[type_index(type)].factor)(panel, first, end);
+        return;
+    }
+    struct factor_panel triangle = panel->twin ? panel_twin(*panel) : *panel;
+    for (int col = 0; col < panel->width;) {
+        struct solve_strip strip = solve_strip_at(panel->width, col, SOLVE_STRIP);
+        blas_trsm(worker->blas, type, panel->twin ? 'T' : 'C', end - first, strip.end - col,
+                  entry_at(type, &triangle, col, col), panel->ld, entry_at(type, panel, first, col),
+                  panel->ld);
+        col = strip.end;
+        if (col < panel->width)
+            update_own_columns(worker, type, panel, first, end, strip);
+    }
+}
+
+/* LAPACK's GETRF would exchange rows that need not be, and the program may not have it. */
+static int factor_lu_block(const struct panel_worker *worker, char type,
+                           const struct factor_panel *panel)
+{
+    const struct factor_panel upper = panel_twin(*panel);
+    const int width = panel->width;
+    for (int j = 0; j + 1 < width; j++) {
+        loops[type_index(type)].transpose(entry_at(type, panel, j, j + 1),
+                                          entry_at(type, &upper, j + 1, j), panel->ld,
+                                          width - j - 1, 1, true);
+        memset(entry_at(type, &upper, j, j + 1), 0, type_bytes(type));
+    }
+    for (int col = 0;;) {
+        struct solve_strip strip = solve_strip_at(width, col, PLAIN_WIDTH);
+        col = loops[type_index(type)].lu_strip(panel, col, strip.end);
+        if (col < strip.end || col == width)
+            return col;
+        int from = strip.update_from;
+        struct factor_panel rows_of_u = {.values = entry_at(type, &upper, from, from),
+                                         .twin = entry_at(type, panel, from, from),
+                                         .ld = panel->ld,
+                                         .width = col - from};
+        loops[type_index(type)].transpose(entry_at(type, &upper, col, from),
+                                          entry_at(type, panel, from, col), panel->ld, col - from,
+                                          strip.update_end - col, false);
+        solve_rows(worker, type, &rows_of_u, col - from, strip.update_end - from);
+        update_own_columns(worker, type, panel, col, width, strip);
+    }
+}
+
 int panel_potrf(const struct panel_worker *worker, char type, const struct factor_panel *panel)
 {
+    if (panel->twin)
+        return factor_lu_block(worker, type, panel);
     if (factor_is_plain(panel->width)) {
         loops[type_index(type)].factor(panel, 0, panel->width);
     } else {
@@ -146,30 +222,59 @@ int panel_potrf(const struct panel_worker *worker, char type, const struct facto
     return panel_good_pivots(type, panel);
 }
 
+int panel_exchange(char type, const struct factor_panel *upper, int row)
+{
+    int32_t distance = 0;
+    if (row + 1 < upper->width)
+        memcpy(&distance,
+               (const char *)upper->values + exchange_entry(upper->ld, row) * type_bytes(type),
+               sizeof distance);
+    /* A faulty device must not make us write outside the block. */
+    return distance > 0 && distance < upper->width - row ? row + distance : row;
+}
+
+static void swap_bytes(char *restrict a, char *restrict b, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++) {
+        char kept = a[i];
+        a[i] = b[i];
+        b[i] = kept;
+    }
+}
+
 void panel_trsm(const struct panel_worker *worker, char type, const struct factor_panel *panel,
                 int first, int end)
 {
     if (first >= end)
         return;
-    if (factor_is_plain(panel->width)) {
-        loops[type_index(type)].factor(panel, first, end);
+    for (int j = 0; panel->is_upper && j < panel->width; j++) {
+        int other = panel_exchange(type, panel, j);
+        if (other != j)
+            swap_bytes(entry_at(type, panel, first, j), entry_at(type, panel, first, other),
+                       (size_t)(end - first) * type_bytes(type));
+    }
+    solve_rows(worker, type, panel, first, end);
+}
+
+void panel_update_both(const struct panel_worker *worker, char type,
+                       const struct factor_panel *target, const struct factor_source *source,
+                       int first, int end)
+{
+    panel_update(worker, type, target, source, first, end);
+    if (!target->twin)
         return;
-    }
-    for (int col = 0; col < panel->width;) {
-        struct solve_strip strip = solve_strip_at(panel->width, col);
-        blas_trsm(worker->blas, type, end - first, strip.end - col, entry_at(type, panel, col, col),
-                  panel->ld, entry_at(type, panel, first, col), panel->ld);
-        col = strip.end;
-        if (col == panel->width)
-            break;
-        struct gemm_call call =
-            gemm_product(type, end - first, strip.update_end - col, col - strip.update_from,
-                         entry_at(type, panel, first, strip.update_from), panel->ld,
-                         entry_at(type, panel, col, strip.update_from), panel->ld, NULL, 0);
-        call.trans_b = type_is_complex(type) ? 'C' : 'T';
-        product_subtract(worker->blas, &call, 0, call.m, entry_at(type, panel, first, col),
-                         panel->ld);
-    }
+    struct factor_panel twin = panel_twin(*target);
+    panel_update(worker, type, &twin, source, first, end);
+}
+
+void panel_trsm_both(const struct panel_worker *worker, char type, const struct factor_panel *panel,
+                     int first, int end)
+{
+    panel_trsm(worker, type, panel, first, end);
+    if (!panel->twin)
+        return;
+    struct factor_panel twin = panel_twin(*panel);
+    panel_trsm(worker, type, &twin, first, end);
 }
 
 void panel_batch_target(const struct panel_worker *worker, const struct panel_batch_call *call,
@@ -180,7 +285,7 @@ void panel_batch_target(const struct panel_worker *worker, const struct panel_ba
     if (it->first_source < it->end_source)
         panel_map(worker, panel, 0, panel->height);
     for (int i = it->first_source; i < it->end_source; i++)
-        panel_update(worker, call->type, panel, &call->sources[i], 0, panel->height);
+        panel_update_both(worker, call->type, panel, &call->sources[i], 0, panel->height);
     if (call->factors && panel_potrf(worker, call->type, panel) == panel->width)
-        panel_trsm(worker, call->type, panel, panel->width, panel->height);
+        panel_trsm_both(worker, call->type, panel, panel->width, panel->height);
 }

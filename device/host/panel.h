@@ -34,6 +34,17 @@ int panel_potrf(const struct panel_worker *worker, char type, const struct facto
 void panel_trsm(const struct panel_worker *worker, char type, const struct factor_panel *panel,
                 int first, int end);
 
+/* The same two for a panel and then for its twin, if it has one. */
+void panel_update_both(const struct panel_worker *worker, char type,
+                       const struct factor_panel *target, const struct factor_source *source,
+                       int first, int end);
+void panel_trsm_both(const struct panel_worker *worker, char type, const struct factor_panel *panel,
+                     int first, int end);
+
+/* The row of a factored LU's diagonal block that a row was exchanged with at its turn, or itself.
+ */
+int panel_exchange(char type, const struct factor_panel *upper, int row);
+
 /* How many diagonal entries come before the first that is not positive. */
 int panel_good_pivots(char type, const struct factor_panel *panel);
 

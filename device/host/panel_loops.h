@@ -73,6 +73,8 @@ static void NAME(factor)(const struct factor_panel *panel, int first, int end)
     }
 }
 
+#include "device/host/lu_loops.h"
+
 #undef REAL
 #undef WIDTH
 #undef NAME

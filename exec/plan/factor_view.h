@@ -31,7 +31,8 @@ static inline struct factor_panel view_panel(const struct factor_view *view, int
                                  height,
                                  height - column,
                                  width,
-                                 false};
+                                 false,
+                                 NULL};
 }
 
 /* The last m rows of k columns of a supernode. */

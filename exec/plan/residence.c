@@ -19,7 +19,8 @@ struct factor_panel resident_panel(const accsplit_cholesky *run, const struct st
                                  height,
                                  height,
                                  step->width,
-                                 false};
+                                 false,
+                                 NULL};
 }
 
 struct factor_source resident_source(const accsplit_cholesky *run, const struct piece *piece)

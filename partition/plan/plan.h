@@ -5,7 +5,7 @@
 #include "partition/plan/tree.h"
 
 /* On the accelerator, each target and each source of a batch takes this many bytes to describe. */
-enum { PLAN_DESCRIPTOR_BYTES = 40, PLAN_ALIGNMENT = 256 };
+enum { PLAN_DESCRIPTOR_BYTES = 48, PLAN_ALIGNMENT = 256 };
 
 /* One update of a panel, by `k` of a supernode's columns from `column` on. It reads that
  * supernode's last `m` rows, of which the first `n` are columns of the panel. */

@@ -19,7 +19,7 @@ static int current_gpu(void)
 
 static void use_panels(struct device *device, char *memory, int programs_gpu)
 {
-    struct factor_panel panel = {memory, (int32_t *)(memory + 64), 2, 2, 1, false};
+    struct factor_panel panel = {memory, (int32_t *)(memory + 64), 2, 2, 1, false, NULL};
     struct factor_source source = {memory + 128, panel.rows, 1, 1, 1, 1, NULL};
     struct batch_target target = {panel, 0, 0};
     struct copy_call copy = copy_of(memory + 256, &target, sizeof target);
