@@ -95,14 +95,14 @@ accsplit_status local_device_find(const char *asked, const char *profile_device,
     *device = (struct local_device){.ranks = 1};
     struct device_name *name = &device->name;
     TRY(device_name_parse(asked ? asked : "auto", name, error));
-    bool is_named = name->kind == DEVICE_CUDA && asked && strchr(asked, ':');
+    bool is_named = device_traits_of(*name).is_gpu && asked && strchr(asked, ':');
     if (name->kind == DEVICE_AUTO && profile_device)
         device_name_parse(profile_device, name, NULL);
-    if (name->kind == DEVICE_NONE || name->kind == DEVICE_POOL)
+    if (name->kind != DEVICE_AUTO && !device_traits_of(*name).is_gpu)
         return ACCSPLIT_OK;
     struct launch place = own_place();
     if (!is_named)
-        *name = (struct device_name){DEVICE_CUDA, place.rank % max_int(visible_gpus(), 1)};
+        *name = device_name_of_gpu(place.rank % max_int(visible_gpus(), 1));
     count_sharers(device, place, is_named);
     return ACCSPLIT_OK;
 }
@@ -136,6 +136,14 @@ static long take_memory(char *model)
     return gibibytes;
 }
 
+int gpu_model_lanes(const char *model)
+{
+    const char *start = strrchr(model, '(');
+    char *end = NULL;
+    long count = start ? strtol(start + 1, &end, 10) : 0;
+    return count > 0 && count <= UINT16_MAX && strncmp(end, " SMs", 4) == 0 ? (int)count : 0;
+}
+
 /* Drivers keep different amounts for themselves, so the memory need only be near. */
 bool gpu_models_differ(const char *opened, const char *measured)
 {
@@ -152,7 +160,7 @@ bool local_device_differs(const struct local_device *device, const char *model,
                           struct gpu_use profile, char *how, size_t size)
 {
     *how = '\0';
-    if (device->name.kind != DEVICE_CUDA)
+    if (!device_traits_of(device->name).is_gpu)
         return false;
     if (profile.model && *profile.model && gpu_models_differ(model, profile.model))
         text_format(how, size, "it was measured on %s, and this process has %s", profile.model,

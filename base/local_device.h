@@ -34,6 +34,9 @@ struct gpu_use {
     int ranks; /* 0 is unknown */
 };
 
+/* The multiprocessors in such a description; 0 if it has none. */
+int gpu_model_lanes(const char *model);
+
 bool gpu_models_differ(const char *opened, const char *measured);
 
 /* Whether an opened GPU differs from the profile's in name, MIG instance, size or sharing. `how`

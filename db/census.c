@@ -42,6 +42,8 @@ static void time_member(struct db *db, struct member *member)
 {
     struct profile profile;
     profile_read(db, member->id, &profile);
+    if (!*profile.types)
+        return;
     accsplit_model *model =
         profile_read_model(db, &profile, strchr(profile.types, 'd') ? 'd' : *profile.types);
     for (int i = 0; model && i < COUNT(probes); i++)

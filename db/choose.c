@@ -50,7 +50,7 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
  * on every CPU fits as well as one on every core. */
 static double thread_ratio(const struct search *s, int threads, struct device_name device)
 {
-    int busy = threads + (device.kind == DEVICE_POOL ? device.number : 0);
+    int busy = threads + (device_traits_of(device).takes_cpus ? device.number : 0);
     if (!s->threads_given && (busy == s->threads || busy == s->node->hardware_threads))
         return 1;
     return larger((double)threads / s->threads, (double)s->threads / max_int(threads, 1));
@@ -65,12 +65,12 @@ static struct candidate candidate_of(sqlite3_stmt *row, const struct search *s)
 {
     struct device_name device;
     if (device_name_parse(db_text(row, 1), &device, NULL) ||
-        (device.kind == DEVICE_POOL) != (s->device.kind == DEVICE_POOL))
+        device_traits_of(device).takes_cpus != device_traits_of(s->device).takes_cpus)
         return (struct candidate){0};
     struct candidate found = {.id = sqlite3_column_int64(row, 0)};
     found.distance[LACKS_TYPE] = !strchr(db_text(row, 3), s->type);
-    found.distance[OTHER_KIND] =
-        device.kind != (s->device.kind == DEVICE_AUTO ? DEVICE_CUDA : s->device.kind);
+    found.distance[OTHER_KIND] = s->device.kind == DEVICE_AUTO ? !device_traits_of(device).is_gpu
+                                                               : device.kind != s->device.kind;
     found.distance[THREAD_RATIO] = thread_ratio(s, sqlite3_column_int(row, 2), device);
     found.distance[OTHER_DEVICE] = is_other_device(s->device, device);
     TEXT_SET(found.created, "%s", db_text(row, 4));
@@ -131,7 +131,7 @@ static void explain_absence(struct db *db, struct search *s)
         error_set(&s->why_not, ACCSPLIT_NO_PROFILE,
                   "%s has no profile named '%s'; it has %s, and 'accsplit show' lists them",
                   db->path, s->name, held);
-    else if (s->device.kind == DEVICE_POOL)
+    else if (device_traits_of(s->device).takes_cpus)
         error_set(&s->why_not, ACCSPLIT_NO_PROFILE,
                   "%s has no pool profile for this node; run 'accsplit calibrate --device pool:%d'",
                   db->path, s->device.number);
@@ -185,9 +185,8 @@ static accsplit_status search_everywhere(struct search *s, const char *asked, ac
     if (s->best.id)
         return ACCSPLIT_OK;
     if (!status && !s->why_not.status) {
-        struct db missing;
-        db_open(&missing, file);
-        db_close(&missing, &absent);
+        db_open(&s->chosen->db, file);
+        db_close(&s->chosen->db, &absent);
     }
     return FAIL(error, ACCSPLIT_NO_PROFILE, "%s",
                 s->why_not.status ? s->why_not.message : absent.message);
@@ -208,7 +207,7 @@ static void note_mismatch(const struct search *s, struct chosen *chosen)
         TEXT_ADD(chosen->mismatch, "; it is for %d threads, not %d", profile->threads, s->threads);
     /* A GPU's number means nothing outside the job that measured it. */
     if (is_other_device(s->device, device) &&
-        (device.kind != DEVICE_CUDA || s->device.kind != DEVICE_CUDA))
+        !(device_traits_of(device).is_gpu && device_traits_of(s->device).is_gpu))
         TEXT_ADD(chosen->mismatch, "; it is for device %s", profile->device);
     if (*chosen->mismatch)
         memmove(chosen->mismatch, chosen->mismatch + 2, strlen(chosen->mismatch) - 1);
@@ -223,7 +222,7 @@ accsplit_status profile_choose(const accsplit_selection *selection, const struct
                        .type = selection->type ? selection->type : 'd',
                        .node = node,
                        .chosen = chosen};
-    *chosen = (struct chosen){0};
+    memset(chosen, 0, sizeof *chosen);
     if (!type_is_valid(s.type) || s.threads < 0)
         return FAIL(error, ACCSPLIT_INVALID,
                     "the type must be s, d, c or z, and the thread count cannot be negative");
@@ -256,8 +255,14 @@ accsplit_status accsplit_open(const accsplit_selection *selection, accsplit_mode
     accsplit_selection asked = selection ? *selection : (accsplit_selection){0};
     struct node node;
     node_identify(node_root(), &node);
-    struct chosen chosen;
-    TRY(profile_choose(&asked, &node, &chosen, error));
-    *model = chosen_model(&chosen, asked.type);
-    return db_close(&chosen.db, error);
+    struct chosen *chosen = malloc(sizeof *chosen); /* the caller's stack may be small */
+    if (!chosen)
+        return FAIL_NO_MEMORY(error);
+    accsplit_status status = profile_choose(&asked, &node, chosen, error);
+    if (!status) {
+        *model = chosen_model(chosen, asked.type);
+        status = db_close(&chosen->db, error);
+    }
+    free(chosen);
+    return status;
 }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "db/profile.h"
+#include "db/schema.h"
 
 /* Runs a statement made by sqlite3_mprintf, frees it, and returns the rows that it changed. */
 static int run_made(struct db *db, char *sql)
@@ -20,14 +21,17 @@ static sqlite3_stmt *list_tables(struct db *source, bool of_profiles)
     return db_query(source,
                     "SELECT t.name, t.sql, group_concat(iif(c.name = 'profile_id', NULL, "
                     "printf('\"%w\"', c.name))) FROM sqlite_master t, pragma_table_info(t.name) c "
-                    "WHERE t.type = 'table' AND (t.name NOT GLOB '*_result') = ? GROUP BY t.name "
-                    "HAVING NOT ?1 OR max(c.name = 'profile_id')",
+                    "WHERE iif(?, " IS_PROFILES_TABLE ", t.type = 'table' AND t.name GLOB "
+                    "'*_result') GROUP BY t.name",
                     "i", of_profiles);
 }
 
-static bool has_table(struct db *db, const char *name)
+/* A later release may have added the table. */
+static void create_if_missing(struct db *db, sqlite3_stmt *table)
 {
-    return db_run(db, "SELECT count(*) FROM main.sqlite_master WHERE name = ?", "t", name);
+    if (!db_run(db, "SELECT count(*) FROM main.sqlite_master WHERE name = ?", "t",
+                db_text(table, 0)))
+        db_run(db, db_text(table, 1), "");
 }
 
 static void copy_results(struct db *db, struct db *source, struct merged *merged)
@@ -36,8 +40,7 @@ static void copy_results(struct db *db, struct db *source, struct merged *merged
     while (db_row(source, table)) {
         const char *name = db_text(table, 0);
         const char *columns = db_text(table, 2);
-        if (!has_table(db, name))
-            db_run(db, db_text(table, 1), "");
+        create_if_missing(db, table);
         merged->results += run_made(
             db, sqlite3_mprintf("INSERT OR IGNORE INTO main.\"%w\" (%s) SELECT %s FROM part.\"%w\"",
                                 name, columns, columns, name));
@@ -50,9 +53,8 @@ static void copy_rows(struct db *db, struct db *source, int64_t from, int64_t to
     while (db_row(source, table)) {
         const char *name = db_text(table, 0);
         const char *columns = db_text(table, 2);
-        if (has_table(db, name)) /* else it is a user's own */
-            run_made(db,
-                     sqlite3_mprintf("INSERT INTO main.\"%w\" (profile_id, %s) SELECT %lld, %s "
+        create_if_missing(db, table);
+        run_made(db, sqlite3_mprintf("INSERT INTO main.\"%w\" (profile_id, %s) SELECT %lld, %s "
                                      "FROM part.\"%w\" WHERE profile_id = %lld",
                                      name, columns, (long long)to, columns, name, (long long)from));
     }
@@ -87,6 +89,10 @@ static void copy_profile(struct db *db, struct db *source, int64_t id, struct me
         return;
     settle_name(db, &profile, merged);
     profile_insert(db, &profile);
+    db_run(db,
+           "UPDATE main.profile SET types = (SELECT types FROM part.profile WHERE id = ?) "
+           "WHERE id = ?",
+           "ll", id, profile.id); /* with those that only a later release knows */
     copy_rows(db, source, id, profile.id);
     merged->added++;
 }

@@ -10,8 +10,17 @@
 
 #define READ_TEXT(member) TEXT_SET(profile->member, "%s", db_text(row, column++))
 
+static bool read_types(const char *stored, char types[sizeof ALL_TYPES])
+{
+    for (const char *type = stored; *type; type++)
+        if (type_is_valid(*type) && !strchr(types, *type))
+            text_append(types, sizeof ALL_TYPES, "%c", *type);
+    return *stored && !stored[strspn(stored, "abcdefghijklmnopqrstuvwxyz")];
+}
+
 void profile_read(struct db *db, int64_t id, struct profile *profile)
 {
+    bool has_types = false;
     *profile = (struct profile){.id = id};
     sqlite3_stmt *row = db_query(db, "SELECT " COLUMNS " FROM profile WHERE id = ?", "l", id);
     while (db_row(db, row)) {
@@ -30,14 +39,14 @@ void profile_read(struct db *db, int64_t id, struct profile *profile)
         READ_TEXT(device);
         READ_TEXT(no_device);
         READ_TEXT(source);
-        READ_TEXT(types);
+        has_types = read_types(db_text(row, column++), profile->types);
         profile->threads = sqlite3_column_int(row, column++);
         profile->ranks_per_device = sqlite3_column_int(row, column++);
         profile->unspent_seconds = sqlite3_column_double(row, column);
     }
-    if (profile->threads < 1 || profile->threads > MOST_THREADS || !*profile->types ||
-        profile->types[strspn(profile->types, ALL_TYPES)])
+    if (profile->threads < 1 || profile->threads > MOST_THREADS || !has_types)
         db_damaged(db, "a profile has no valid thread count or types");
+    device_traits_parse(profile_read_traits(db, id).text, &profile->traits, NULL);
 }
 
 void profile_insert(struct db *db, struct profile *p)

@@ -17,10 +17,11 @@ struct profile {
     char uid[40]; /* the same in every file that the profile is merged into */
     char node[NODE_TEXT], created[32], hardware_key[NODE_KEY], cpu[NODE_TEXT];
     char gpu[2 * NODE_TEXT], gpu_uuid[64], driver[NODE_TEXT], link[NODE_TEXT], blas[NODE_TEXT];
-    char device[32];            /* "cuda:N", "pool:N", "none" or IMPORTED */
-    char no_device[MODEL_TEXT]; /* why there is no accelerator */
-    char source[MODEL_TEXT];    /* the files of an import */
-    char types[sizeof ALL_TYPES];
+    char device[32];              /* "cuda:N", "pool:N", "none" or IMPORTED */
+    char no_device[MODEL_TEXT];   /* why there is no accelerator */
+    char source[MODEL_TEXT];      /* the files of an import */
+    char types[sizeof ALL_TYPES]; /* those that this release knows */
+    struct device_traits traits;  /* as read; publishing takes them from the samples */
     int threads, ranks_per_device;
     double unspent_seconds; /* the budget that an interrupted calibration had left */
 };
@@ -48,7 +49,18 @@ void profile_remove(struct db *db, const char *name);
 void profile_read_samples(struct db *db, int64_t id, struct samples *samples);
 void profile_insert_samples(struct db *db, int64_t id, const struct samples *samples);
 
-/* A profile's model of one type; NULL after a failure. */
+/* The traits that were stored, or else those that follow from the rest of the profile. */
+struct traits_text profile_read_traits(struct db *db, int64_t id);
+
+/* For samples that come without traits: from the device's name, or else from what was timed. */
+struct traits_text traits_derive(const char *device, const char *gpu,
+                                 const struct samples *samples);
+
+/* Whether a later release stored something for it that this one could not make again. */
+bool profile_has_later_parts(struct db *db, int64_t id);
+
+/* A profile's model of one type, without the kernels and parts that only a later release knows;
+ * NULL after a failure. */
 accsplit_model *profile_read_model(struct db *db, const struct profile *profile, char type);
 void profile_insert_model(struct db *db, int64_t id, accsplit_model *model);
 

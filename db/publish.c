@@ -24,15 +24,19 @@ static void settle_name(struct db *db, struct publication *publication)
 }
 
 static accsplit_status store(const char *path, struct publication *publication,
-                             accsplit_model *const *models, accsplit_error *error)
+                             const struct samples *samples, accsplit_model *const *models,
+                             accsplit_error *error)
 {
     struct profile *profile = &publication->profile;
     struct edit edit;
     edit_begin(&edit, path, publication->on_wait);
-    db_run(&edit.db, "DELETE FROM profile WHERE uid = ?", "t", publication->replaces);
+    int64_t replaced =
+        db_run(&edit.db, "SELECT id FROM profile WHERE uid = ?", "t", publication->replaces);
+    if (replaced && !profile_has_later_parts(&edit.db, replaced))
+        db_run(&edit.db, "DELETE FROM profile WHERE id = ?", "l", replaced);
     settle_name(&edit.db, publication);
     profile_insert(&edit.db, profile);
-    profile_insert_samples(&edit.db, profile->id, publication->samples);
+    profile_insert_samples(&edit.db, profile->id, samples);
     for (int i = 0; profile->types[i]; i++)
         profile_insert_model(&edit.db, profile->id, models[i]);
     return edit_commit(&edit, error);
@@ -47,14 +51,18 @@ accsplit_status profile_publish(const char *path, struct publication *publicatio
     samples_types(publication->samples, profile->types);
     profile->threads = samples_threads(publication->samples);
     *profile->uid = *profile->created = *publication->earlier = '\0';
+    struct samples samples = *publication->samples;
+    if (device_traits_parse(samples.traits.text, &profile->traits, NULL) || !profile->traits.lanes)
+        samples.traits = traits_derive(profile->device, profile->gpu, &samples);
+    device_traits_parse(samples.traits.text, &profile->traits, NULL);
 
     /* Fitting comes before the lock, so that other writers do not wait for it. */
     accsplit_model *models[sizeof ALL_TYPES] = {0};
     accsplit_status status = ACCSPLIT_OK;
     for (int i = 0; profile->types[i] && !status; i++)
-        status = model_fit(publication->samples, profile->types[i], true, &models[i], error);
+        status = model_fit(&samples, profile->types[i], true, &models[i], error);
     if (!status)
-        status = store(path, publication, models, error);
+        status = store(path, publication, &samples, models, error);
     for (int i = 0; i < COUNT(models); i++)
         accsplit_close(models[i]);
     return status;

@@ -10,7 +10,9 @@ struct publication {
     struct profile profile;
     const struct samples *samples;
     wait_notice *on_wait;
-    char replaces[40];       /* the uid of a profile whose samples these include, or empty */
+    /* The uid of a profile whose samples these include, or empty. It is removed, unless it holds
+     * something of a later release. */
+    char replaces[40];
     char earlier[NODE_TEXT]; /* the new name of a profile that had this one's, or empty */
 };
 

@@ -135,3 +135,17 @@ void schema_check(struct db *db)
     else if (version < 1)
         db_damaged(db, "it has no schema version");
 }
+
+bool schema_has_later_rows(struct db *db, int64_t id)
+{
+    bool found = false;
+    sqlite3_stmt *table =
+        db_query(db,
+                 "SELECT printf('SELECT 1 FROM \"%w\" WHERE profile_id = ? LIMIT 1', name) FROM "
+                 "sqlite_master t WHERE " IS_PROFILES_TABLE " AND name NOT IN ('sample', 'fitted', "
+                 "'fitted_kernel', 'fitted_variant', 'fitted_crossover')",
+                 "");
+    while (db_row(db, table))
+        found |= db_run(db, db_text(table, 0), "l", id);
+    return found;
+}

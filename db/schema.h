@@ -9,4 +9,13 @@ void schema_check(struct db *db);
 
 void schema_create(struct db *db);
 
+/* The condition that the table `t`, a row of sqlite_master, is accsplit's and holds rows of
+ * profiles. It may be a later release's. */
+#define IS_PROFILES_TABLE                                                                          \
+    "t.type = 'table' AND instr(t.sql, 'profile_id INTEGER NOT NULL REFERENCES profile ON DELETE " \
+    "CASCADE')"
+
+/* Whether a profile has rows in a table that a later release added. */
+bool schema_has_later_rows(struct db *db, int64_t id);
+
 #endif

@@ -73,7 +73,7 @@ char *db_immutable_uri(const char *path)
 
 accsplit_status db_open(struct db *db, const char *path)
 {
-    *db = (struct db){0};
+    memset(db, 0, sizeof *db); /* a compound literal would be a second one on the stack */
     TEXT_SET(db->path, "%s", path);
     struct stat file;
     bool exists = stat(path, &file) == 0;

@@ -1,14 +1,17 @@
 /* Reading and writing a profile's fitted models. What is read is checked like any other input. */
+#include <stdlib.h>
+
 #include "base/error.h"
 #include "base/util.h"
 #include "db/profile.h"
+#include "db/schema.h"
 #include "partition/update/crossover.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tables are stored little-endian");
 
-static int64_t part_checksum(const struct model_part *part)
+static int64_t part_checksum(const void *floats, size_t bytes)
 {
-    return (int64_t)(checksum(part->values, (size_t)part->count * sizeof(float)) >> 1);
+    return (int64_t)(checksum(floats, bytes) >> 1);
 }
 
 static void insert_parts(struct db *db, int64_t id, const char *type, accsplit_model *model)
@@ -17,9 +20,10 @@ static void insert_parts(struct db *db, int64_t id, const char *type, accsplit_m
     int count = model_parts(model, parts);
     sqlite3_stmt *insert = db_query(db, "INSERT INTO fitted VALUES (?, ?, ?, ?, ?)", "");
     for (int i = 0; i < count && !db->error.status; i++) {
-        db_check(db, sqlite3_bind_blob(insert, 5, parts[i].values,
-                                       parts[i].count * (int)sizeof(float), SQLITE_STATIC));
-        db_repeat(db, insert, "lttl", id, type, parts[i].name, part_checksum(&parts[i]));
+        size_t bytes = (size_t)parts[i].count * sizeof(float);
+        db_check(db, sqlite3_bind_blob(insert, 5, parts[i].values, (int)bytes, SQLITE_STATIC));
+        db_repeat(db, insert, "lttl", id, type, parts[i].name,
+                  part_checksum(parts[i].values, bytes));
     }
     sqlite3_finalize(insert);
 }
@@ -57,11 +61,10 @@ static void read_kernels(struct db *db, int64_t id, const char *type, accsplit_m
                                  "lt", id, type);
     while (db_row(db, row)) {
         enum kernel kernel = KERNELS;
-        if (kernel_find(db_text(row, 0), &kernel, NULL) || kernel >= TABLE_KERNELS ||
-            sqlite3_column_int(row, 1) < 1) {
-            db_damaged(db, "a fitted kernel is unknown or has no samples");
+        if (kernel_find(db_text(row, 0), &kernel, NULL) || kernel >= TABLE_KERNELS)
             continue;
-        }
+        if (sqlite3_column_int(row, 1) < 1)
+            db_damaged(db, "a fitted kernel has no samples");
         model->kernel[kernel].samples = sqlite3_column_int(row, 1);
         model->kernel[kernel].held_out = sqlite3_column_int(row, 2);
         model->kernel[kernel].median_error = sqlite3_column_double(row, 3);
@@ -70,40 +73,61 @@ static void read_kernels(struct db *db, int64_t id, const char *type, accsplit_m
     model_note_kernels(model);
 }
 
-static bool read_part(sqlite3_stmt *row, struct model_part *part)
+static bool read_part(const void *floats, size_t bytes, struct model_part *part)
 {
-    const void *floats = sqlite3_column_blob(row, 2);
-    int extra = sqlite3_column_bytes(row, 2) / (int)sizeof(float[TABLE_PLANE]) - TABLE_PLANES;
+    int extra = (int)(bytes / sizeof(float[TABLE_PLANE])) - TABLE_PLANES;
     if (part->extra_planes && extra >= 0 && extra <= MOST_EXTRA_PLANES) {
         *part->extra_planes = extra;
         part->count = TABLE_KNOTS + extra * TABLE_PLANE;
     }
-    size_t bytes = (size_t)part->count * sizeof(float);
-    if (!floats || (size_t)sqlite3_column_bytes(row, 2) != bytes)
+    if (!floats || bytes != (size_t)part->count * sizeof(float))
         return false;
     memcpy(part->values, floats, bytes);
-    return part_checksum(part) == sqlite3_column_int64(row, 1);
+    return true;
 }
 
-static void read_parts(struct db *db, int64_t id, const char *type, accsplit_model *model)
+/* A known kernel's table that is not looked for has lost its row in fitted_kernel. */
+static bool is_orphan(const char *part)
 {
-    struct model_part parts[MODEL_MOST_PARTS];
+    for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++) {
+        size_t length = strlen(kernel_name(kernel));
+        if (strncmp(part, kernel_name(kernel), length) == 0 && strcmp(part + length, ".table") == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Returns how many it skipped, as a later release's. */
+static int read_parts(struct db *db, int64_t id, const char *type, accsplit_model *model)
+{
+    struct model_part *parts = calloc(MODEL_MOST_PARTS, sizeof *parts);
+    if (!parts)
+        return db_check(db, SQLITE_NOMEM);
     model->is_tiled = db_run(
         db, "SELECT 1 FROM fitted WHERE profile_id = ? AND type = ? AND part = 'model.tiles'", "lt",
         id, type);
     int count = model_parts(model, parts);
+    int skipped = 0;
     sqlite3_stmt *row =
         db_query(db, "SELECT part, checksum, floats FROM fitted WHERE profile_id = ? AND type = ?",
                  "lt", id, type);
     while (db_row(db, row)) {
+        const char *name = db_text(row, 0);
+        const void *floats = sqlite3_column_blob(row, 2);
+        size_t bytes = (size_t)sqlite3_column_bytes(row, 2);
         int i = 0;
-        while (i < count && strcmp(parts[i].name, db_text(row, 0)) != 0)
+        while (i < count && strcmp(parts[i].name, name) != 0)
             i++;
-        if (i == count || !read_part(row, &parts[i]))
-            db_damaged(db, "a fitted table is unknown or fails its checksum");
+        skipped += i == count;
+        if (i == count ? is_orphan(name)
+                       : !read_part(floats, bytes, &parts[i]) ||
+                             part_checksum(floats, bytes) != sqlite3_column_int64(row, 1))
+            db_damaged(db, "a fitted table lacks its kernel or fails its checksum");
     }
+    free(parts);
     if (!model_is_valid(model))
         db_damaged(db, "a fitted table is missing or out of range");
+    return skipped;
 }
 
 static void read_variants(struct db *db, int64_t id, const char *type, accsplit_model *model)
@@ -115,9 +139,10 @@ static void read_variants(struct db *db, int64_t id, const char *type, accsplit_
         enum kernel trial = KERNELS;
         unsigned c = (unsigned)sqlite3_column_int(row, 1);
         if (kernel_find(db_text(row, 0), &trial, NULL) || (int)trial < FIRST_TRIAL ||
-            c >= SHAPE_CLASSES ||
-            variant_read(db_text(row, 2), model->choices.variant[trial - FIRST_TRIAL][c], NULL))
-            db_damaged(db, "a chosen variant has no proper name, kernel or class");
+            c >= SHAPE_CLASSES)
+            continue;
+        if (variant_read(db_text(row, 2), model->choices.variant[trial - FIRST_TRIAL][c], NULL))
+            db_damaged(db, "a chosen variant has no proper name");
     }
 }
 
@@ -148,6 +173,7 @@ accsplit_model *profile_read_model(struct db *db, const struct profile *profile,
     TEXT_SET(model->text[ACCSPLIT_FIELD_PROFILE], "%s", profile->name);
     TEXT_SET(model->text[ACCSPLIT_FIELD_FILE], "%s", db->path);
     TEXT_SET(model->text[ACCSPLIT_FIELD_DEVICE], "%s", profile->device);
+    model_note_traits(model, device_traits_text(profile->traits).text);
     TEXT_SET(model->gpu, "%s", profile->gpu);
     model->ranks_per_device = profile->ranks_per_device;
     if (!model->has_device)
@@ -155,4 +181,28 @@ accsplit_model *profile_read_model(struct db *db, const struct profile *profile,
                  *profile->no_device ? profile->no_device
                                      : "the profile has no acc_gemm samples of this type");
     return model;
+}
+
+bool profile_has_later_parts(struct db *db, int64_t id)
+{
+    bool found =
+        schema_has_later_rows(db, id) ||
+        db_run(db, "SELECT 1 FROM profile WHERE id = ? AND types GLOB '*[^" ALL_TYPES "]*'", "l",
+               id) ||
+        db_run(db,
+               "SELECT 1 FROM fitted WHERE profile_id = ? AND type = '' AND "
+               "part NOT IN ('samples', 'traits')",
+               "l", id);
+    for (const char *letter = ALL_TYPES; *letter && !found; letter++) {
+        const char type[] = {*letter, '\0'};
+        if (!db_run(db, "SELECT 1 FROM fitted WHERE profile_id = ? AND type = ?", "lt", id, type))
+            continue;
+        accsplit_model *model = model_new(*letter, 1);
+        if (!model)
+            return db_check(db, SQLITE_NOMEM);
+        read_kernels(db, id, type, model);
+        found = read_parts(db, id, type, model);
+        accsplit_close(model);
+    }
+    return found;
 }

@@ -62,15 +62,6 @@ struct device_ops {
                                    accsplit_error *error);
 };
 
-/* What a kind of device can do, which is known before one is opened. */
-struct device_traits {
-    bool takes_cpus;    /* as many as its name's number, which the host must leave to it */
-    bool shares_memory; /* each side can read the other's, so nothing needs to be sent */
-    bool is_gpu;        /* with a driver, and a model that a profile must match */
-};
-
-struct device_traits device_traits_of(struct device_name name);
-
 struct device {
     const struct device_ops *ops;
     const struct panel_ops *panels;

@@ -33,13 +33,6 @@ accsplit_status cuda_load(int index, struct device **device, accsplit_error *err
     return ACCSPLIT_OK;
 }
 
-struct device_traits device_traits_of(struct device_name name)
-{
-    bool is_pool = name.kind == DEVICE_POOL;
-    return (struct device_traits){
-        .takes_cpus = is_pool, .shares_memory = is_pool, .is_gpu = name.kind == DEVICE_CUDA};
-}
-
 accsplit_status device_open(struct device_name name, const struct blas *blas, const int *cpus,
                             struct device **device, accsplit_error *error)
 {

@@ -40,12 +40,14 @@ static accsplit_status choose_device(accsplit_exec *exec, const char *asked,
                                      struct device *borrowed, accsplit_error *error)
 {
     const accsplit_model *model = exec->model;
-    const char *measured = model ? model->text[ACCSPLIT_FIELD_DEVICE] : NULL;
+    struct device_text measured = {"auto"};
+    if (model)
+        measured = device_stood_for(model->text[ACCSPLIT_FIELD_DEVICE], model->traits);
     exec->local = (struct local_device){.name.kind = DEVICE_NONE, .ranks = 1};
     if (borrowed)
         exec->local.name = borrowed->name;
     else if (asked || (model && model->has_device))
-        TRY(local_device_find(asked, measured, &exec->local, error));
+        TRY(local_device_find(asked, measured.text, &exec->local, error));
     struct device_name name = exec->local.name;
     TEXT_SET(exec->device_text, "%s", device_name_text(name).text);
     exec->may_start = name.kind != DEVICE_NONE;

@@ -29,13 +29,14 @@ enum column {
     SECONDS,
     SPREAD,
     REPEATS,
+    TRAITS,
     COLUMNS
 };
 
 static const char *const names[COLUMNS] = {
     "m",        "n",       "k",       "block",    "bytes",    "kernel",
     "mode",     "type",    "threads", "l_blocks", "u_blocks", "acc_blocks",
-    "acc_cols", "variant", "seconds", "spread",   "repeats"};
+    "acc_cols", "variant", "seconds", "spread",   "repeats",  "device_traits"};
 
 /* Data frames write these for a cell that has no value. */
 static bool is_empty(const char *cell)
@@ -63,15 +64,47 @@ static accsplit_status read_shape(const char *const *cells, accsplit_shape *shap
                : parse_size(cells[BYTES], "bytes", MOST_BYTES, &shape->bytes, error);
 }
 
+/* Export gives every row its traits. An unknown name in such a row is then a later release's, and
+ * elsewhere a slip. */
+static bool is_exported(const char *const *cells)
+{
+    return !is_empty(cells[TRAITS]) && *cells[KERNEL];
+}
+
+static accsplit_status read_traits(const char *cell, struct samples *samples, accsplit_error *error)
+{
+    struct device_traits now;
+    struct device_traits before = {0};
+    if (is_empty(cell) || strcasecmp(cell, samples->traits.text) == 0)
+        return ACCSPLIT_OK;
+    TRY(device_traits_parse(cell, &now, error));
+    device_traits_parse(samples->traits.text, &before, NULL);
+    if (before.lanes && now.lanes &&
+        (before.is_gpu != now.is_gpu || before.shares_memory != now.shares_memory))
+        return FAIL(error, ACCSPLIT_INVALID,
+                    "the device is '%s' here and '%s' earlier; import each as a profile of its own",
+                    cell, samples->traits.text);
+    if (now.lanes && !before.lanes) {
+        TEXT_SET(samples->traits.text, "%s", cell);
+        for (char *letter = samples->traits.text; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+    }
+    return ACCSPLIT_OK;
+}
+
 static accsplit_status read_names(const char *const *cells, struct sample *sample,
                                   accsplit_error *error)
 {
     if (!is_empty(cells[TYPE]))
         sample->type = (char)(cells[TYPE][1] ? '?' : tolower((unsigned char)*cells[TYPE]));
-    if (!type_is_valid(sample->type))
-        return FAIL(error, ACCSPLIT_INVALID, "unknown type '%s'; use s, d, c or z", cells[TYPE]);
     if (!is_empty(cells[VARIANT]))
         TRY(variant_read(cells[VARIANT], sample->variant, error));
+    if (is_exported(cells))
+        return ACCSPLIT_OK;
+    if (!sample->type)
+        sample->type = 'd';
+    if (!type_is_valid(sample->type))
+        return FAIL(error, ACCSPLIT_INVALID, "unknown type '%s'; use s, d, c or z", cells[TYPE]);
     if (*cells[KERNEL] || !*cells[MODE])
         return kernel_find(cells[KERNEL], &sample->kernel, error);
     for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++) {
@@ -85,7 +118,8 @@ static accsplit_status read_names(const char *const *cells, struct sample *sampl
 
 static accsplit_status add_sample(void *samples, const char *const *cells, accsplit_error *error)
 {
-    struct sample sample = {.type = 'd'};
+    struct sample sample = {0};
+    TRY(read_traits(cells[TRAITS], samples, error));
     TRY(read_names(cells, &sample, error));
     TRY(read_shape(cells, &sample.shape, error));
     TRY(read_int(cells, THREADS, &sample.threads, error));
@@ -99,13 +133,14 @@ static accsplit_status add_sample(void *samples, const char *const *cells, accsp
     TRY(parse_real(cells[SECONDS], "seconds", &sample.seconds, error));
     if (!is_empty(cells[SPREAD]))
         TRY(parse_real(cells[SPREAD], "spread", &sample.spread, error));
-    return samples_add(samples, &sample, error);
+    return is_exported(cells) ? samples_add_stored(samples, cells[KERNEL], &sample, error)
+                              : samples_add(samples, &sample, error);
 }
 
 accsplit_status samples_parse(struct text_file *file, struct samples *samples,
                               accsplit_error *error)
 {
-    size_t before = samples->count;
+    size_t before = samples->count + samples->later_count;
     struct csv_table table = {.columns = names,
                               .column_count = COLUMNS,
                               .needs = {1U << KERNEL | 1U << SECONDS, 1U << MODE | 1U << SECONDS},
@@ -113,7 +148,7 @@ accsplit_status samples_parse(struct text_file *file, struct samples *samples,
                               .row = add_sample,
                               .context = samples};
     TRY(csv_table_parse(file, &table, error));
-    if (samples->count == before)
+    if (samples->count + samples->later_count == before)
         return FAIL(error, ACCSPLIT_INVALID, "%s has a header but no samples", file->name);
     return ACCSPLIT_OK;
 }
@@ -167,5 +202,9 @@ accsplit_status shapes_parse(struct text_file *file, unsigned cells, struct shap
                               .expected = expected,
                               .row = add_shape,
                               .context = &r};
-    return csv_table_parse(file, &table, error);
+    size_t before = shapes->count;
+    TRY(csv_table_parse(file, &table, error));
+    if (shapes->count == before)
+        return FAIL(error, ACCSPLIT_INVALID, "%s has a header but no shapes", file->name);
+    return ACCSPLIT_OK;
 }

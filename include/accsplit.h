@@ -74,8 +74,9 @@ ACCSPLIT_API void accsplit_close(accsplit_model *model);
  * them only if `capacity` is at least that. */
 ACCSPLIT_API size_t accsplit_pack(const accsplit_model *model, void *bytes, size_t capacity);
 
-/* Makes a model, to be freed with accsplit_close. Bytes that fail their checksum, or were packed by
- * any other version, give ACCSPLIT_DAMAGED. */
+/* Makes a model, to be freed with accsplit_close. It skips the kernels and tables that only a later
+ * release knows. Bytes that fail their checksum, or are in another format, give ACCSPLIT_DAMAGED.
+ */
 ACCSPLIT_API accsplit_status accsplit_unpack(const void *bytes, size_t count,
                                              accsplit_model **model, accsplit_error *error);
 

@@ -90,6 +90,14 @@ void model_note_kernels(accsplit_model *model)
         model->can_split[mode] = accsplit_can_split(model, mode, NULL) == ACCSPLIT_OK;
 }
 
+void model_note_traits(accsplit_model *model, const char *text)
+{
+    model->traits = (struct device_traits){0};
+    if (model->has_device &&
+        (device_traits_parse(text, &model->traits, NULL) || !model->traits.lanes))
+        model->traits = device_traits_of(device_name_of_gpu(0));
+}
+
 static struct model_part *add_part(struct model_part *part, const char *owner, const char *name,
                                    void *values, size_t bytes)
 {

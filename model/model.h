@@ -69,6 +69,7 @@ struct accsplit_model {
     /* What the accelerator was, and how many ranks shared it; empty and 0 where unknown. */
     char gpu[512];
     int ranks_per_device;
+    struct device_traits traits; /* all 0 without an accelerator */
     char text[ACCSPLIT_FIELD_MISMATCH + 1][MODEL_TEXT];
 };
 
@@ -88,6 +89,10 @@ static inline bool model_stages(const accsplit_model *model)
 
 /* Sets what follows from the kernels that the model has. Call it once their counts are known. */
 void model_note_kernels(accsplit_model *model);
+
+/* Takes the traits in `text`, once the kernels are known. An accelerator that they do not describe
+ * is taken for a typical GPU. */
+void model_note_traits(accsplit_model *model, const char *text);
 
 /* Fails, naming the first of `kernels` that the model lacks. */
 accsplit_status model_require(const accsplit_model *model, const enum kernel *kernels, int count,

@@ -1,4 +1,5 @@
-/* A model as bytes: a header, its facts, its texts, its parts, and a checksum of them all. */
+/* A model as bytes: a header, named records, and a checksum of them all. A reader skips the records
+ * that it does not know, so a later release may add kernels and parts. */
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -9,93 +10,150 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "models are packed lit
 
 #define MAGIC "accsplit"
 
-enum { PACK_VERSION = 1 };
+enum { PACK_VERSION = 2, RECORD_NAME = 44 };
 
-struct header {
+struct pack_header {
     char magic[sizeof MAGIC - 1];
-    uint32_t version;
-    uint32_t layout; /* changes by itself when a release adds a kernel or resizes a table */
+    uint64_t version; /* it changes only when a record changes its meaning */
     uint64_t bytes;
 };
 
-/* Counts bytes, and moves them too where it has somewhere to write or read. */
-struct cursor {
-    char *to;
-    const char *from;
-    size_t at, end;
-    bool overrun;
+/* Its value follows it. */
+struct record_head {
+    char name[RECORD_NAME];
+    uint32_t bytes;
 };
 
-static void move(struct cursor *c, void *value, size_t bytes)
+/* Counts bytes, and moves them too where it has somewhere to write or read. */
+struct pack_cursor {
+    char *to;
+    const char *from;
+    size_t at, end; /* while reading, they bound the records */
+    bool is_wrong;
+};
+
+static void write_bytes(struct pack_cursor *c, const void *value, size_t bytes)
 {
-    c->overrun |= c->from && bytes > c->end - c->at;
-    if (c->overrun)
-        return;
     if (c->to)
         memcpy(c->to + c->at, value, bytes);
-    else if (c->from)
-        memcpy(value, c->from + c->at, bytes);
     c->at += bytes;
 }
 
-#define MOVE(cursor, value) move(cursor, &(value), sizeof(value))
-
-static uint32_t layout(void)
+/* NULL if there is none. */
+static const char *find_record(struct pack_cursor *c, const char *name, size_t *bytes)
 {
-    const uint64_t sizes[] = {sizeof(accsplit_model)};
-    uint64_t sum = checksum(sizes, sizeof sizes);
-    for (enum kernel kernel = 0; kernel < KERNELS; kernel++)
-        sum = 31 * sum + checksum(kernel_name(kernel), strlen(kernel_name(kernel)));
-    return (uint32_t)sum;
+    struct record_head head;
+    for (size_t at = c->at; at < c->end; at += sizeof head + head.bytes) {
+        c->is_wrong |= c->end - at < sizeof head;
+        if (c->is_wrong)
+            break;
+        memcpy(&head, c->from + at, sizeof head);
+        c->is_wrong |= head.bytes > c->end - at - sizeof head;
+        *bytes = head.bytes;
+        if (!c->is_wrong && strncmp(head.name, name, sizeof head.name) == 0)
+            return c->from + at + sizeof head;
+    }
+    return NULL;
 }
 
-/* What decides which parts a model has. */
-static void move_facts(struct cursor *c, accsplit_model *model)
+/* What has no record stays as model_new set it. */
+static void move_record(struct pack_cursor *c, const char *name, void *value, size_t bytes)
 {
-    MOVE(c, model->type);
+    if (!c->from) {
+        struct record_head head = {.bytes = (uint32_t)bytes};
+        TEXT_SET(head.name, "%s", name);
+        write_bytes(c, &head, sizeof head);
+        write_bytes(c, value, bytes);
+        return;
+    }
+    size_t found = 0;
+    const char *record = find_record(c, name, &found);
+    c->is_wrong |= record && found != bytes;
+    if (record && found == bytes)
+        memcpy(value, record, bytes);
+}
+
+#define MOVE(cursor, name, value) move_record(cursor, name, &(value), sizeof(value))
+
+static void move_text(struct pack_cursor *c, const char *name, char *text, size_t size)
+{
+    size_t length = strlen(text);
+    if (c->from && !find_record(c, name, &length))
+        return;
+    c->is_wrong |= length >= size;
+    if (length < size)
+        move_record(c, name, text, length);
+}
+
+static void move_kernel(struct pack_cursor *c, enum kernel kernel, struct kernel_model *k)
+{
+    double facts[] = {k->samples, k->extra_planes, k->held_out, k->median_error, k->p95_error};
+    if (c->from || k->samples)
+        MOVE(c, kernel_name(kernel), facts);
+    c->is_wrong |= !(facts[0] >= 0 && facts[0] <= INT32_MAX && facts[1] >= 0 &&
+                     facts[1] <= MOST_EXTRA_PLANES && facts[2] >= 0 && facts[2] <= INT32_MAX);
+    if (!c->from || c->is_wrong)
+        return;
+    k->samples = (int)facts[0];
+    k->extra_planes = (int)facts[1];
+    k->held_out = (int)facts[2];
+    k->median_error = facts[3];
+    k->p95_error = facts[4];
+}
+
+/* What decides which parts a model has, and its texts. */
+static void move_facts(struct pack_cursor *c, accsplit_model *model)
+{
+    char name[RECORD_NAME];
     unsigned char is_tiled = model->is_tiled;
-    MOVE(c, is_tiled);
-    if (c->from)
-        model->is_tiled = is_tiled;
-    MOVE(c, model->threads);
-    MOVE(c, model->ranks_per_device);
-    MOVE(c, model->gpu);
-    MOVE(c, model->choices);
-    for (struct kernel_model *k = model->kernel; k < model->kernel + TABLE_KERNELS; k++) {
-        MOVE(c, k->samples);
-        MOVE(c, k->extra_planes);
-        MOVE(c, k->held_out);
-        MOVE(c, k->median_error);
-        MOVE(c, k->p95_error);
+    struct traits_text traits =
+        c->from ? (struct traits_text){""} : device_traits_text(model->traits);
+    MOVE(c, "type", model->type);
+    MOVE(c, "tiled", is_tiled);
+    MOVE(c, "threads", model->threads);
+    MOVE(c, "ranks_per_device", model->ranks_per_device);
+    move_text(c, "gpu", model->gpu, sizeof model->gpu);
+    move_text(c, "traits", traits.text, sizeof traits.text);
+    for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++)
+        move_kernel(c, kernel, &model->kernel[kernel]);
+    for (int trial = 0; trial < TRIALS; trial++) {
+        for (int class = 0; class < SHAPE_CLASSES; class ++) {
+            TEXT_SET(name, "%s.%d", kernel_name(FIRST_TRIAL + trial), class);
+            move_text(c, name, model->choices.variant[trial][class], VARIANT_TEXT);
+        }
     }
     for (int field = 0; field < COUNT(model->text); field++) {
-        uint16_t length = (uint16_t)strlen(model->text[field]);
-        MOVE(c, length);
-        c->overrun |= length >= MODEL_TEXT;
-        move(c, model->text[field], length);
+        TEXT_SET(name, "text.%d", field);
+        move_text(c, name, model->text[field], MODEL_TEXT);
+    }
+    if (c->from) {
+        model->is_tiled = is_tiled;
+        model->element_bytes = type_bytes(model->type);
+        model_note_kernels(model);
+        model_note_traits(model, traits.text);
     }
 }
 
-static void move_parts(struct cursor *c, accsplit_model *model)
+static void move_parts(struct pack_cursor *c, accsplit_model *model)
 {
     struct model_part parts[MODEL_MOST_PARTS];
     int count = model_parts(model, parts);
     for (int i = 0; i < count; i++)
-        move(c, parts[i].values, (size_t)parts[i].count * sizeof(float));
+        move_record(c, parts[i].name, parts[i].values, (size_t)parts[i].count * sizeof(float));
 }
 
 /* Returns the size; with NULL it only counts. */
 static size_t write_model(const accsplit_model *model, char *to, size_t bytes)
 {
-    struct header header = {.version = PACK_VERSION, .layout = layout(), .bytes = bytes};
-    struct cursor c = {.to = to};
+    struct pack_header header = {.version = PACK_VERSION, .bytes = bytes};
+    struct pack_cursor c = {.to = to};
     memcpy(header.magic, MAGIC, sizeof header.magic);
-    MOVE(&c, header);
+    write_bytes(&c, &header, sizeof header);
     /* A cursor with nothing to read from never changes the model. */
     move_facts(&c, (accsplit_model *)model);
     move_parts(&c, (accsplit_model *)model);
     uint64_t sum = to ? checksum(to, c.at) : 0;
-    MOVE(&c, sum);
+    write_bytes(&c, &sum, sizeof sum);
     return c.at;
 }
 
@@ -115,7 +173,7 @@ static accsplit_status damaged(accsplit_error *error, const char *what)
 
 static accsplit_status check_frame(const char *bytes, size_t count, accsplit_error *error)
 {
-    struct header header;
+    struct pack_header header;
     uint64_t sum;
     if (count < sizeof header + sizeof sum)
         return damaged(error, "it is too short");
@@ -123,11 +181,11 @@ static accsplit_status check_frame(const char *bytes, size_t count, accsplit_err
     memcpy(&sum, bytes + count - sizeof sum, sizeof sum);
     if (memcmp(header.magic, MAGIC, sizeof header.magic) != 0)
         return damaged(error, "it does not start like one");
-    if (header.version != PACK_VERSION || header.layout != layout())
+    if (header.version != PACK_VERSION)
         return FAIL(error, ACCSPLIT_DAMAGED,
-                    "the model was packed by another version of accsplit (format %u.%08x, not "
-                    "%d.%08x); use the same version on both sides",
-                    header.version, header.layout, PACK_VERSION, layout());
+                    "the model was packed by another version of accsplit (format %u, not %d); use "
+                    "the same version on both sides",
+                    (unsigned)header.version, PACK_VERSION);
     if (header.bytes != count)
         return damaged(error, "its length has changed");
     if (checksum(bytes, count - sizeof sum) != sum)
@@ -135,28 +193,14 @@ static accsplit_status check_frame(const char *bytes, size_t count, accsplit_err
     return ACCSPLIT_OK;
 }
 
-static bool facts_are_valid(const accsplit_model *model)
-{
-    bool valid = type_is_valid(model->type) && model->threads > 0 && model->threads <= MOST_THREADS;
-    valid &= !model->gpu[sizeof model->gpu - 1];
-    for (int trial = 0; trial < TRIALS; trial++)
-        for (int c = 0; c < SHAPE_CLASSES; c++)
-            valid &= !model->choices.variant[trial][c][VARIANT_TEXT - 1];
-    for (const struct kernel_model *k = model->kernel; k < model->kernel + TABLE_KERNELS; k++)
-        valid &=
-            k->samples >= 0 && k->held_out >= 0 && (unsigned)k->extra_planes <= MOST_EXTRA_PLANES;
-    return valid;
-}
-
-static bool read_model(struct cursor *c, accsplit_model *model)
+static bool read_model(struct pack_cursor *c, accsplit_model *model)
 {
     move_facts(c, model);
-    if (c->overrun || !facts_are_valid(model))
+    if (c->is_wrong || !type_is_valid(model->type) || model->threads < 1 ||
+        model->threads > MOST_THREADS)
         return false;
-    model->element_bytes = type_bytes(model->type);
-    model_note_kernels(model);
     move_parts(c, model);
-    return !c->overrun && c->at == c->end && model_is_valid(model);
+    return !c->is_wrong && model_is_valid(model);
 }
 
 accsplit_status accsplit_unpack(const void *bytes, size_t count, accsplit_model **model,
@@ -167,10 +211,11 @@ accsplit_status accsplit_unpack(const void *bytes, size_t count, accsplit_model 
     if (!model || !bytes)
         return FAIL(error, ACCSPLIT_INVALID, "accsplit_unpack needs bytes and a place for a model");
     TRY(check_frame(bytes, count, error));
-    accsplit_model *unpacked = model_new('d', 1);
+    accsplit_model *unpacked = model_new('\0', 0);
     if (!unpacked)
         return FAIL_NO_MEMORY(error);
-    struct cursor c = {.from = bytes, .at = sizeof(struct header), .end = count - sizeof(uint64_t)};
+    struct pack_cursor c = {
+        .from = bytes, .at = sizeof(struct pack_header), .end = count - sizeof(uint64_t)};
     if (!read_model(&c, unpacked)) {
         accsplit_close(unpacked);
         return damaged(error, "a value is missing or out of range");

@@ -220,6 +220,53 @@ accsplit_status samples_add(struct samples *samples, const struct sample *sample
     return ACCSPLIT_OK;
 }
 
+static accsplit_status add_later(struct samples *samples, const char *kernel,
+                                 const struct sample *cells, accsplit_error *error)
+{
+    struct later_sample later = {.cells = *cells, .place = samples->count};
+    if (!*kernel || kernel[strspn(kernel, "abcdefghijklmnopqrstuvwxyz0123456789_")] ||
+        !TEXT_SET(later.kernel, "%s", kernel))
+        return FAIL(error, ACCSPLIT_INVALID, "'%.80s' is no kernel's name", kernel);
+    if (cells->type && (cells->type < 'a' || cells->type > 'z'))
+        return FAIL(error, ACCSPLIT_INVALID, "the type must be s, d, c or z");
+    struct later_sample *items = array_reserve(samples->later, &samples->later_capacity,
+                                               samples->later_count + 1, sizeof *items);
+    if (!items)
+        return FAIL_NO_MEMORY(error);
+    samples->later = items;
+    items[samples->later_count++] = later;
+    return ACCSPLIT_OK;
+}
+
+accsplit_status samples_add_stored(struct samples *samples, const char *kernel,
+                                   const struct sample *cells, accsplit_error *error)
+{
+    struct sample sample = *cells;
+    if (kernel_find(kernel, &sample.kernel, NULL) || (sample.type && !type_is_valid(sample.type)) ||
+        (*sample.variant && !sample_is_merged(&sample) && !kernel_has(sample.kernel, HAS_VARIANT)))
+        return add_later(samples, kernel, cells, error);
+    if (!sample.type)
+        sample.type = 'd';
+    return samples_add(samples, &sample, error);
+}
+
+bool sample_walk_next(struct sample_walk *walk)
+{
+    const struct samples *all = walk->samples;
+    bool has_known = walk->known < all->count;
+    if (walk->later < all->later_count &&
+        (!has_known || all->later[walk->later].place <= walk->known)) {
+        walk->kernel = all->later[walk->later].kernel;
+        walk->cells = &all->later[walk->later++].cells;
+        return true;
+    }
+    if (has_known) {
+        walk->cells = &all->items[walk->known++];
+        walk->kernel = kernel_name(walk->cells->kernel);
+    }
+    return has_known;
+}
+
 _Static_assert(KERNELS <= 64, "a set of kernels is one word");
 
 /* A bit for each kernel that a sample's time depends on. */
@@ -252,12 +299,17 @@ accsplit_status samples_inherit(struct samples *samples, const struct samples *b
         if (!(kernels_behind(s) &
               (replaced[UNTYPED] | replaced[s->type ? type_index(s->type) : UNTYPED])))
             TRY(samples_add(samples, s, error));
+    for (size_t i = 0; i < base->later_count; i++)
+        TRY(add_later(samples, base->later[i].kernel, &base->later[i].cells, error));
+    if (!*samples->traits.text)
+        samples->traits = base->traits;
     return ACCSPLIT_OK;
 }
 
 void samples_free(struct samples *samples)
 {
     free(samples->items);
+    free(samples->later);
     *samples = (struct samples){0};
 }
 

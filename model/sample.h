@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "accsplit.h"
+#include "base/device_name.h"
 
 #define ALL_TYPES "sdcz"
 
@@ -156,9 +156,20 @@ struct sample {
     int repeats;
 };
 
+/* A later release's sample, of a kernel, type or variant that this one does not know. Nothing is
+ * fitted to it, but it is stored and exported as it came. */
+struct later_sample {
+    char kernel[64];
+    struct sample cells; /* all but its kernel */
+    size_t place;        /* the number of known samples before it */
+};
+
 struct samples {
     struct sample *items;
     size_t count, capacity;
+    struct later_sample *later;
+    size_t later_count, later_capacity;
+    struct traits_text traits; /* of the device that was timed; empty if they are not known */
 };
 
 /* Checks a variant's name, which may be empty, and copies it in lower case. */
@@ -172,8 +183,21 @@ accsplit_status sample_normalise(struct sample *sample, accsplit_error *error);
 
 accsplit_status samples_add(struct samples *samples, const struct sample *sample,
                             accsplit_error *error);
+/* Adds a sample that some release stored under this kernel's name, as a later one if need be. */
+accsplit_status samples_add_stored(struct samples *samples, const char *kernel,
+                                   const struct sample *cells, accsplit_error *error);
+
+/* Walks all the samples, the later ones too, in their order. Start it with only `samples` set. */
+struct sample_walk {
+    const struct samples *samples;
+    size_t known, later;
+    const char *kernel;
+    const struct sample *cells;
+};
+bool sample_walk_next(struct sample_walk *walk);
+
 /* Adds those of `base` that `samples` does not replace: the other kernels, and the whole updates
- * that ran none of the replaced ones. */
+ * that ran none of the replaced ones. Without traits of its own it takes those of `base`. */
 accsplit_status samples_inherit(struct samples *samples, const struct samples *base,
                                 accsplit_error *error);
 void samples_free(struct samples *samples);

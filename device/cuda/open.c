@@ -83,6 +83,7 @@ static void describe(struct gpu *gpu)
     for (int i = 0; i < COUNT(facts.uuid.bytes); i++)
         TEXT_ADD(device->uuid, "%s%02x", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
                  (unsigned char)facts.uuid.bytes[i]);
+    device->traits.lanes = facts.multiProcessorCount; /* each works on one target of a batch */
     device->cache_bytes = facts.l2CacheSize;
     device->free_bytes = (double)free_bytes;
 }

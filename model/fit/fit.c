@@ -29,6 +29,7 @@ static accsplit_status fit_all(accsplit_model *model, const struct samples *samp
         TRY(status);
     }
     model_note_kernels(model);
+    model_note_traits(model, samples->traits.text);
     model->is_tiled = timed_tiles(model, samples);
     TRY(variants_choose(samples, model->type, &model->choices, error));
     modes_compose(model);

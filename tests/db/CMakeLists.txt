@@ -1,2 +1,7 @@
 accsplit_test(choose_test.c)
 accsplit_test(publish_test.c)
+accsplit_test(later_release_test.c)
+accsplit_test(traits_test.sh)
+if(NOT ACCSPLIT_SANITIZE)
+  accsplit_test(stack_test.c)
+endif()

@@ -87,11 +87,43 @@ TEST(wrong_values_under_a_right_checksum_are_refused_or_harmless)
     free(bytes);
 }
 
+/* A record is a name in 44 bytes, a length and a value. The header ends with the whole length. */
+TEST(a_later_releases_records_are_skipped)
+{
+    enum { HEADER = 24 };
+    const struct {
+        char name[44];
+        uint32_t bytes;
+        double value[5];
+    } later[] = {{"acc_fused_update", 40, {7, 0, 0, 0, 0}}, {"acc_fused_update.table", 40, {1}}};
+    size_t count;
+    accsplit_model *copy;
+    accsplit_model *model = open_on("pool:3", 'd');
+    unsigned char *bytes = packed(model, &count);
+    uint64_t longer = count + sizeof later;
+    unsigned char *grown = malloc(longer);
+    require(grown, "out of memory");
+    memcpy(grown, bytes, HEADER);
+    memcpy(grown + HEADER - sizeof longer, &longer, sizeof longer);
+    memcpy(grown + HEADER, later, sizeof later);
+    memcpy(grown + HEADER + sizeof later, bytes + HEADER, count - HEADER);
+    uint64_t sum = checksum(grown, longer - sizeof sum);
+    memcpy(grown + longer - sizeof sum, &sum, sizeof sum);
+    assert_ok(accsplit_unpack(grown, longer, &copy, &error));
+    assert_memory_equal(copy, model, sizeof *model);
+    assert_true(copy->traits.shares_memory && copy->traits.lanes == 3);
+    free(bytes);
+    free(grown);
+    accsplit_close(copy);
+    accsplit_close(model);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(an_unpacked_model_is_the_same_in_every_byte),
         IN_SCRATCH(damage_is_refused),
+        IN_SCRATCH(a_later_releases_records_are_skipped),
         IN_SCRATCH(wrong_values_under_a_right_checksum_are_refused_or_harmless),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -30,3 +30,18 @@ for fixture in "$kept"/version-*.db.gz; do
         [[ $written == yes ]] || ok accsplit import "$data/h200.csv" --profile later
     done
 done
+
+# A pool's and a host's calibration, with the executor's kernels, and the first as it was exported.
+gzip -dc "$kept/executor.db.gz" >a.db
+gzip -dc "$kept/executor.csv.gz" >executor.csv
+export ACCSPLIT_PROFILE=pool
+for written in no yes; do
+    accsplit export | cut -d, -f1-16 | cmp - executor.csv
+    for profile in pool host; do
+        accsplit estimate cpu_block_trsm 300 40 --profile $profile --format csv
+        accsplit partition "$data/bcsstk33.trace" --profile $profile --format csv 2>err | cut -d, -f1,2 | grep -E '^(tuned|cpu),'
+        ok accsplit show --profile $profile
+    done | cmp - "$kept/executor.answers"
+    [[ $written == yes ]] || ok accsplit import executor.csv --profile again
+done
+accsplit export --profile again | cut -d, -f1-16 | cmp - executor.csv

@@ -159,7 +159,7 @@ void loaded_close(struct loaded *loaded)
 
 const char *accelerator_noun(const struct profile *profile)
 {
-    if (strncmp(profile->device, "pool", 4) == 0)
+    if (profile->traits.takes_cpus)
         return "pool";
-    return strncmp(profile->device, "cuda", 4) == 0 ? "GPU" : "accelerator";
+    return profile->traits.is_gpu && strcmp(profile->device, IMPORTED) != 0 ? "GPU" : "accelerator";
 }

@@ -16,7 +16,10 @@ double find_capacity(const struct request *request, const struct loaded *loaded)
     if (request_device(request).kind == DEVICE_NONE)
         return 0;
     double asked = request_capacity(request);
-    return isnan(asked) ? advice_capacity_bytes(loaded->chosen.profile.device) : asked;
+    const struct profile *profile = &loaded->chosen.profile;
+    return isnan(asked)
+               ? advice_capacity_bytes(device_stood_for(profile->device, profile->traits).text)
+               : asked;
 }
 
 accsplit_plan_options request_plan_options(const struct request *request,

@@ -27,13 +27,13 @@ accsplit_status print_samples(FILE *stream, enum format format, const struct sam
     struct table_writer table;
     table_begin(&table, stream, format,
                 "kernel,type,threads,m,n,k,block,bytes,seconds,spread,repeats,l_blocks,u_blocks,"
-                "acc_blocks,acc_cols,variant");
-    for (size_t i = 0; i < samples->count; i++) {
-        const struct sample *s = &samples->items[i];
+                "acc_blocks,acc_cols,variant,device_traits");
+    for (struct sample_walk walk = {.samples = samples}; sample_walk_next(&walk);) {
+        const struct sample *s = walk.cells;
         const int64_t sizes[] = {s->threads, s->shape.m,     s->shape.n,
                                  s->shape.k, s->shape.block, s->shape.bytes};
         const int split[] = {s->l_blocks, s->u_blocks, s->acc_blocks, s->acc_cols};
-        write_text(&table, kernel_name(s->kernel));
+        write_text(&table, walk.kernel);
         write_name(&table, (char[]){s->type, '\0'});
         for (int j = 0; j < COUNT(sizes); j++)
             write_count(&table, sizes[j], sizes[j]);
@@ -43,6 +43,7 @@ accsplit_status print_samples(FILE *stream, enum format format, const struct sam
         for (int j = 0; j < COUNT(split); j++)
             write_count(&table, split[j], s->u_blocks);
         write_name(&table, s->variant);
+        write_name(&table, samples->traits.text);
     }
     return table_end(&table, error);
 }

@@ -31,7 +31,7 @@ static void read_device(const struct request *request, struct target_list *it, c
         it->every_gpu = true;
         int gpus = visible_gpus();
         for (int index = 0; index < gpus; index++)
-            add_device(request, it, (struct device_name){DEVICE_CUDA, index});
+            add_device(request, it, device_name_of_gpu(index));
         if (!gpus) /* so that one job script serves the nodes that have none too */
             add_device(request, it, (struct device_name){DEVICE_AUTO, 0});
     } else if (device_name_parse(word, &name, &error)) {

@@ -112,6 +112,10 @@ static accsplit_status import(const struct request *request, struct samples *sam
     if (flag_text(request, &flag_base))
         TRY(inherit(request, samples, profile, error));
     warn_of_mixed_threads(samples);
+    if (samples->later_count)
+        print_message("%zu samples, such as one of '%s', are of a kind that this release does not "
+                      "know. They are stored, but not used",
+                      samples->later_count, samples->later->kernel);
     TRY(profile_publish(path, &publication, error));
     return describe_published(path, &publication, error);
 }

@@ -103,7 +103,7 @@ static struct device_name read_device(const struct request *request)
     if (text && strcmp(text, MEMBENCH_HOST) == 0)
         return (struct device_name){DEVICE_NONE, 0};
     if (text && *text >= '0' && *text <= '9')
-        return (struct device_name){DEVICE_CUDA, flag_int(request, &flag_memory, 0, 1024, 0)};
+        return device_name_of_gpu(flag_int(request, &flag_memory, 0, 1024, 0));
     struct device_name name = request_device(request);
     if (device_traits_of(name).shares_memory)
         usage_error(request, "a pool has no memory of its own; for the host's, give --device none");
