@@ -10,7 +10,16 @@
 #include "db/locate.h"
 
 /* What makes one profile a worse fit than another, the weightiest first. */
-enum { NOT_THIS_NODE, SITE_FILE, LACKS_TYPE, OTHER_KIND, THREAD_RATIO, OTHER_DEVICE, DISTANCES };
+enum {
+    IS_PROVISIONAL,
+    NOT_THIS_NODE,
+    SITE_FILE,
+    LACKS_TYPE,
+    OTHER_KIND,
+    THREAD_RATIO,
+    OTHER_DEVICE,
+    DISTANCES
+};
 
 struct candidate {
     int64_t id;
@@ -79,17 +88,16 @@ static struct candidate candidate_of(sqlite3_stmt *row, const struct search *s)
 
 /* A cluster's file has many profiles with the same settings. Only the newest of them can be the
  * best, so each step through the index goes straight to the newest with the next settings. */
-static struct candidate nearest_of_node(struct db *db, const struct search *s)
+static struct candidate nearest_of_node(struct db *db, const struct search *s, bool is_provisional)
 {
     enum { MOST_SETTINGS = 10000 }; /* ends the walk in a damaged index */
     struct candidate best = {0};
     sqlite3_stmt *row = db_query(
         db,
         "SELECT id, device, threads, types, created FROM profile WHERE hardware_key = ? AND "
-        "(device, threads, types, created) <= (?, ?, ?, '') ORDER BY device DESC, threads DESC, "
-        "types DESC, "
-        "created DESC, id DESC LIMIT 1",
-        "ttit", s->node->key, "~", 0, "");
+        "(device, threads, types, created) <= (?, ?, ?, '') AND (source IS '" PROVISIONAL "') = ? "
+        "ORDER BY device DESC, threads DESC, types DESC, created DESC, id DESC LIMIT 1",
+        "ttiti", s->node->key, "~", 0, "", is_provisional);
     for (int step = 0; db_row(db, row); step++) {
         struct candidate found = candidate_of(row, s);
         if (is_better(&found, &best))
@@ -97,11 +105,12 @@ static struct candidate nearest_of_node(struct db *db, const struct search *s)
         struct profile settings = {.threads = sqlite3_column_int(row, 2)};
         TEXT_SET(settings.device, "%s", db_text(row, 1));
         TEXT_SET(settings.types, "%s", db_text(row, 3));
-        db_restart(db, row, "ttit", s->node->key, settings.device, settings.threads,
-                   settings.types);
+        db_restart(db, row, "ttiti", s->node->key, settings.device, settings.threads,
+                   settings.types, is_provisional);
         if (step == MOST_SETTINGS)
             db_damaged(db, "its index of profiles is out of order");
     }
+    best.distance[IS_PROVISIONAL] = is_provisional;
     return best;
 }
 
@@ -109,13 +118,16 @@ static struct candidate best_in_file(struct db *db, const struct search *s)
 {
     if (s->name)
         return (struct candidate){.id = profile_find(db, s->name)};
-    struct candidate best = nearest_of_node(db, s);
+    struct candidate best = nearest_of_node(db, s, false);
     if (best.id)
         return best;
-    return (struct candidate){
-        .id = db_run(db, "SELECT iif(count(*) = 1 AND device = ?, id, 0) FROM profile", "t",
-                     IMPORTED),
-        .distance[NOT_THIS_NODE] = 1};
+    int64_t lone_import = db_run(db,
+                                 "SELECT iif(count(*) = 1 AND device = ?, id, 0) FROM profile "
+                                 "WHERE device = ?1 OR source IS NOT ?",
+                                 "tt", IMPORTED, PROVISIONAL);
+    if (lone_import)
+        return (struct candidate){.id = lone_import, .distance[NOT_THIS_NODE] = 1};
+    return nearest_of_node(db, s, true);
 }
 
 static void explain_absence(struct db *db, struct search *s)
@@ -180,7 +192,8 @@ static accsplit_status search_everywhere(struct search *s, const char *asked, ac
         return FAIL(error, status, "%s", absent.message);
     if (!status)
         TRY(search_files(s, file, false, error));
-    if (is_default && (!s->best.id || s->best.distance[NOT_THIS_NODE] > 0))
+    if (is_default && (!s->best.id || s->best.distance[NOT_THIS_NODE] > 0 ||
+                       s->best.distance[IS_PROVISIONAL] > 0))
         TRY(search_files(s, locate_site_file(), true, error));
     if (s->best.id)
         return ACCSPLIT_OK;

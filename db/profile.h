@@ -2,11 +2,17 @@
 #ifndef DB_PROFILE_H
 #define DB_PROFILE_H
 
+#include <string.h>
+
 #include "base/node.h"
 #include "db/sql.h"
 #include "model/model.h"
 
 #define IMPORTED "imported"
+
+/* The source of a profile that `accsplit run` measured in a hurry. It is chosen only where no other
+ * would be, and publishing a better one for the node removes it. */
+#define PROVISIONAL "provisional"
 
 enum { PROFILE_NAME_BYTES = 200 };
 
@@ -19,12 +25,17 @@ struct profile {
     char gpu[2 * NODE_TEXT], gpu_uuid[64], driver[NODE_TEXT], link[NODE_TEXT], blas[NODE_TEXT];
     char device[32];              /* "cuda:N", "pool:N", "none" or IMPORTED */
     char no_device[MODEL_TEXT];   /* why there is no accelerator */
-    char source[MODEL_TEXT];      /* the files of an import */
+    char source[MODEL_TEXT];      /* the files of an import, or PROVISIONAL */
     char types[sizeof ALL_TYPES]; /* those that this release knows */
     struct device_traits traits;  /* as read; publishing takes them from the samples */
     int threads, ranks_per_device;
     double unspent_seconds; /* the budget that an interrupted calibration had left */
 };
+
+static inline bool profile_is_provisional(const struct profile *profile)
+{
+    return strcmp(profile->source, PROVISIONAL) == 0;
+}
 
 void profile_read(struct db *db, int64_t id, struct profile *profile);
 

@@ -23,6 +23,16 @@ static void settle_name(struct db *db, struct publication *publication)
     }
 }
 
+/* A pool's profile and one without a pool never stand in for each other. */
+static void remove_outdone_provisionals(struct db *db, const struct profile *profile)
+{
+    db_run(db,
+           "DELETE FROM profile WHERE hardware_key = ? AND source = ? AND "
+           "(device GLOB 'pool:*') = ? AND (NOT ? OR (device = ? AND threads <= ?))",
+           "ttiiti", profile->hardware_key, PROVISIONAL, profile->traits.takes_cpus,
+           profile_is_provisional(profile), profile->device, profile->threads);
+}
+
 static accsplit_status store(const char *path, struct publication *publication,
                              const struct samples *samples, accsplit_model *const *models,
                              accsplit_error *error)
@@ -34,6 +44,7 @@ static accsplit_status store(const char *path, struct publication *publication,
         db_run(&edit.db, "SELECT id FROM profile WHERE uid = ?", "t", publication->replaces);
     if (replaced && !profile_has_later_parts(&edit.db, replaced))
         db_run(&edit.db, "DELETE FROM profile WHERE id = ?", "l", replaced);
+    remove_outdone_provisionals(&edit.db, profile);
     settle_name(&edit.db, publication);
     profile_insert(&edit.db, profile);
     profile_insert_samples(&edit.db, profile->id, samples);

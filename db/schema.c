@@ -79,7 +79,8 @@ static const char *const version_1[] = {
     "FROM sample JOIN profile ON id = profile_id",
 
     "CREATE VIEW accuracy AS SELECT\n"
-    "  name AS profile, type, kernel, samples, held_out, median_error, p95_error\n"
+    "  name AS profile, rtrim(type, '+') AS type, kernel, samples, held_out, median_error,\n"
+    "  p95_error\n"
     "FROM fitted_kernel JOIN profile ON id = profile_id",
 
     "CREATE VIEW variants AS SELECT\n"

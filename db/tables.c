@@ -14,7 +14,39 @@ static int64_t part_checksum(const void *floats, size_t bytes)
     return (int64_t)(checksum(floats, bytes) >> 1);
 }
 
-static void insert_parts(struct db *db, int64_t id, const char *type, accsplit_model *model)
+/* The first releases call a file damaged if a type has a kernel or a part that is not among these.
+ * Any other is stored under the type with a + after it, where they do not look. */
+static const char first_words[] =
+    " cpu_gemm cpu_block_gemm cpu_scatter cpu_wake acc_gemm acc_scatter h2d d2h h2d_pageable"
+    " d2h_pageable acc_launch acc_sync acc_context acc_handle acc_pin cpu_gemm_nt cpu_block_gemm_nt"
+    " acc_gemm_nt cpu_syrk cpu_block_syrk acc_syrk cpu_copy shadow_fetch acc_first_call"
+    " cpu_block_potrf acc_potrf cpu_block_trsm acc_trsm cpu_block_zero cpu_block_copy"
+    " cpu_panel_update acc_panel_update cpu_small_tree cpu_large_tree acc_small_tree acc_large_tree"
+    " model resident roundtrip table range sampled band ripple pair host scatter acc overlap"
+    " triangle timed async start team_rule staging tiles ";
+
+#define OF_TYPE "profile_id = ?1 AND type IN (?2, ?2 || '+')"
+
+struct stored_type {
+    char text[3];
+};
+
+/* `name` is a kernel's, or a part's such as "cpu_gemm.table". */
+static struct stored_type type_to_store(char type, const char *name)
+{
+    struct stored_type stored = {{type}};
+    for (const char *word = name; *word; word += *word == '.') {
+        char spaced[sizeof(struct model_part) + 2];
+        int length = (int)strcspn(word, ".");
+        TEXT_SET(spaced, " %.*s ", length, word);
+        if (!strstr(first_words, spaced))
+            stored.text[1] = '+';
+        word += length;
+    }
+    return stored;
+}
+
+static void insert_parts(struct db *db, int64_t id, accsplit_model *model)
 {
     struct model_part parts[MODEL_MOST_PARTS];
     int count = model_parts(model, parts);
@@ -22,8 +54,8 @@ static void insert_parts(struct db *db, int64_t id, const char *type, accsplit_m
     for (int i = 0; i < count && !db->error.status; i++) {
         size_t bytes = (size_t)parts[i].count * sizeof(float);
         db_check(db, sqlite3_bind_blob(insert, 5, parts[i].values, (int)bytes, SQLITE_STATIC));
-        db_repeat(db, insert, "lttl", id, type, parts[i].name,
-                  part_checksum(parts[i].values, bytes));
+        db_repeat(db, insert, "lttl", id, type_to_store(model->type, parts[i].name).text,
+                  parts[i].name, part_checksum(parts[i].values, bytes));
     }
     sqlite3_finalize(insert);
 }
@@ -31,15 +63,16 @@ static void insert_parts(struct db *db, int64_t id, const char *type, accsplit_m
 void profile_insert_model(struct db *db, int64_t id, accsplit_model *model)
 {
     const char type[] = {model->type, '\0'};
-    insert_parts(db, id, type, model);
+    insert_parts(db, id, model);
     for (enum kernel kernel = 0; kernel < TABLE_KERNELS; kernel++) {
         const struct kernel_model *fitted = &model->kernel[kernel];
         if (fitted->samples)
             db_run(db,
                    "INSERT INTO fitted_kernel VALUES (?, ?, ?, ?, ?, iif(?5, ?6, NULL), "
                    "iif(?5, ?7, NULL))",
-                   "lttiIrr", id, type, kernel_name(kernel), fitted->samples, fitted->held_out,
-                   fitted->median_error, fitted->p95_error);
+                   "lttiIrr", id, type_to_store(model->type, kernel_name(kernel)).text,
+                   kernel_name(kernel), fitted->samples, fitted->held_out, fitted->median_error,
+                   fitted->p95_error);
     }
     for (int trial = 0; trial < TRIALS; trial++)
         for (int c = 0; c < SHAPE_CLASSES; c++)
@@ -57,7 +90,7 @@ static void read_kernels(struct db *db, int64_t id, const char *type, accsplit_m
 {
     sqlite3_stmt *row = db_query(db,
                                  "SELECT kernel, samples, held_out, median_error, p95_error "
-                                 "FROM fitted_kernel WHERE profile_id = ? AND type = ?",
+                                 "FROM fitted_kernel WHERE " OF_TYPE,
                                  "lt", id, type);
     while (db_row(db, row)) {
         enum kernel kernel = KERNELS;
@@ -109,8 +142,7 @@ static int read_parts(struct db *db, int64_t id, const char *type, accsplit_mode
     int count = model_parts(model, parts);
     int skipped = 0;
     sqlite3_stmt *row =
-        db_query(db, "SELECT part, checksum, floats FROM fitted WHERE profile_id = ? AND type = ?",
-                 "lt", id, type);
+        db_query(db, "SELECT part, checksum, floats FROM fitted WHERE " OF_TYPE, "lt", id, type);
     while (db_row(db, row)) {
         const char *name = db_text(row, 0);
         const void *floats = sqlite3_column_blob(row, 2);

@@ -56,6 +56,34 @@ TEST(a_gpu_is_preferred_and_a_pool_must_be_asked_for)
                  "--types z");
 }
 
+static void assert_is_gone(const char *name)
+{
+    assert_fails(open_with((accsplit_selection){.db = "a.db", .profile = name}),
+                 ACCSPLIT_NO_PROFILE, name);
+}
+
+TEST(a_provisional_profile_serves_only_until_there_is_a_better_one)
+{
+    publish_from_source("a.db", "pool", "pool:1", 2, PROVISIONAL);
+    publish_from_source("a.db", "two", "none", 2, PROVISIONAL);
+    assert_chooses("two", .db = "a.db", .threads = 8);
+    publish_from_source("a.db", "eight", "none", 8, PROVISIONAL);
+    assert_is_gone("two");
+    publish_from_source("a.db", "four", "none", 4, PROVISIONAL);
+    assert_chooses("eight", .db = "a.db", .threads = 8);
+    publish_for_this_node("a.db", "import", IMPORTED, 4);
+    assert_chooses("import", .db = "a.db", .threads = 8);
+
+    publish_for_this_node("a.db", "calibrated", "none", 1);
+    assert_is_gone("eight");
+    assert_is_gone("four");
+    assert_chooses("pool", .db = "a.db", .device = "pool:1");
+    publish_from_source("a.db", "same", "none", 1, PROVISIONAL);
+    publish_from_source("a.db", "nearer", "cuda:0", 8, PROVISIONAL);
+    assert_chooses("calibrated", .db = "a.db", .threads = 8);
+    assert_chooses("nearer", .db = "a.db", .profile = "nearer");
+}
+
 TEST(a_lone_import_serves_any_node_but_a_calibration_only_its_own)
 {
     publish_for_this_node("import.db", "import", IMPORTED, 4);
@@ -80,6 +108,7 @@ TEST(files_are_tried_in_order)
     publish_for_this_node(".local/share/accsplit/profiles.db", "users-import", IMPORTED, 2);
     assert_chooses("users-import", 0);
     publish_for_this_node("site.db", "sites", "cuda:0", 2);
+    publish_from_source(".local/share/accsplit/profiles.db", "hurried", "cuda:0", 2, PROVISIONAL);
     assert_chooses("sites", 0);
     publish_for_this_node(".local/share/accsplit/profiles.db", "users", "cuda:0", 2);
     assert_chooses("users", 0);
@@ -100,6 +129,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(the_nearest_in_threads_wins_and_then_the_newest),
         IN_SCRATCH(a_gpu_is_preferred_and_a_pool_must_be_asked_for),
+        IN_SCRATCH(a_provisional_profile_serves_only_until_there_is_a_better_one),
         IN_SCRATCH(a_lone_import_serves_any_node_but_a_calibration_only_its_own),
         IN_SCRATCH(files_are_tried_in_order),
     };

@@ -45,3 +45,10 @@ for written in no yes; do
     [[ $written == yes ]] || ok accsplit import executor.csv --profile again
 done
 accsplit export --profile again | cut -d, -f1-16 | cmp - executor.csv
+
+# That release refuses a profile with a kernel or a part of type d that it does not know.
+for names in 'part FROM fitted' 'kernel FROM fitted_kernel'; do
+    of="SELECT $names JOIN profile ON id = profile_id WHERE type = 'd' AND name ="
+    same "$(sql "$of 'again' EXCEPT $of 'pool'")" ''
+done
+same "$(sql "SELECT type FROM fitted WHERE part = 'plan.correction'")" d+

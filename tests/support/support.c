@@ -121,6 +121,12 @@ accsplit_model *calibrated_model(struct simulation *costs, double budget, struct
 
 void publish_for_this_node(const char *path, const char *name, const char *device, int threads)
 {
+    publish_from_source(path, name, device, threads, "");
+}
+
+void publish_from_source(const char *path, const char *name, const char *device, int threads,
+                         const char *source)
+{
     struct simulation costs = fast_link;
     struct samples samples = {0};
     struct publication publication = {.samples = &samples};
@@ -136,6 +142,7 @@ void publish_for_this_node(const char *path, const char *name, const char *devic
     add_exact_samples(&samples, &costs, 's', 10);
     TEXT_SET(profile->name, "%s", name);
     TEXT_SET(profile->device, "%s", device);
+    TEXT_SET(profile->source, "%s", source);
     if (strcmp(device, IMPORTED) != 0)
         TEXT_SET(profile->hardware_key, "%s", node.key);
     assert_ok(profile_publish(path, &publication, &error));

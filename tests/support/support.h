@@ -69,6 +69,8 @@ accsplit_model *calibrated_model(struct simulation *costs, double budget, struct
 
 /* Stores a small profile of types s and d, as if this node had been calibrated like this. */
 void publish_for_this_node(const char *path, const char *name, const char *device, int threads);
+void publish_from_source(const char *path, const char *name, const char *device, int threads,
+                         const char *source);
 
 enum { MOST_RANDOM_BLOCKS = 40 };
 

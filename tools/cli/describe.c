@@ -37,6 +37,9 @@ static void describe_hardware(const struct profile *p)
                       p->source, p->threads);
         return;
     }
+    if (profile_is_provisional(p))
+        describe_line("Source", "provisional, from a few seconds of 'accsplit run'; "
+                                "'accsplit calibrate' replaces it with a better one");
     describe_line("Host", "%s on %s, %d thread%s, %s", p->cpu, p->node, p->threads,
                   p->threads == 1 ? "" : "s", p->blas);
     if (*p->no_device)
