@@ -1,7 +1,7 @@
 # libaccsplit. Its objects are also a private archive, which the command and the adapters link for
 # the functions that the shared library does not export.
 file(GLOB sources CONFIGURE_DEPENDS base/*.c model/*.c model/fit/*.c partition/update/*.c
-     partition/plan/*.c db/*.c)
+     partition/plan/*.c partition/rivals/*.c db/*.c)
 add_library(accsplit_objects OBJECT ${sources})
 target_link_libraries(accsplit_objects PUBLIC SQLite::SQLite3 m ${CMAKE_DL_LIBS})
 target_compile_definitions(accsplit_objects PRIVATE

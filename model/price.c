@@ -4,6 +4,7 @@
  * scaled by what the transposed GEMM and the rank-k update take beside a plain GEMM. */
 #include "model/price.h"
 
+#include "model/call.h"
 #include "model/tiling.h"
 
 double term_seconds(const struct term *term)
@@ -37,67 +38,52 @@ static struct term start_term(const struct outline *u, enum threading threading)
     return (struct term){&u->model->start[threading], GRID_CONSTANT, {{1, 1, 1}}, 1};
 }
 
-static double kernel_at(const accsplit_model *model, enum kernel kernel, double k, double rows,
-                        double cols)
-{
-    if (rows <= 0 || cols <= 0)
-        return 0;
-    return kernel_smooth_seconds(&model->kernel[kernel], kernel, (struct point){{k, rows, cols}});
-}
-
-static double bytes_seconds(const accsplit_model *model, enum kernel kernel, double bytes)
-{
-    return kernel_at(model, kernel, 1, 1, bytes);
-}
-
 /* ---- Triangles ---- */
 
 /* A side's plain GEMM, and its two kernels for triangles. */
-struct family {
+struct gemm_family {
     enum kernel plain, transposed, rank_k;
 };
 
-static const struct family on_team = {CPU_GEMM, CPU_GEMM_NT, CPU_SYRK};
-static const struct family per_block = {CPU_BLOCK_GEMM, CPU_BLOCK_GEMM_NT, CPU_BLOCK_SYRK};
-static const struct family on_device = {ACC_GEMM, ACC_GEMM_NT, ACC_SYRK};
+static const struct gemm_family on_team = {CPU_GEMM, CPU_GEMM_NT, CPU_SYRK};
+static const struct gemm_family per_block = {CPU_BLOCK_GEMM, CPU_BLOCK_GEMM_NT, CPU_BLOCK_SYRK};
+static const struct gemm_family on_device = {ACC_GEMM, ACC_GEMM_NT, ACC_SYRK};
 
-static double plain_seconds(const struct outline *u, const struct family *f, double rows,
+static double plain_seconds(const struct outline *u, const struct gemm_family *f, double rows,
                             double cols)
 {
-    return kernel_at(u->model, f->plain, u->k, rows, cols);
+    return kernel_price(u->model, f->plain, rows, cols, u->k);
 }
 
 /* These kernels have few long samples, so from a quarter of the largest on they follow the plain
  * GEMM, at the ratio that they had there but at no better a rate. */
-static double beside_plain(const struct outline *u, const struct family *f, enum kernel kernel,
+static double beside_plain(const struct outline *u, const struct gemm_family *f, enum kernel kernel,
                            double rows, double cols)
 {
     double trusted = u->model->kernel[kernel].range[1][AXES] / 4;
     double work = rows * cols * u->k;
-    if (work <= trusted)
-        return kernel_at(u->model, kernel, u->k, rows, cols);
+    if (work <= trusted || !model_has(u->model, kernel))
+        return kernel_price(u->model, kernel, rows, cols, u->k);
     double shrink = sqrt(trusted / work);
-    double ratio = kernel_at(u->model, kernel, u->k, shrink * rows, shrink * cols) /
+    double ratio = kernel_price(u->model, kernel, shrink * rows, shrink * cols, u->k) /
                    plain_seconds(u, f, shrink * rows, shrink * cols);
     double flop_share = kernel_has(kernel, RANK_K) ? 0.5 : 1;
     return larger(ratio, flop_share) * plain_seconds(u, f, rows, cols);
 }
 
-/* Where a profile lacks a kernel, a plain GEMM with as many flops stands in for it. */
-static double transposed_seconds(const struct outline *u, const struct family *f, double rows,
+static double transposed_seconds(const struct outline *u, const struct gemm_family *f, double rows,
                                  double cols)
 {
-    return model_has(u->model, f->transposed) ? beside_plain(u, f, f->transposed, rows, cols)
-                                              : plain_seconds(u, f, rows, cols);
+    return beside_plain(u, f, f->transposed, rows, cols);
 }
 
-static double rank_k_seconds(const struct outline *u, const struct family *f, double width)
+static double rank_k_seconds(const struct outline *u, const struct gemm_family *f, double width)
 {
-    return model_has(u->model, f->rank_k) ? beside_plain(u, f, f->rank_k, width, width)
-                                          : transposed_seconds(u, f, width, (width + 1) / 2);
+    return beside_plain(u, f, f->rank_k, width, width);
 }
 
-static double trapezoid_seconds(const struct outline *u, const struct family *f, struct portion p)
+static double trapezoid_seconds(const struct outline *u, const struct gemm_family *f,
+                                struct portion p)
 {
     return rank_k_seconds(u, f, p.cols) + transposed_seconds(u, f, p.rows - p.cols, p.cols);
 }
@@ -121,12 +107,12 @@ static double acc_over_plain(const struct outline *u, struct portion p)
     double element = (double)model->element_bytes;
     double others = model->async_seconds;
     if (u->mode == ACCSPLIT_ROUNDTRIP)
-        others += bytes_seconds(model, D2H, element * p.rows * p.cols);
+        others += kernel_bytes_price(model, D2H, element * p.rows * p.cols);
     double sent_rows = model->is_tiled ? p.rows : u->m;
-    return (others + bytes_seconds(model, H2D, element * u->k * sent_rows) +
+    return (others + kernel_bytes_price(model, H2D, element * u->k * sent_rows) +
             trapezoid_seconds(u, &on_device, p)) /
-           (others + bytes_seconds(model, H2D, element * u->k * p.rows) +
-            bytes_seconds(model, H2D, element * u->k * p.cols) +
+           (others + kernel_bytes_price(model, H2D, element * u->k * p.rows) +
+            kernel_bytes_price(model, H2D, element * u->k * p.cols) +
             plain_seconds(u, &on_device, p.rows, p.cols));
 }
 
@@ -135,7 +121,7 @@ struct pair_factors pair_factors(const struct outline *u)
     if (!u->triangular)
         return (struct pair_factors){1, 1};
     double width = larger((double)u->m / u->l_blocks, 1);
-    double scatter = kernel_at(u->model, CPU_SCATTER, 1, width, width);
+    double scatter = kernel_price(u->model, CPU_SCATTER, width, width, 1);
     double plain = scatter + plain_seconds(u, &per_block, width, width);
     double timed = u->model->mode[u->mode].triangle.host;
     return (struct pair_factors){
@@ -249,14 +235,14 @@ struct stages offload_stages(const struct outline *u, struct portion p)
 double price_fetch(const accsplit_model *model, double bytes)
 {
     if (model_has(model, SHADOW_FETCH))
-        return bytes_seconds(model, SHADOW_FETCH, bytes);
+        return kernel_bytes_price(model, SHADOW_FETCH, bytes);
     if (!model_has(model, D2H) || !model_has(model, CPU_SCATTER))
         return NAN;
     /* Adding is taken to cost what scattering blocks without gaps does. */
     double elements = bytes / (double)model->element_bytes;
     double rows = smaller(elements, FULL_BLOCK);
     enum threading threading;
-    return bytes_seconds(model, D2H, bytes) +
+    return kernel_bytes_price(model, D2H, bytes) +
            (bytes > 0
                 ? model_host_scatter_seconds(model, rows, elements / rows,
                                              ceil(elements / (FULL_BLOCK * FULL_BLOCK)), &threading)

@@ -2,6 +2,7 @@
  * host, as SuperLU_DIST has them. */
 #include "base/error.h"
 #include "evaluate/advice/advice.h"
+#include "model/call.h"
 #include "partition/update/blocks.h"
 #include "partition/update/totals.h"
 
@@ -10,50 +11,45 @@ static const enum policy_kind policies[] = {POLICY_TUNED, POLICY_CPU, POLICY_ACC
 _Static_assert(COUNT(policies) * MODES <= MOST_WAYS, "each policy has a way in each mode");
 
 /* What does not depend on the policy. */
-struct panels {
+struct trace_panels {
     double seconds, send_seconds, bytes;
     struct confidence confidence;
     bool is_derived;
 };
 
-/* Adds calls that the team shares as well as it shares a GEMM of the same sizes. A profile without
- * their kernel gives them `gemm_share` of that GEMM's time, which is their share of its flops. */
-static void add_panel_call(struct panels *panels, const accsplit_model *model, enum kernel own,
-                           accsplit_shape shape, double gemm_share, int calls)
+/* Adds calls that the team shares as well as it shares a GEMM of the same sizes. */
+static void add_panel_calls(struct trace_panels *panels, const accsplit_model *model,
+                            struct call call, int count)
 {
-    static const enum kernel gemms[] = {CPU_BLOCK_GEMM, CPU_GEMM};
-    double seconds[COUNT(gemms)];
-    for (int i = 0; i < COUNT(gemms); i++)
-        seconds[i] = model_has(model, gemms[i]) ? kernel_seconds(&model->kernel[gemms[i]], gemms[i],
-                                                                 kernel_point(gemms[i], &shape))
-                                                : INFINITY;
-    bool is_derived = !model_has(model, own) || !model_has(model, CPU_BLOCK_GEMM);
-    if (!is_derived)
-        gemm_share =
-            kernel_seconds(&model->kernel[own], own, kernel_point(own, &shape)) / seconds[0];
-    double total = calls * gemm_share * smaller(seconds[0], seconds[1]);
-    panels->is_derived |= is_derived;
-    panels->seconds += total;
-    confidence_add(&panels->confidence, model, is_derived ? gemms[seconds[1] < seconds[0]] : own,
-                   shape, total);
+    enum kernel kernel = call_kernel(ON_HOST, call.kind);
+    double team = kernel_price(model, CPU_GEMM, call.m, call.n, call.n);
+    double alone = kernel_price(model, CPU_BLOCK_GEMM, call.m, call.n, call.n);
+    double seconds =
+        count * call_seconds(model, ON_HOST, call) * (team > 0 ? smaller(team / alone, 1) : 1);
+    panels->is_derived |= !model_has(model, kernel);
+    panels->seconds += seconds;
+    confidence_add(&panels->confidence, model,
+                   model_has(model, kernel) || !(team > 0 && team < alone) ? kernel : CPU_GEMM,
+                   call_sample_shape(call), seconds);
 }
 
-static struct panels price_panels(const accsplit_model *model, const struct trace *trace,
-                                  bool triangular)
+static struct trace_panels price_panels(const accsplit_model *model, const struct trace *trace,
+                                        bool triangular)
 {
-    struct panels panels = {0};
+    struct trace_panels panels = {0};
     for (const accsplit_update *u = trace->updates; u < trace->updates + trace->count; u++) {
         int k = u->k;
         int sizes[2] = {blocks_total(&u->l), triangular ? 0 : blocks_total(&u->u)};
         if (!k)
             continue;
         /* LU's diagonal block has twice the flops of Cholesky's. */
-        add_panel_call(&panels, model, CPU_BLOCK_POTRF, (accsplit_shape){.m = k, .n = k, .k = k},
-                       1.0 / 6, triangular ? 1 : 2);
+        add_panel_calls(&panels, model, (struct call){.kind = ACCSPLIT_CALL_POTRF, .m = k, .n = k},
+                        triangular ? 1 : 2);
         for (int i = 0; i < COUNT(sizes); i++)
             if (sizes[i])
-                add_panel_call(&panels, model, CPU_BLOCK_TRSM,
-                               (accsplit_shape){.m = sizes[i], .n = k, .k = k}, 0.5, 1);
+                add_panel_calls(&panels, model,
+                                (struct call){.kind = ACCSPLIT_CALL_TRSM, .m = sizes[i], .n = k},
+                                1);
         double bytes = (double)model->element_bytes * k * ((double)k + sizes[0] + sizes[1]);
         panels.bytes += bytes;
         panels.send_seconds += model_has(model, H2D)
@@ -64,7 +60,7 @@ static struct panels price_panels(const accsplit_model *model, const struct trac
 }
 
 static accsplit_status price_way(struct way *way, const accsplit_model *model,
-                                 const struct trace *trace, const struct panels *panels,
+                                 const struct trace *trace, const struct trace_panels *panels,
                                  struct policy policy, const accsplit_options *options,
                                  accsplit_error *error)
 {
@@ -94,7 +90,7 @@ accsplit_status advise_on_trace(const accsplit_model *model, const struct trace 
                                 bool triangular, double capacity_bytes, struct advice *advice,
                                 accsplit_error *error)
 {
-    struct panels panels = price_panels(model, trace, triangular);
+    struct trace_panels panels = price_panels(model, trace, triangular);
     *advice = (struct advice){
         .is_cholesky = triangular,
         .derived = panels.is_derived

@@ -4,29 +4,22 @@
 
 #include "base/error.h"
 #include "model/tiling.h"
+#include "partition/plan/calls.h"
 #include "partition/update/blocks.h"
 
-/* With `seconds` negative, the part takes the kernel's own estimate. */
-static void add(struct confidence *sum, const accsplit_model *model, enum kernel kernel,
-                accsplit_shape shape, double seconds)
+void confidence_add(struct confidence *sum, const accsplit_model *model, enum kernel kernel,
+                    accsplit_shape shape, double seconds)
 {
+    kernel = kernel_stand_in(model, kernel);
     const struct kernel_model *fit = &model->kernel[kernel];
-    if (!model_has(model, kernel))
+    if (!model_has(model, kernel) || !(seconds > 0))
         return;
     accsplit_estimate estimate = kernel_estimate(fit, kernel, kernel_point(kernel, &shape));
-    seconds = seconds < 0 ? estimate.seconds : seconds;
     sum->seconds += seconds;
     sum->extrapolated_seconds += estimate.extrapolated ? seconds : 0;
     sum->unchecked_seconds += fit->held_out ? 0 : seconds;
     sum->low_seconds += seconds * estimate.low / estimate.seconds;
     sum->high_seconds += seconds * estimate.high / estimate.seconds;
-}
-
-void confidence_add(struct confidence *sum, const accsplit_model *model, enum kernel kernel,
-                    accsplit_shape shape, double seconds)
-{
-    if (seconds > 0)
-        add(sum, model, kernel, shape, seconds);
 }
 
 /* Each side's part of an update is as uncertain as its GEMM. */
@@ -62,36 +55,16 @@ accsplit_status confidence_add_updates(struct confidence *sum, const accsplit_mo
 
 struct step_sum {
     const accsplit_model *model;
-    bool on_host;
+    enum plan_side side;
     struct confidence calls;
 };
 
-/* A panel kernel that the profile lacks is priced from GEMM, and is as uncertain as that. */
-static void add_call(void *context, const accsplit_call *call)
+static void add_call(void *context, struct call call, int supernode, int batch)
 {
     struct step_sum *step = context;
-    const accsplit_model *model = step->model;
-    enum kernel gemm = !step->on_host                     ? ACC_GEMM
-                       : model_has(model, CPU_BLOCK_GEMM) ? CPU_BLOCK_GEMM
-                                                          : CPU_GEMM;
-    enum kernel update = step->on_host ? CPU_PANEL_UPDATE : ACC_PANEL_UPDATE;
-    enum kernel kernel = gemm;
-    accsplit_shape shape = {.m = call->m, .n = call->n, .k = call->k};
-    if (call->kind == ACCSPLIT_CALL_SCATTER) {
-        kernel = step->on_host ? CPU_SCATTER : ACC_SCATTER;
-    } else if (call->k && model_has(model, update)) {
-        kernel = update;
-        shape.m = max_int(call->m - call->n + 1, 1);
-    } else if (call->kind == ACCSPLIT_CALL_POTRF) {
-        kernel = step->on_host ? CPU_BLOCK_POTRF : ACC_POTRF;
-        shape.m = shape.k = call->n;
-    } else if (call->kind == ACCSPLIT_CALL_TRSM) {
-        kernel = step->on_host ? CPU_BLOCK_TRSM : ACC_TRSM;
-        shape.k = call->n;
-    }
-    bool is_derived = call->kind != ACCSPLIT_CALL_SCATTER && !model_has(model, kernel);
-    if (shape.m > 0 && shape.n > 0)
-        add(&step->calls, model, is_derived ? gemm : kernel, shape, -1);
+    (void)supernode, (void)batch;
+    confidence_add(&step->calls, step->model, call_kernel(step->side, call.kind),
+                   call_sample_shape(call), call_seconds(step->model, step->side, call));
 }
 
 struct confidence confidence_of_plan(const accsplit_model *model, const accsplit_plan *plan)
@@ -100,13 +73,15 @@ struct confidence confidence_of_plan(const accsplit_model *model, const accsplit
     int threads = accsplit_plan_summarize(plan)->threads;
     const accsplit_step *step;
     for (int64_t i = 0; (step = accsplit_plan_step(plan, i)); i++) {
-        struct step_sum own = {.model = model, .on_host = step->worker == ACCSPLIT_WORKER_HOST};
+        struct step_sum own = {.model = model,
+                               .side = step->worker == ACCSPLIT_WORKER_HOST ? ON_HOST : ON_DEVICE};
         /* One of many threads holds the whole up for only its share of the time. */
-        double seconds = (step->end_seconds - step->start_seconds) / (own.on_host ? threads : 1);
+        double seconds =
+            (step->end_seconds - step->start_seconds) / (own.side == ON_HOST ? threads : 1);
         if (step->kind == ACCSPLIT_STEP_SEND || step->kind == ACCSPLIT_STEP_RECEIVE)
             confidence_add(&sum, model, step->kind == ACCSPLIT_STEP_SEND ? H2D : D2H,
                            (accsplit_shape){.bytes = (int64_t)larger(step->bytes, 1)}, seconds);
-        accsplit_plan_calls(plan, i, add_call, &own);
+        step_each_call(plan, &plan->schedule.steps[i], add_call, &own);
         double scale = own.calls.seconds > 0 ? seconds / own.calls.seconds : 0;
         sum.seconds += scale * own.calls.seconds;
         sum.extrapolated_seconds += scale * own.calls.extrapolated_seconds;

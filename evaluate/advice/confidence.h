@@ -12,8 +12,8 @@ struct confidence {
     double unchecked_seconds; /* priced by kernels with too few samples to know their error */
 };
 
-/* Adds a part that takes `seconds`, as uncertain as this kernel is at this shape. A kernel that the
- * profile lacks adds nothing. */
+/* Adds a part that takes `seconds`, as uncertain as this kernel is at this shape, or as the one
+ * that stands in for it. */
 void confidence_add(struct confidence *sum, const accsplit_model *model, enum kernel kernel,
                     accsplit_shape shape, double seconds);
 

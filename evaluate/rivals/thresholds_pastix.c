@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "model/call.h"
 
 /* A peer's coefficient has one bit for each of its factors. */
 enum { K = 1, M = 2, N = 4 };
@@ -16,8 +17,7 @@ const struct pastix_term pastix_terms[PEER_TERMS] = {
 accsplit_status pastix_fit(const accsplit_model *model, const struct samples *samples,
                            bool on_device, struct peers *fitted, accsplit_error *error)
 {
-    enum kernel one_core = model_has(model, CPU_BLOCK_GEMM) ? CPU_BLOCK_GEMM : CPU_GEMM;
-    enum kernel kernel = on_device ? ACC_GEMM : one_core;
+    enum kernel kernel = kernel_stand_in(model, on_device ? ACC_GEMM : CPU_BLOCK_GEMM);
     TRY(model_require(model, &kernel, 1, error));
     size_t count = 0;
     struct datum *data = kernel_data(samples, kernel, model->type, &count);

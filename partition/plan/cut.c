@@ -27,9 +27,8 @@ static bool can_batch(const struct draft *draft, int s)
 {
     const struct plan_prices *prices = &draft->priced->prices;
     const struct supernode_costs *costs = &draft->priced->costs[s];
-    return !prices->linked ||
-           (costs->widest <= MOST_BATCH_WIDTH &&
-            costs->longest_lane <= prices->lanes * prices->side[ON_DEVICE].least_seconds);
+    return !prices->linked || (costs->widest <= MOST_BATCH_WIDTH &&
+                               costs->longest_lane <= prices->lanes * prices->least_device_seconds);
 }
 
 static bool is_whole(const struct cutter *cutter, int s)
@@ -40,7 +39,19 @@ static bool is_whole(const struct cutter *cutter, int s)
     bool may_leave = side == 1 || draft->recipe.clusters == PLACE_EARLIEST;
     return costs->subtree <= draft->recipe.grain_seconds && costs->widest <= draft->recipe.width &&
            side != MIXED && (!may_leave || can_batch(draft, s)) &&
-           draft->recipe.panels != PLACE_CHOLMOD;
+           draft->recipe.panels != PLACE_BY_SIZE;
+}
+
+static bool has_large_work(const struct draft *draft, int s)
+{
+    const struct tree *tree = draft->priced->tree;
+    for (int64_t u = tree->update_start[s]; u < tree->update_start[s + 1]; u++) {
+        const struct tree_update *update = &tree->updates[u];
+        if (update_is_large(draft, tree_height(tree, update->source) - update->row,
+                            tree_width(tree, update->source)))
+            return true;
+    }
+    return supernode_is_wide(draft, s);
 }
 
 static bool is_slight(const struct cutter *cutter, int s)
@@ -51,8 +62,8 @@ static bool is_slight(const struct cutter *cutter, int s)
     if (tree_width(tree, s) > recipe->width || recipe->panels == PLACE_DEVICE ||
         (recipe->sides && recipe->sides[s]))
         return false;
-    if (recipe->panels == PLACE_CHOLMOD)
-        return !cholmod_offloads_supernode(draft, s) &&
+    if (recipe->panels == PLACE_BY_SIZE)
+        return !(draft->priced->prices.has_device && has_large_work(draft, s)) &&
                draft->priced->costs[s].host <= recipe->grain_seconds;
     return draft->priced->costs[s].host <= slight_share * recipe->grain_seconds;
 }
@@ -102,7 +113,7 @@ static void add_top(struct cutter *cutter, int s)
         unit = new_unit(cutter, UNIT_PANELS, 0);
     else if (!unit || unit->kind != UNIT_CHAIN || unit->seconds > draft->recipe.grain_seconds ||
              (priced->tree->parent[draft->schedule.sequence[unit->end - 1]] != s &&
-              draft->recipe.panels != PLACE_CHOLMOD))
+              draft->recipe.panels != PLACE_BY_SIZE))
         unit = new_unit(cutter, UNIT_CHAIN, 0);
     draft->schedule.sequence[cutter->placed] = s;
     unit->end = ++cutter->placed;

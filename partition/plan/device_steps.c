@@ -110,13 +110,12 @@ bool device_takes_panel(const struct draft *draft, const struct cut_panel *panel
             panel_bytes(draft, panel->width, panel->width) <= (double)draft->workspace_limit);
 }
 
-/* CHOLMOD keeps nothing on the device. */
 static bool is_resident(const struct draft *draft, const struct piece *piece, int index)
 {
     const struct panel_location *source = location_of(draft, piece->source, index);
     return ring_holds(draft, source) &&
            source->top <= tree_height(draft->priced->tree, piece->source) - piece->m &&
-           (draft->recipe.panels != PLACE_CHOLMOD || piece->direct_row == 0);
+           (draft->recipe.panels != PLACE_BY_SIZE || piece->direct_row == 0);
 }
 
 /* Its time on one lane, if it is better off in a batch; else 0. */
@@ -126,8 +125,16 @@ static double batched_seconds(const struct draft *draft, const struct piece *pie
     if (!prices->linked || piece->k > MOST_BATCH_WIDTH || panel_count(draft, piece->source) > 1 ||
         !is_resident(draft, piece, 0))
         return 0;
-    double seconds = price_lane_update(prices, piece->m, piece->n, piece->k);
-    return seconds < MOST_BATCHED_CALLS * prices->side[ON_DEVICE].least_seconds ? seconds : 0;
+    double seconds = price_lane_update(prices, piece_shape(piece, false));
+    return seconds < MOST_BATCHED_CALLS * prices->least_device_seconds ? seconds : 0;
+}
+
+/* For one source panel of k columns. */
+static double call_by_call_seconds(const struct draft *draft, struct piece piece, int k)
+{
+    const struct plan_prices *prices = &draft->priced->prices;
+    piece.k = k;
+    return price_work(prices, ON_DEVICE, WORK_UPDATE, piece_shape(&piece, !prices->linked));
 }
 
 double device_piece_seconds(const struct draft *draft, const struct piece *piece,
@@ -141,7 +148,7 @@ double device_piece_seconds(const struct draft *draft, const struct piece *piece
     struct panel_range range = piece_panels(draft, piece);
     for (int index = range.first; index < range.end; index++) {
         int k = panel_at(draft, piece->source, index).width;
-        seconds += price_update(prices, ON_DEVICE, piece->m, piece->n, k, piece->direct_row >= 0);
+        seconds += call_by_call_seconds(draft, *piece, k);
         /* Even one that is there now may have to be sent again. */
         if (!ring_fits(draft, panel_bytes(draft, piece->m, k)))
             return ACCSPLIT_NEVER;
@@ -233,14 +240,12 @@ static void send_source(struct draft *draft, struct device_panel *target, const 
 
 static void apply_piece(struct draft *draft, struct device_panel *target, const struct piece *piece)
 {
-    const struct plan_prices *prices = &draft->priced->prices;
     struct panel_range range = piece_panels(draft, piece);
     for (int index = range.first; index < range.end; index++) {
         if (!is_resident(draft, piece, index))
             send_source(draft, target, piece, index);
         int k = panel_at(draft, piece->source, index).width;
-        add_piece(draft, target, *piece, index)->seconds +=
-            price_update(prices, ON_DEVICE, piece->m, piece->n, k, piece->direct_row >= 0);
+        add_piece(draft, target, *piece, index)->seconds += call_by_call_seconds(draft, *piece, k);
     }
     double product =
         smaller(panel_bytes(draft, piece->m, piece->n), (double)draft->workspace_limit);

@@ -2,7 +2,7 @@
 #ifndef PARTITION_PLAN_DRAFT_H
 #define PARTITION_PLAN_DRAFT_H
 
-#include "partition/plan/plan.h"
+#include "partition/plan/calls.h"
 #include "partition/plan/prices.h"
 
 /* ---- What is the same for every draft (priced_tree.c) ---- */
@@ -29,7 +29,7 @@ struct priced_tree {
     int levels; /* supernodes on the longest path to a root, which go one after another */
 };
 
-accsplit_status priced_tree_open(struct priced_tree *priced, const struct tree *tree,
+accsplit_status priced_tree_open(struct priced_tree *priced, const accsplit_plan *plan,
                                  const accsplit_model *model, const accsplit_plan_options *options,
                                  accsplit_error *error);
 void priced_tree_close(struct priced_tree *priced);
@@ -42,12 +42,20 @@ enum placing {
     PLACE_DEVICE,   /* wherever that fits */
     PLACE_EARLIEST, /* where it is expected to finish first */
     PLACE_AS_GIVEN, /* by `sides` */
-    PLACE_CHOLMOD
+    /* One supernode after another. The accelerator gets the calls of at least some size, and keeps
+     * nothing. */
+    PLACE_BY_SIZE
+};
+
+struct least_sizes {
+    int rows, depth; /* of an update's source */
+    int width;       /* of a supernode to factor */
 };
 
 struct recipe {
     enum placing clusters, panels;
     const unsigned char *sides;
+    struct least_sizes least;
     int width;            /* of the widest panel */
     double grain_seconds; /* the host's time for the largest cluster */
     double device_bias;   /* a factor on the accelerator's times while sides are compared */
@@ -136,6 +144,17 @@ struct draft {
     double *level_seconds; /* two for each level */
 };
 
+/* Whether PLACE_BY_SIZE gives the accelerator an update, or a supernode's factoring. */
+static inline bool update_is_large(const struct draft *draft, int m, int k)
+{
+    return m >= draft->recipe.least.rows && k >= draft->recipe.least.depth;
+}
+
+static inline bool supernode_is_wide(const struct draft *draft, int supernode)
+{
+    return tree_width(draft->priced->tree, supernode) >= draft->recipe.least.width;
+}
+
 /* draft.c: drafts and times a schedule. False when out of memory. */
 bool draft_open(struct draft *draft, const struct priced_tree *priced);
 bool draft_make(struct draft *draft, const struct recipe *recipe);
@@ -190,6 +209,8 @@ int32_t host_cluster(struct draft *draft, const struct unit *unit);
 /* Fills a panel, and applies the pending pieces that are not on the device. */
 int32_t host_gather(struct draft *draft, const struct cut_panel *panel, bool urgent);
 int32_t host_factor(struct draft *draft, const struct cut_panel *panel, int32_t gathered);
+/* Prices a host step, and advances the host's clock. */
+void host_charge(struct draft *draft, struct step *step, double seconds);
 /* How many threads are worth sharing so much work on a panel's rows. */
 int host_parts(const struct draft *draft, const struct cut_panel *panel, double seconds);
 
@@ -241,7 +262,7 @@ int32_t offload_panel(struct draft *draft, const struct cut_panel *panel, int32_
 /* place.c: chooses each unit's side, and adds its steps. */
 void place_unit(struct draft *draft, const struct unit *unit);
 
-/* search.c: leaves the policy's best schedule in the plan, and says what it compared. */
+/* policies.c: leaves the policy's best schedule in the plan, and says what it compared. */
 accsplit_status search_schedules(accsplit_plan *plan, const struct priced_tree *priced,
                                  const accsplit_plan_options *options, accsplit_error *error);
 
@@ -250,12 +271,5 @@ double schedule_start_up_seconds(const struct schedule *schedule, const struct p
 /* plan.c: works out what a plan with a schedule tells its readers. */
 accsplit_status plan_complete(accsplit_plan *plan, const struct priced_tree *priced,
                               accsplit_error *error);
-
-/* peer_rules.c: whether CHOLMOD gives a GPU an update, a supernode's factoring, or either. */
-bool cholmod_offloads_update(const struct draft *draft, int m, int k);
-bool cholmod_offloads_factor(const struct draft *draft, int supernode);
-bool cholmod_offloads_supernode(const struct draft *draft, int supernode);
-/* Sets 1 for each supernode that SSIDS would give a GPU. False when out of memory. */
-bool ssids_sides(const struct priced_tree *priced, unsigned char *sides);
 
 #endif

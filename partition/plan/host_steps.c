@@ -7,8 +7,10 @@ enum { LEAST_WAKES = 8, LEAST_ROWS = 48 };
 static double least_part_seconds(const struct draft *draft)
 {
     const struct plan_prices *prices = &draft->priced->prices;
-    return larger(LEAST_WAKES * prices->wake_seconds,
-                  price_update(prices, ON_HOST, 2 * LEAST_ROWS, LEAST_ROWS, LEAST_ROWS, true));
+    return larger(
+        LEAST_WAKES * prices->wake_seconds,
+        price_work(prices, ON_HOST, WORK_UPDATE,
+                   (struct work_shape){.m = 2 * LEAST_ROWS, .n = LEAST_ROWS, .k = LEAST_ROWS}));
 }
 
 int host_parts(const struct draft *draft, const struct cut_panel *panel, double seconds)
@@ -37,19 +39,19 @@ static void after_sources(struct draft *draft, const struct piece *piece)
         step_after(draft, location_of(draft, piece->source, index)->home);
 }
 
-static void charge(struct draft *draft, struct step *step, double seconds)
+void host_charge(struct draft *draft, struct step *step, double seconds)
 {
-    step->seconds = seconds;
-    draft->host_clock += seconds / draft->priced->threads;
+    step->seconds = seconds + price_host_step(&draft->priced->prices);
+    draft->host_clock += step->seconds / draft->priced->threads;
 }
 
 int32_t host_cluster(struct draft *draft, const struct unit *unit)
 {
     const struct tree *tree = draft->priced->tree;
-    charge(draft,
-           step_on_cluster(draft, ACCSPLIT_STEP_SUBTREES, ACCSPLIT_WORKER_HOST, unit->first,
-                           unit->end),
-           unit->seconds);
+    host_charge(draft,
+                step_on_cluster(draft, ACCSPLIT_STEP_SUBTREES, ACCSPLIT_WORKER_HOST, unit->first,
+                                unit->end),
+                unit->seconds);
     step_after(draft, draft->previous);
     int32_t cluster = last_step(draft);
     for (int at = unit->first; unit->kind == UNIT_CHAIN && at < unit->end; at++) {
@@ -79,7 +81,7 @@ static int32_t fill(struct draft *draft, const struct cut_panel *panel, bool urg
         step->end_part = panel->width * (part + 1) / parts;
         step->shown.bytes = column * (step->end_part - step->first_part);
         step->shown.urgent = urgent;
-        charge(draft, step, seconds / parts);
+        host_charge(draft, step, parts > 1 ? price_fill(prices, step->shown.bytes) : seconds);
         step_after(draft, draft->previous);
     }
     return step_join(draft, first, ACCSPLIT_STEP_FILL);
@@ -93,14 +95,13 @@ struct group {
     bool urgent;
 };
 
-/* Each part packs the top rows of each source for itself. */
-static double repeated_seconds(const struct draft *draft, const struct group *group)
+static double part_seconds(const struct draft *draft, const struct step *step)
 {
     double seconds = 0;
-    for (size_t i = (size_t)group->first; i < draft->schedule.piece_count; i++) {
-        const struct piece *piece = &draft->schedule.pieces[i];
-        seconds += price_repacking(&draft->priced->prices, piece->n, piece->k);
-    }
+    for (int32_t i = step->first; i < step->end; i++)
+        seconds +=
+            price_work(&draft->priced->prices, ON_HOST, WORK_UPDATE,
+                       piece_part_shape(draft->priced->tree, step, &draft->schedule.pieces[i]));
     return seconds;
 }
 
@@ -110,8 +111,6 @@ static void close_group(struct draft *draft, const struct cut_panel *panel, stru
     if (group->first == end)
         return;
     int parts = host_parts(draft, panel, group->seconds / (end - group->first));
-    double seconds =
-        group->seconds + (parts > 1 ? (parts - 1) * repeated_seconds(draft, group) : 0);
     int32_t ready = -1;
     if (parts > 1) {
         step_on_panel(draft, ACCSPLIT_STEP_JOIN, ACCSPLIT_WORKER_NONE, panel);
@@ -128,7 +127,7 @@ static void close_group(struct draft *draft, const struct cut_panel *panel, stru
         step->shown.rows =
             part_start(panel, panel->width / 2, parts, part + 1) - step->shown.first_row;
         step->shown.urgent = group->urgent;
-        charge(draft, step, seconds / parts);
+        host_charge(draft, step, parts > 1 ? part_seconds(draft, step) : group->seconds);
         step_after(draft, group->after);
         step_after(draft, ready);
         for (int32_t i = group->first; parts == 1 && i < end; i++)
@@ -166,19 +165,20 @@ int32_t host_gather(struct draft *draft, const struct cut_panel *panel, bool urg
 int32_t host_factor(struct draft *draft, const struct cut_panel *panel, int32_t gathered)
 {
     const struct plan_prices *prices = &draft->priced->prices;
-    double solving = price_trsm(prices, ON_HOST, panel->height - panel->width, panel->width);
+    double solving = price_below(prices, ON_HOST, panel->height - panel->width, panel->width);
     int parts = min_int(host_parts(draft, panel, solving),
                         max_int((panel->height - panel->width) / LEAST_ROWS, 1));
     struct step *step = step_on_panel(draft, ACCSPLIT_STEP_FACTOR, ACCSPLIT_WORKER_HOST, panel);
     step->shown.rows = parts > 1 ? panel->width : panel->height;
-    charge(draft, step, price_potrf(prices, ON_HOST, panel->width) + (parts > 1 ? 0 : solving));
+    host_charge(draft, step,
+                price_diagonal(prices, ON_HOST, panel->width) + (parts > 1 ? 0 : solving));
     step_after(draft, gathered);
     int32_t factored = last_step(draft);
     for (int part = 0; parts > 1 && part < parts; part++) {
         step = step_on_panel(draft, ACCSPLIT_STEP_SOLVE, ACCSPLIT_WORKER_HOST, panel);
         step->shown.first_row = part_start(panel, panel->width, parts, part);
         step->shown.rows = part_start(panel, panel->width, parts, part + 1) - step->shown.first_row;
-        charge(draft, step, price_trsm(prices, ON_HOST, step->shown.rows, panel->width));
+        host_charge(draft, step, price_below(prices, ON_HOST, step->shown.rows, panel->width));
         step_after(draft, factored);
     }
     return step_join(draft, factored, ACCSPLIT_STEP_SOLVE);

@@ -83,7 +83,7 @@ static void place_cluster(struct draft *draft, const struct unit *unit)
         where->home = home;
         where->home_seconds = (float)(on_device ? outcome.home : finish);
     }
-    if (draft->recipe.panels == PLACE_CHOLMOD)
+    if (draft->recipe.panels == PLACE_BY_SIZE)
         draft->previous = home;
 }
 
@@ -97,8 +97,8 @@ static void add_pending(struct draft *draft, const struct piece *piece)
     draft->work++;
     draft->pending[draft->pending_count++] = (struct candidate_piece){
         .piece = *piece,
-        .host_seconds = price_update(&draft->priced->prices, ON_HOST, piece->m, piece->n, piece->k,
-                                     piece->direct_row >= 0),
+        .host_seconds =
+            price_work(&draft->priced->prices, ON_HOST, WORK_UPDATE, piece_shape(piece, true)),
         .ready_seconds =
             location_of(draft, piece->source, piece_panels(draft, piece).end - 1)->home_seconds};
 }
@@ -146,10 +146,9 @@ static bool piece_leaves(const struct draft *draft, const struct cut_panel *pane
     const struct piece *piece = &next->piece;
     if (seconds >= ACCSPLIT_NEVER || draft->recipe.panels == PLACE_DEVICE)
         return seconds < ACCSPLIT_NEVER;
-    if (draft->recipe.panels == PLACE_CHOLMOD)
-        return piece->source == panel->supernode
-                   ? cholmod_offloads_factor(draft, piece->source)
-                   : cholmod_offloads_update(draft, piece->m, piece->k);
+    if (draft->recipe.panels == PLACE_BY_SIZE)
+        return piece->source == panel->supernode ? supernode_is_wide(draft, piece->source)
+                                                 : update_is_large(draft, piece->m, piece->k);
     struct traffic in = traffic_of(draft, true, missing_bytes);
     if (!priced->prices.linked)
         return in.link < next->host_seconds / 4;
@@ -195,8 +194,8 @@ static double estimate_host(const struct draft *draft, const struct cut_panel *p
                             double *seconds)
 {
     const struct priced_tree *priced = draft->priced;
-    double potrf = price_potrf(&priced->prices, ON_HOST, panel->width);
-    double trsm = price_trsm(&priced->prices, ON_HOST, panel->height - panel->width, panel->width);
+    double potrf = price_diagonal(&priced->prices, ON_HOST, panel->width);
+    double trsm = price_below(&priced->prices, ON_HOST, panel->height - panel->width, panel->width);
     *seconds =
         potrf + trsm +
         price_fill(&priced->prices, priced->prices.entry_bytes * panel->height * panel->width);
@@ -224,7 +223,7 @@ static int32_t place_panel(struct draft *draft, const struct cut_panel *panel)
     list_pieces(draft, panel);
     double seconds = 0;
     double finish = placing == PLACE_HOST ? 0 : estimate_host(draft, panel, &seconds);
-    bool factors = placing != PLACE_CHOLMOD || cholmod_offloads_factor(draft, panel->supernode);
+    bool factors = placing != PLACE_BY_SIZE || supernode_is_wide(draft, panel->supernode);
     bool offloads =
         draft->priced->prices.has_device && wants_device(draft, placing, panel->supernode);
     struct outcome outcome = offloads ? estimate_offload(draft, panel) : (struct outcome){0};
@@ -258,6 +257,6 @@ void place_unit(struct draft *draft, const struct unit *unit)
         struct cut_panel panel = panel_at(draft, s, index);
         home = place_panel(draft, &panel);
     }
-    if (draft->recipe.panels == PLACE_CHOLMOD)
+    if (draft->recipe.panels == PLACE_BY_SIZE)
         draft->previous = home;
 }

@@ -23,22 +23,10 @@ static void describe_cluster(accsplit_plan *plan, const struct priced_tree *pric
     }
 }
 
-/* Threads that share an update are taken to have equal parts of it. */
-static double panel_step_flops(const accsplit_plan *plan, const struct step *step)
+static void add_flops(void *step, struct call call, int supernode, int batch)
 {
-    double width = step->width;
-    if (step->shown.kind == ACCSPLIT_STEP_FACTOR)
-        return factor_flops(step->shown.rows, width);
-    if (step->shown.kind == ACCSPLIT_STEP_SOLVE)
-        return step->shown.rows * width * width;
-    double flops = 0;
-    for (int i = step->first; step->shown.kind == ACCSPLIT_STEP_UPDATE && i < step->end; i++) {
-        const struct piece *piece = &plan->schedule.pieces[i];
-        flops += update_flops(piece->m, piece->n, piece->k);
-    }
-    double height = tree_height(&plan->tree, step->shown.supernode) - step->column;
-    return flops * (step->shown.rows - (step->shown.first_row ? 0 : width / 2)) /
-           (height - width / 2);
+    (void)supernode, (void)batch;
+    ((struct step *)step)->shown.flops += call_flops(call);
 }
 
 static void add_to_totals(accsplit_plan_summary *summary, const struct step *step)
@@ -69,12 +57,13 @@ static void summarize(accsplit_plan *plan, const struct priced_tree *priced)
         if (step->on_cluster)
             describe_cluster(plan, priced, i);
         else
-            step->shown.flops = panel_step_flops(plan, step);
+            step_each_call(plan, step, add_flops, step);
         step->shown.flops *= weight;
         if (step->shown.kind == ACCSPLIT_STEP_FACTOR && step->shown.worker != ACCSPLIT_WORKER_HOST)
             plan->acc_columns[step->shown.supernode] += step->width;
         add_to_totals(summary, step);
     }
+    plan->batch_weight = priced->prices.correction[ON_DEVICE].weight[TERM_BATCHED];
     summary->bound_seconds = priced_tree_bound(priced);
     summary->in_order_seconds = priced->in_order_seconds;
     summary->flops = weight * priced->flops;
@@ -128,10 +117,11 @@ accsplit_status accsplit_plan_make(const accsplit_model *model, const accsplit_s
     accsplit_plan *made = calloc(1, sizeof *made);
     if (!made)
         return FAIL_NO_MEMORY(error);
+    made->form = &cholesky_form;
     struct priced_tree priced = {0};
     accsplit_status status = tree_read(&made->tree, structure, error);
     if (status == ACCSPLIT_OK)
-        status = priced_tree_open(&priced, &made->tree, model, options, error);
+        status = priced_tree_open(&priced, made, model, options, error);
     if (status == ACCSPLIT_OK)
         status = search_schedules(made, &priced, options, error);
     if (status == ACCSPLIT_OK)

@@ -2,6 +2,7 @@
 #ifndef PARTITION_PLAN_PLAN_H
 #define PARTITION_PLAN_PLAN_H
 
+#include "model/form.h"
 #include "partition/plan/tree.h"
 
 /* On the accelerator, each target and each source of a batch takes this many bytes to describe. */
@@ -75,9 +76,11 @@ struct schedule {
 void schedule_free(struct schedule *schedule);
 
 struct accsplit_plan {
+    const struct form *form;
     struct tree tree;
     struct schedule schedule;
     accsplit_plan_summary summary;
+    double batch_weight;                 /* in its prices */
     int32_t *acc_columns, *cluster_step; /* for each supernode */
 };
 

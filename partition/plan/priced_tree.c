@@ -17,14 +17,12 @@ static void price_supernode(struct priced_tree *priced, int s, bool with_lanes)
     double host = price_fill(prices, (double)tree_entries(tree, s) * prices->entry_bytes) +
                   price_factor(prices, ON_HOST, height, width);
     double lane = with_lanes ? price_lane_factor(prices, height, width) : 0;
-    double flops = factor_flops(height, width);
+    double flops = factor_flops(prices->form, height, width);
     for (int64_t u = tree->update_start[s]; u < tree->update_start[s + 1]; u++) {
-        const struct tree_update *update = &tree->updates[u];
-        int m = tree_height(tree, update->source) - update->row;
-        int k = tree_width(tree, update->source);
-        host += price_update(prices, ON_HOST, m, update->n, k, false);
-        lane += with_lanes ? price_lane_update(prices, m, update->n, k) : 0;
-        flops += update_flops(m, update->n, k);
+        struct work_shape shape = update_shape(tree, s, &tree->updates[u]);
+        host += price_work(prices, ON_HOST, WORK_UPDATE, shape);
+        lane += with_lanes ? price_lane_update(prices, shape) : 0;
+        flops += form_flops(prices->form, WORK_UPDATE, shape);
     }
     costs->host = (float)host;
     costs->lane = (float)lane;
@@ -40,15 +38,16 @@ static void price_supernode(struct priced_tree *priced, int s, bool with_lanes)
     priced->tallest = max_int(priced->tallest, height);
 }
 
-accsplit_status priced_tree_open(struct priced_tree *priced, const struct tree *tree,
+accsplit_status priced_tree_open(struct priced_tree *priced, const accsplit_plan *plan,
                                  const accsplit_model *model, const accsplit_plan_options *options,
                                  accsplit_error *error)
 {
+    const struct tree *tree = &plan->tree;
     *priced = (struct priced_tree){
         .tree = tree,
         .threads = options->threads ? options->threads : max_int(model->threads, 1),
         .device_bytes = options->device_bytes ? options->device_bytes : SIZE_MAX};
-    TRY(plan_prices_read(&priced->prices, model, error));
+    TRY(plan_prices_read(&priced->prices, model, plan->form, error));
     priced->costs = calloc((size_t)tree->count + 1, sizeof *priced->costs);
     if (!priced->costs)
         return FAIL_NO_MEMORY(error);
@@ -81,17 +80,18 @@ static double least_byte_seconds(const struct priced_tree *priced)
 
 double priced_tree_bound(const struct priced_tree *priced)
 {
-    const struct side_prices *host = &priced->prices.side[ON_HOST];
-    const struct side_prices *device = &priced->prices.side[ON_DEVICE];
-    double rate = priced->threads * host->peak_flops / smaller(host->small, host->large);
-    double least = price_potrf(&priced->prices, ON_HOST, 1);
+    const struct plan_prices *prices = &priced->prices;
+    double thread_rate =
+        prices->peak_flops[ON_HOST] / plan_correction_least(&prices->correction[ON_HOST]);
+    double rate = priced->threads * thread_rate;
+    double least = price_diagonal(&priced->prices, ON_HOST, 1);
     if (priced->prices.has_device) {
-        rate += device->peak_flops / smaller(device->small, device->large);
-        least = smaller(least, price_potrf(&priced->prices, ON_DEVICE, 1));
+        rate +=
+            prices->peak_flops[ON_DEVICE] / plan_correction_least(&prices->correction[ON_DEVICE]);
+        least = smaller(least, price_diagonal(&priced->prices, ON_DEVICE, 1));
     }
     /* Every entry is filled on the host. */
     double filling = priced->entries * priced->prices.entry_bytes * least_byte_seconds(priced);
-    double shared =
-        (priced->flops + filling * host->peak_flops / smaller(host->small, host->large)) / rate;
+    double shared = (priced->flops + filling * thread_rate) / rate;
     return larger(larger(shared, filling / priced->threads), priced->levels * least);
 }

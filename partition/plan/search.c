@@ -1,8 +1,5 @@
 /* Tries recipes for a policy, one change at a time, and keeps the schedule that ends first. */
-#include <stdlib.h>
-
-#include "base/error.h"
-#include "partition/plan/draft.h"
+#include "partition/plan/search.h"
 
 enum {
     LEAST_WIDTH = 64,
@@ -16,20 +13,6 @@ enum {
     LEAST_WORK = 4000,
     /* On so few supernodes, the rough clocks mislead and each choice of a side counts. */
     MOST_FLIPPED = 12
-};
-
-struct recipe_search {
-    const struct priced_tree *priced;
-    int factorizations;
-    struct draft draft;
-    size_t work_limit;
-    bool out_of_memory;
-    struct schedule *best;
-    double best_seconds;
-    /* The recipe that is being improved, which may be behind the best schedule of all. */
-    struct recipe recipe;
-    double recipe_seconds;
-    double fastest_on_device; /* without start-up */
 };
 
 double schedule_start_up_seconds(const struct schedule *schedule, const struct priced_tree *priced)
@@ -66,7 +49,7 @@ static bool try_recipe(struct recipe_search *search, struct recipe recipe)
 
 enum knob { KNOB_WIDTH, KNOB_GRAIN, KNOB_DEVICE_BIAS, KNOB_PIECE_BIAS, KNOB_ORDER, KNOBS };
 
-static double least_grain(const struct priced_tree *priced)
+double least_grain(const struct priced_tree *priced)
 {
     return WAKES_PER_CLUSTER * priced->prices.wake_seconds;
 }
@@ -83,7 +66,7 @@ static bool turn(const struct priced_tree *priced, struct recipe *recipe, enum k
         return up ? width < min_int(priced->widest, MOST_WIDTH) : recipe->width >= LEAST_WIDTH;
     case KNOB_GRAIN:
         recipe->grain_seconds *= up ? 4 : 0.25;
-        return recipe->panels != PLACE_CHOLMOD &&
+        return recipe->panels != PLACE_BY_SIZE &&
                (up ? recipe->grain_seconds < 4 * priced->host_seconds
                    : recipe->grain_seconds >= least_grain(priced));
     case KNOB_DEVICE_BIAS:
@@ -95,7 +78,7 @@ static bool turn(const struct priced_tree *priced, struct recipe *recipe, enum k
                (recipe->panels == PLACE_EARLIEST || recipe->panels == PLACE_AS_GIVEN);
     default:
         recipe->subtrees_first = !recipe->subtrees_first;
-        return up && recipe->panels != PLACE_CHOLMOD;
+        return up && recipe->panels != PLACE_BY_SIZE;
     }
 }
 
@@ -123,8 +106,8 @@ static void start_over(struct recipe_search *search)
         search->draft.work + LEAST_WORK + (size_t)search->priced->tree->columns / COLUMNS_PER_WORK;
 }
 
-static struct recipe first_recipe(const struct priced_tree *priced, enum placing clusters,
-                                  enum placing panels)
+struct recipe first_recipe(const struct priced_tree *priced, enum placing clusters,
+                           enum placing panels)
 {
     bool uses_device = panels != PLACE_HOST && priced->prices.has_device;
     int workers = priced->threads + uses_device;
@@ -136,8 +119,8 @@ static struct recipe first_recipe(const struct priced_tree *priced, enum placing
             larger(priced->host_seconds / (CLUSTERS_PER_WORKER * workers), least_grain(priced)),
         .device_bias = 1,
         .piece_bias = 1,
-        .subtrees_first = workers > 1 && panels != PLACE_CHOLMOD};
-    bool on_gpu = uses_device && priced->prices.linked && panels != PLACE_CHOLMOD;
+        .subtrees_first = workers > 1 && panels != PLACE_BY_SIZE};
+    bool on_gpu = uses_device && priced->prices.linked && panels != PLACE_BY_SIZE;
     /* Each worker needs a tile of the widest supernode, and a few panels must fit the device. */
     while (recipe.width > LEAST_WIDTH &&
            ((!on_gpu && 8.0 * recipe.width * recipe.width * (workers - 1) >
@@ -152,7 +135,7 @@ static struct recipe first_recipe(const struct priced_tree *priced, enum placing
     return recipe;
 }
 
-static void search_from(struct recipe_search *search, struct recipe recipe)
+void search_from(struct recipe_search *search, struct recipe recipe)
 {
     start_over(search);
     try_recipe(search, recipe);
@@ -160,7 +143,7 @@ static void search_from(struct recipe_search *search, struct recipe recipe)
         refine(search);
 }
 
-static void search_given(struct recipe_search *search, const unsigned char *sides)
+void search_given(struct recipe_search *search, const unsigned char *sides)
 {
     struct recipe recipe = first_recipe(search->priced, PLACE_AS_GIVEN, PLACE_AS_GIVEN);
     recipe.sides = sides;
@@ -199,7 +182,7 @@ static void search_flips(struct recipe_search *search, unsigned char first_side)
     }
 }
 
-static void search_shared(struct recipe_search *search)
+void search_shared(struct recipe_search *search)
 {
     const struct priced_tree *priced = search->priced;
     start_over(search);
@@ -214,83 +197,4 @@ static void search_shared(struct recipe_search *search)
     refine(search);
     for (unsigned char side = 0; side < PLAN_SIDES && priced->tree->count <= MOST_FLIPPED; side++)
         search_flips(search, side);
-}
-
-/* Returns why the best plan is all host, should it be. */
-static const char *search_best(struct recipe_search *search)
-{
-    const struct plan_prices *prices = &search->priced->prices;
-    double host_only = search->best_seconds;
-    if (host_only < 2 * prices->wait_seconds + price_potrf(prices, ON_DEVICE, 1))
-        return "the whole factorization is quicker than a round trip to the accelerator";
-    search_shared(search);
-    if (search->fastest_on_device < host_only)
-        return "the accelerator would save less than its start-up takes";
-    return search->fastest_on_device == INFINITY && search->priced->device_bytes != SIZE_MAX
-               ? "nothing that fits the accelerator's memory would finish sooner there"
-               : "no share for the accelerator finishes sooner than the host alone";
-}
-
-static void search_ssids(struct recipe_search *search)
-{
-    unsigned char *sides = malloc((size_t)search->priced->tree->count + 1);
-    search->out_of_memory = !sides || !ssids_sides(search->priced, sides);
-    if (!search->out_of_memory && memchr(sides, 1, (size_t)search->priced->tree->count))
-        search_given(search, sides);
-    else
-        search_from(search, first_recipe(search->priced, PLACE_HOST, PLACE_HOST));
-    free(sides);
-}
-
-/* Its clusters hold what is too small for a threaded BLAS to share. */
-static void search_cholmod(struct recipe_search *search)
-{
-    struct recipe recipe = first_recipe(search->priced, PLACE_HOST, PLACE_CHOLMOD);
-    if (search->priced->threads > 1)
-        recipe.grain_seconds = 8 * least_grain(search->priced);
-    search_from(search, recipe);
-}
-
-static void search_policy(struct recipe_search *search, const accsplit_plan_options *options,
-                          accsplit_plan_summary *summary)
-{
-    const struct priced_tree *priced = search->priced;
-    accsplit_plan_policy policy = options->policy;
-    bool has_device = priced->prices.has_device;
-    summary->why_host = "this policy gives the accelerator nothing that fits there";
-    if (policy == ACCSPLIT_PLAN_CHOLMOD) {
-        search_cholmod(search);
-    } else if (policy == ACCSPLIT_PLAN_BEST || policy == ACCSPLIT_PLAN_CPU || !has_device) {
-        search_from(search, first_recipe(priced, PLACE_HOST, PLACE_HOST));
-        summary->host_only_seconds = search->best_seconds;
-        summary->why_host = policy == ACCSPLIT_PLAN_BEST && has_device
-                                ? search_best(search)
-                                : "the host alone was asked for";
-    } else if (policy == ACCSPLIT_PLAN_ACC) {
-        search_from(search, first_recipe(priced, PLACE_DEVICE, PLACE_DEVICE));
-    } else if (policy == ACCSPLIT_PLAN_SSIDS) {
-        search_ssids(search);
-    } else {
-        search_given(search, options->sides);
-    }
-    if (!has_device)
-        summary->why_host = "the profile has no accelerator";
-    if (search->best->ring_bytes)
-        summary->why_host = "";
-    summary->seconds = search->best_seconds;
-}
-
-accsplit_status search_schedules(accsplit_plan *plan, const struct priced_tree *priced,
-                                 const accsplit_plan_options *options, accsplit_error *error)
-{
-    struct recipe_search search = {.priced = priced,
-                                   .factorizations = options->factorizations,
-                                   .best = &plan->schedule,
-                                   .best_seconds = INFINITY,
-                                   .fastest_on_device = INFINITY};
-    search.out_of_memory = !draft_open(&search.draft, priced);
-    if (!search.out_of_memory)
-        search_policy(&search, options, &plan->summary);
-    draft_close(&search.draft);
-    return search.out_of_memory ? FAIL_NO_MEMORY(error) : ACCSPLIT_OK;
 }

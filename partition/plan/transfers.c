@@ -67,11 +67,11 @@ static struct step *slice_step(struct draft *draft, const struct payload *payloa
     step->device_at = draft->blocks[payload->block].at + (int64_t)slice->bytes_before;
     step->shown.bytes = slice->bytes;
     step->shown.urgent = !on_link;
-    step->seconds = on_link                      ? price_transfer(prices, inward, slice->bytes)
-                    : kind == ACCSPLIT_STEP_FILL ? price_fill(prices, slice->bytes)
-                                                 : price_copy(prices, slice->bytes);
-    if (!on_link)
-        draft->host_clock += step->seconds / draft->priced->threads;
+    if (on_link)
+        step->seconds = price_transfer(prices, inward, slice->bytes);
+    else
+        host_charge(draft, step,
+                    (kind == ACCSPLIT_STEP_FILL ? price_fill : price_copy)(prices, slice->bytes));
     if (payload->panel) {
         step->top = payload->top;
         step->first_part = slice->first;

@@ -1,48 +1,36 @@
 /* The split of a lone GEMM, whose operands are in the caller's pageable memory. */
 #include "partition/update/gemm.h"
 
+#include "model/call.h"
+
 accsplit_status gemm_can_split(const accsplit_model *model, accsplit_error *error)
 {
     static const enum kernel needed[] = {CPU_GEMM, ACC_GEMM, H2D, D2H};
     return model_require(model, needed, COUNT(needed), error);
 }
 
-static double seconds_of(const accsplit_model *model, enum kernel kernel, enum kernel otherwise,
-                         struct point point)
-{
-    kernel = model_has(model, kernel) ? kernel : otherwise;
-    return model_has(model, kernel) ? kernel_smooth_seconds(&model->kernel[kernel], kernel, point)
-                                    : 0;
-}
-
 static double host_seconds(const accsplit_model *model, const struct gemm_problem *p, int cols)
 {
-    if (cols == 0)
-        return 0;
-    if (!p->in_team && table_covers(p->m, cols, p->k)) /* the quick way, as every call asks */
+    if (cols && !p->in_team && table_covers(p->m, cols, p->k)) /* quickly, as every call asks */
         return table_at(model->kernel[CPU_GEMM].table,
                         table_spot((floats4){(float)p->k, (float)p->m, (float)cols, 1}));
-    return seconds_of(model, p->in_team ? CPU_BLOCK_GEMM : CPU_GEMM, CPU_GEMM,
-                      (struct point){{p->k, p->m, cols}});
+    return kernel_price(model, p->in_team ? CPU_BLOCK_GEMM : CPU_GEMM, p->m, cols, p->k);
 }
 
-static double copy_seconds(const accsplit_model *model, enum kernel pageable, enum kernel pinned,
-                           double rows, double cols)
+static double copy_seconds(const accsplit_model *model, enum kernel kernel, double rows,
+                           double cols)
 {
-    return seconds_of(model, pageable, pinned,
-                      (struct point){{1, 1, (double)model->element_bytes * rows * cols}});
+    return kernel_bytes_price(model, kernel, (double)model->element_bytes * rows * cols);
 }
 
 static double finish_seconds(const accsplit_model *model, const struct gemm_problem *p, int cols)
 {
-    double there = copy_seconds(model, H2D_PAGEABLE, H2D, p->m, p->k) +
-                   copy_seconds(model, H2D_PAGEABLE, H2D, p->k, cols);
-    double back = copy_seconds(model, D2H_PAGEABLE, D2H, p->m, cols);
+    double there = copy_seconds(model, H2D_PAGEABLE, p->m, p->k) +
+                   copy_seconds(model, H2D_PAGEABLE, p->k, cols);
+    double back = copy_seconds(model, D2H_PAGEABLE, p->m, cols);
     double acc = accsplit_acc_gemm_seconds(model, p->m, cols, p->k);
     double host = host_seconds(model, p, p->n - cols);
-    double adding =
-        p->keeps_c ? seconds_of(model, CPU_SCATTER, CPU_SCATTER, (struct point){{1, p->m, cols}})
-                   : 0;
+    double adding = p->keeps_c ? kernel_price(model, CPU_SCATTER, p->m, cols, 1) : 0;
     return model->async_seconds + adding +
            (p->copies_hold_host ? there + larger(acc, host) + back
                                 : larger(there + acc + back, host));

@@ -18,6 +18,7 @@ foreach(test property cholesky)
 endforeach()
 
 accsplit_test(contract_test.c accsplit_test_problem)
+accsplit_test(priced_calls_test.c accsplit_test_problem)
 if(NOT ACCSPLIT_SANITIZE)
   accsplit_test(blas_test.sh)
 endif()

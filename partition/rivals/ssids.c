@@ -1,37 +1,12 @@
-/* The fixed rules by which CHOLMOD and SPRAL SSIDS place work, with their default constants. */
+/* SPRAL SSIDS deals whole subtrees to the host and a GPU in turn, and keeps the top on the host. */
 #include <stdlib.h>
 
-#include "partition/plan/draft.h"
+#include "partition/rivals/rivals.h"
 
-enum { CHOLMOD_ROWS = 256, CHOLMOD_COLUMNS = 32, CHOLMOD_POTRF_COLUMNS = 512, SSIDS_SPLITS = 64 };
+enum { SSIDS_SPLITS = 64 };
 
 static const double ssids_least_flops = 5e9;
 static const double ssids_imbalance = 1.2;
-
-bool cholmod_offloads_update(const struct draft *draft, int m, int k)
-{
-    int weight = type_is_complex(draft->priced->prices.model->type) ? 2 : 1;
-    return draft->priced->prices.has_device && m >= CHOLMOD_ROWS / weight &&
-           k >= CHOLMOD_COLUMNS / weight;
-}
-
-bool cholmod_offloads_factor(const struct draft *draft, int supernode)
-{
-    return draft->priced->prices.has_device &&
-           tree_width(draft->priced->tree, supernode) >= CHOLMOD_POTRF_COLUMNS;
-}
-
-bool cholmod_offloads_supernode(const struct draft *draft, int supernode)
-{
-    const struct tree *tree = draft->priced->tree;
-    for (int64_t u = tree->update_start[supernode]; u < tree->update_start[supernode + 1]; u++) {
-        const struct tree_update *update = &tree->updates[u];
-        if (cholmod_offloads_update(draft, tree_height(tree, update->source) - update->row,
-                                    tree_width(tree, update->source)))
-            return true;
-    }
-    return cholmod_offloads_factor(draft, supernode);
-}
 
 struct subtree {
     int32_t at; /* its root's place in the postorder */
@@ -116,9 +91,11 @@ static void balance(struct partition *partition, unsigned char *sides)
     }
 }
 
-bool ssids_sides(const struct priced_tree *priced, unsigned char *sides)
+/* Sets 1 for each supernode that goes to the GPU. False when out of memory. */
+static bool ssids_sides(const struct priced_tree *priced, unsigned char *sides)
 {
     const struct tree *tree = priced->tree;
+    const struct form *form = priced->prices.form;
     struct partition partition = {.tree = tree,
                                   .flops = calloc((size_t)tree->count + 1, sizeof(double)),
                                   .subtrees =
@@ -129,7 +106,8 @@ bool ssids_sides(const struct priced_tree *priced, unsigned char *sides)
         int width = tree_width(tree, s);
         int below = tree_height(tree, s) - width;
         partition.flops[s] +=
-            factor_flops(width + below, width) + update_flops(below, below, width);
+            factor_flops(form, width + below, width) +
+            form_flops(form, WORK_UPDATE, (struct work_shape){.m = below, .n = below, .k = width});
         if (tree->parent[s] >= 0)
             partition.flops[tree->parent[s]] += partition.flops[s];
     }
@@ -140,4 +118,15 @@ bool ssids_sides(const struct priced_tree *priced, unsigned char *sides)
     free(partition.flops);
     free(partition.subtrees);
     return allocated;
+}
+
+void search_like_ssids(struct recipe_search *search)
+{
+    unsigned char *sides = malloc((size_t)search->priced->tree->count + 1);
+    search->out_of_memory = !sides || !ssids_sides(search->priced, sides);
+    if (!search->out_of_memory && memchr(sides, 1, (size_t)search->priced->tree->count))
+        search_given(search, sides);
+    else
+        search_from(search, first_recipe(search->priced, PLACE_HOST, PLACE_HOST));
+    free(sides);
 }
