@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/node.h"
@@ -92,4 +93,19 @@ double quota_available_bytes(const char *root)
 double quota_cpus(const char *root)
 {
     return own_limit(root, "cpu", cpu_limit);
+}
+
+static double left_under(int resource, const char *field)
+{
+    struct rlimit limit;
+    char used[NODE_TEXT] = "";
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return INFINITY;
+    node_read_field("/proc/self", "status", field, used, sizeof used);
+    return (double)limit.rlim_cur - 1024.0 * (double)strtoll(used, NULL, 10);
+}
+
+double quota_address_bytes(void)
+{
+    return smaller(left_under(RLIMIT_AS, "VmSize"), left_under(RLIMIT_DATA, "VmData"));
 }

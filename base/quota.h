@@ -10,4 +10,7 @@ double quota_available_bytes(const char *root);
 /* The CPUs' worth of time that this process's control group allows; infinite without a quota. */
 double quota_cpus(const char *root);
 
+/* What it can still map under its limits on address space and on data; infinite without either. */
+double quota_address_bytes(void);
+
 #endif

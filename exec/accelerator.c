@@ -25,6 +25,7 @@ accsplit_status executor_adopt_device(accsplit_exec *exec, struct device *device
     exec->device = device;
     exec->generation = process_generation();
     exec->starts++;
+    exec->start_rule.has_started = true;
     exec->no_device[0] = '\0';
     size_t limit = exec->device_limit ? exec->device_limit : default_limit(exec);
     exec->device_heap = (struct heap){
@@ -69,13 +70,10 @@ bool executor_can_afford(accsplit_exec *exec, double saving_seconds, double cost
 {
     if (!exec->may_start)
         return false;
-    exec->credit_seconds += saving_seconds;
-    if (!exec->device && exec->model)
-        cost_seconds += model_start_up_seconds(exec->model, 0);
-    if (exec->credit_seconds < cost_seconds || accsplit_exec_start(exec, NULL))
-        return false;
-    exec->credit_seconds -= cost_seconds;
-    return true;
+    bool is_due = exec->model && !exec->device;
+    return start_rule_pays(&exec->start_rule, saving_seconds,
+                           is_due ? model_start_up_seconds(exec->model, 0) : 0, cost_seconds) &&
+           !accsplit_exec_start(exec, NULL);
 }
 
 void executor_trim(accsplit_exec *exec)
@@ -130,7 +128,7 @@ void executor_stop_device(accsplit_exec *exec, const char *why)
 {
     if (exec->device)
         drop_device(exec, exec->generation == process_generation() ? exec->device : NULL);
-    exec->may_start = false;
+    exec->may_start = exec->start_rule.has_started = false;
     TEXT_SET(exec->no_device, "%s", why);
 }
 

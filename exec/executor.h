@@ -7,8 +7,11 @@
 #include "base/local_device.h"
 #include "device/host/threads.h"
 #include "exec/heap.h"
+#include "exec/plan/cache.h"
+#include "exec/plan/kept_plan.h"
 #include "exec/plan/workspace.h"
 #include "exec/update/panels.h"
+#include "model/start_rule.h"
 
 /* The ways to cut a round trip into pieces, so that the link and both sides overlap. */
 #define PIECES_VARIANT_NAMES "streams1", "streams2", "streams4"
@@ -45,20 +48,31 @@ struct timeline {
     double left_at;   /* the real time of the last return with work in flight; else 0 */
 };
 
+struct thread_limit {
+    int threads;
+    const char *cause; /* a static phrase; NULL if nothing holds them below the executor's most */
+};
+
 struct accsplit_exec {
     const accsplit_model *model; /* may be NULL */
     char type;
     struct blas blas;
     bool holds_blas;
+    unsigned held_counts;   /* as blas_hold returned them */
+    bool has_blas_buffer;   /* a factorization has had the BLAS map its first */
     accsplit_error failure; /* once work is lost */
     struct exec_variants variants;
 
-    int threads;
+    int threads, most_threads;          /* that it may use now, and ever */
+    bool has_fixed_threads;             /* the caller gave their number */
+    struct thread_limit allowed, limit; /* by the user; and the same within what is safe */
     struct thread_team *team;
     void (*run_team)(int threads, void (*work)(void *), void *argument);
     char *scratch; /* TILE_BYTES for each thread */
 
     struct workspace workspace;
+    struct cache cache;
+    struct plan_wishes wishes;
 
     struct panels panels;
     struct panel_view **owners; /* of the current update's rows and columns */
@@ -67,7 +81,8 @@ struct accsplit_exec {
     size_t ends_capacity;
 
     struct local_device local;
-    int *pool_cpus;
+    int pool_workers, *pool_cpus;
+    cpu_set_t pool_cores;  /* the CPUs that the host has given up for those */
     size_t device_limit;   /* as asked for */
     struct device *device; /* NULL unless it runs */
     bool borrows_device, may_start;
@@ -82,8 +97,7 @@ struct accsplit_exec {
     size_t product_bytes;
     char *gemm_product; /* on the host, for what a lone GEMM adds to C */
     size_t gemm_product_bytes;
-    /* Predicted savings that have not yet been spent on starting the device or on shadows. */
-    double credit_seconds;
+    struct start_rule start_rule; /* its credit also pays for shadows */
 
     struct offload *oldest, *newest, *retired, *spare; /* `retired` is the latest to be */
     uint64_t offloads;
@@ -108,6 +122,15 @@ accsplit_status executor_check(accsplit_exec *exec, accsplit_error *error);
 /* Notes that work is lost, and returns the first such failure. */
 accsplit_status executor_fail(accsplit_exec *exec, const accsplit_error *cause,
                               accsplit_error *error);
+
+/* Reads the limits that the user has set, unless the settings gave a number of threads, and guards.
+ * `solvers_threads` is the solver's own limit, or 0. */
+accsplit_status executor_follow_limits(accsplit_exec *exec, int solvers_threads,
+                                       accsplit_error *error);
+
+/* Holds the threads, and a pool, to what the process's BLAS libraries and its address space can
+ * bear now. It fails if that is not even one thread. */
+accsplit_status executor_guard(accsplit_exec *exec, accsplit_error *error);
 
 /* Holds a BLAS with one count for the process to one thread, or lets it go. Repeats do nothing. */
 void executor_hold_blas(accsplit_exec *exec, bool hold);

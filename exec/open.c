@@ -33,7 +33,6 @@ static void choose_blas(accsplit_exec *exec, const accsplit_exec_settings *setti
     exec->blas.syrk[type] = (fortran_syrk *)given->syrk;
     exec->blas.trsm[type] = (fortran_trsm *)given->trsm;
     exec->blas.potrf[type] = (fortran_potrf *)given->potrf;
-    blas_find_controls(&exec->blas, (const void *)(given->trsm ? given->trsm : given->gemm));
 }
 
 static accsplit_status choose_device(accsplit_exec *exec, const char *asked,
@@ -58,30 +57,31 @@ static accsplit_status choose_device(accsplit_exec *exec, const char *asked,
                          : "there is no profile");
     else
         TEXT_SET(exec->no_device, "it has not been needed yet");
-    int callers = exec->blas.most_callers;
-    if (device_traits_of(name).takes_cpus && callers && name.number >= callers && !borrowed)
-        executor_stop_device(exec, "the BLAS is not safe on as many threads as the pool needs");
+    exec->pool_workers = device_traits_of(name).takes_cpus ? name.number : 0;
     return ACCSPLIT_OK;
 }
 
 /* Takes the pool's CPUs out of the host's, unless that would leave none. */
-static accsplit_status place_pool(accsplit_exec *exec, int workers, const int *asked,
-                                  cpu_set_t *cpus, accsplit_error *error)
+static accsplit_status place_pool(accsplit_exec *exec, const int *asked, cpu_set_t *cpus,
+                                  accsplit_error *error)
 {
+    int workers = exec->pool_workers;
     if (!workers || exec->borrows_device || (!asked && CPU_COUNT(cpus) <= workers))
         return ACCSPLIT_OK;
     exec->pool_cpus = calloc((size_t)workers, sizeof *exec->pool_cpus);
     if (!exec->pool_cpus)
         return FAIL_NO_MEMORY(error);
-    for (int w = 0, last = CPU_SETSIZE - 1; w < workers; w++) {
-        while (!asked && !CPU_ISSET(last, cpus))
-            last--;
-        int cpu = exec->pool_cpus[w] = asked ? asked[w] : last;
+    cpu_set_t before = *cpus;
+    if (!asked)
+        cpus_take_for_pool(node_root(), cpus, workers, exec->most_threads, exec->pool_cpus);
+    for (int w = 0; asked && w < workers; w++) {
+        int cpu = exec->pool_cpus[w] = asked[w];
         if (cpu < 0 || cpu >= CPU_SETSIZE)
             return FAIL(error, ACCSPLIT_INVALID, "the pool cannot run on CPU %d", cpu);
         if (CPU_COUNT(cpus) > 1)
             CPU_CLR(cpu, cpus);
     }
+    CPU_XOR(&exec->pool_cores, &before, cpus);
     return ACCSPLIT_OK;
 }
 
@@ -93,17 +93,17 @@ static accsplit_status choose_threads(accsplit_exec *exec, const accsplit_exec_s
         cpus = *given;
     else
         cpus_given(&cpus);
-    bool has_pool = exec->may_start && device_traits_of(exec->local.name).takes_cpus;
-    int workers = has_pool ? exec->local.name.number : 0;
-    TRY(place_pool(exec, workers, settings->pool_cpus, &cpus, error));
-    exec->threads = settings->threads ? settings->threads
-                    : exec->model     ? min_int(exec->model->threads, CPU_COUNT(&cpus))
-                                      : cpus_count_cores(node_root(), &cpus);
-    if (exec->blas.most_callers)
-        exec->threads = min_int(exec->threads, exec->blas.most_callers - workers);
-    exec->threads = max_int(exec->threads, 1);
+    exec->has_fixed_threads = settings->threads > 0;
+    exec->most_threads =
+        settings->threads || !exec->model ? settings->threads : exec->model->threads;
+    TRY(place_pool(exec, settings->pool_cpus, &cpus, error));
+    if (!exec->most_threads)
+        exec->most_threads = max_int(cpus_count_cores(node_root(), &cpus), 1);
+    exec->allowed.threads =
+        exec->has_fixed_threads ? settings->threads : min_int(exec->most_threads, CPU_COUNT(&cpus));
+    (void)executor_guard(exec, NULL);
     exec->run_team = settings->run_team;
-    exec->team = thread_team_new(exec->threads, &cpus, &exec->blas);
+    exec->team = thread_team_new(exec->most_threads, &cpus, &exec->blas);
     return exec->team ? ACCSPLIT_OK : FAIL_NO_MEMORY(error);
 }
 
@@ -134,6 +134,7 @@ static accsplit_status set_up(accsplit_exec *exec, const accsplit_exec_settings 
     exec->model = settings->model;
     exec->device_limit = settings->device_bytes;
     exec->borrows_device = device;
+    exec->cache.limit_bytes = settings->cache_bytes ? settings->cache_bytes : CACHE_DEFAULT_BYTES;
     TRY(choose_type(exec, settings->type, error));
     if (blas)
         exec->blas = *blas;
@@ -174,6 +175,7 @@ void accsplit_exec_close(accsplit_exec *exec)
 {
     if (!exec)
         return;
+    cache_clear(&exec->cache);
     executor_stop_device(exec, "");
     thread_team_free(exec->team);
     executor_hold_blas(exec, false);
@@ -190,8 +192,10 @@ void accsplit_exec_close(accsplit_exec *exec)
 
 void executor_hold_blas(accsplit_exec *exec, bool hold)
 {
-    if (hold != exec->holds_blas)
-        (hold ? blas_hold : blas_release)(&exec->blas);
+    if (hold && !exec->holds_blas)
+        exec->held_counts = blas_hold(&exec->blas);
+    else if (!hold && exec->holds_blas)
+        blas_release(exec->held_counts);
     exec->holds_blas = hold;
 }
 
@@ -202,7 +206,14 @@ int accsplit_exec_is_working(void)
 
 void accsplit_exec_report(const accsplit_exec *exec, accsplit_exec_totals *totals)
 {
+    if (!totals)
+        return;
+    if (!exec) {
+        *totals = (accsplit_exec_totals){.device = "none", .no_device = "there is no executor"};
+        return;
+    }
     *totals = exec->totals;
+    totals->cache_bytes = cache_bytes(&exec->cache);
     (void)accsplit_tracker_drift(&exec->tracker, &totals->cpu_scale, &totals->acc_scale);
     totals->device_bytes = exec->device_heap.held;
     totals->peak_device_bytes = exec->device_heap.peak;

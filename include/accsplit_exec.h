@@ -41,7 +41,10 @@ typedef struct accsplit_exec_settings {
     /* Lends the solver's own threads for the host's share of an update: it calls work(argument) on
      * up to `threads` threads, and returns when all have. NULL: the executor starts its own. */
     void (*run_team)(int threads, void (*work)(void *argument), void *argument);
-    void *reserved[4];
+    /* The most to keep by pattern, in plans, orderings and their buffers; 0 is 256 MiB. What
+     * belongs to the latest pattern is kept in any case. */
+    size_t cache_bytes;
+    void *reserved[3];
 } accsplit_exec_settings;
 
 /* Makes an executor, to be freed with accsplit_exec_close. It starts no thread and no device.
@@ -189,9 +192,11 @@ typedef struct accsplit_exec_totals {
     /* Both are valid until the next call on the executor. */
     const char *device;    /* "cuda:N", "pool:N" or "none" */
     const char *no_device; /* why it is not running; empty if it is */
-    double reserved[8];
+    size_t cache_bytes;    /* that are kept by pattern */
+    double reserved[7];
 } accsplit_exec_totals;
 
+/* Without an executor, the totals are zero. */
 ACCSPLIT_API void accsplit_exec_report(const accsplit_exec *exec, accsplit_exec_totals *totals);
 
 #ifdef __cplusplus

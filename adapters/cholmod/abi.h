@@ -54,9 +54,12 @@ struct common {
     int itype, unused_dtype, no_workspace_reallocate, status;
 };
 
-static inline int64_t index_at(const void *array, int64_t at, bool wide)
-{
-    return wide ? ((const int64_t *)array)[at] : ((const int32_t *)array)[at];
-}
+/* The whole of version 5's. */
+struct common_5 {
+    struct common beginning;
+    char unused[688];
+    double chunk;
+    int nthreads_max;
+};
 
 #endif

@@ -5,6 +5,7 @@
 #include "adapters/cholmod/calls.h"
 
 #include "adapters/cholmod/numeric.h"
+#include "adapters/run/client.h"
 
 /* A permuted as L was analysed: its lower triangle, or the two factors of a product. */
 struct permuted {
@@ -31,32 +32,36 @@ static struct permuted permute(const struct library *library, struct sparse *a, 
 static void leave_in_final_form(const struct library *library, struct sparse *a, void *fset,
                                 size_t fsize, struct factor *l, struct common *common)
 {
+    int status = common->status;
+    if (status < STATUS_OK || common->final_asis)
+        return;
     if (library->change_factor(l->xtype, common->final_ll, common->final_super, common->final_pack,
                                common->final_monotonic, l, common) &&
         common->final_resymbol && !l->is_super)
         library->resymbol_noperm(a, fset, fsize, common->final_pack, l, common);
+    if (status > common->status)
+        common->status = status;
 }
 
-static int factorize_by_plan(const struct library *library, struct sparse *a, double *beta,
-                             void *fset, size_t fsize, struct factor *l, struct common *common)
+static void factorize_permuted(const struct library *library, struct sparse *a, double *beta,
+                               void *fset, size_t fsize, struct factor *l, struct common *common)
 {
-    size_t unsymmetric = a->stype ? 0 : a->ncol;
-    size_t integers = 2 * l->n + (unsymmetric > 2 * l->nsuper ? unsymmetric : 2 * l->nsuper);
-    common->status = STATUS_OK;
-    if (!library->allocate_work(l->n, integers, 0, common))
-        return false;
     struct permuted permuted = permute(library, a, fset, fsize, l, common);
     if (permuted.a)
         numeric_factor(library, permuted.a, permuted.f, beta, l, common);
+    leave_in_final_form(library, permuted.a, fset, fsize, l, common);
     int status = common->status;
-    if (status >= STATUS_OK && !common->final_asis)
-        leave_in_final_form(library, permuted.a, fset, fsize, l, common);
     if (permuted.a != a)
         library->free_sparse(&permuted.a, common);
     library->free_sparse(&permuted.f, common);
-    if (status > common->status)
-        common->status = status;
-    return common->status >= STATUS_OK;
+    common->status = status;
+}
+
+/* The library permutes a symmetric matrix as it reads it. Only CHOLMOD's own code needs a copy. */
+static bool needs_permuted_copy(const struct sparse *a, const struct common *common)
+{
+    return !a->stype || run_settings(ADAPTER_CHOLMOD)->observe ||
+           (!common->final_asis && common->final_resymbol && !common->final_super);
 }
 
 static bool take_factorize(factorize_function *original, bool wide, struct sparse *a, double *beta,
@@ -66,7 +71,20 @@ static bool take_factorize(factorize_function *original, bool wide, struct spars
     struct library library;
     if (!numeric_takes(original, wide, a, beta, l, common, &library))
         return false;
-    *result = factorize_by_plan(&library, a, beta, fset, fsize, l, common);
+    size_t unsymmetric = a->stype ? 0 : a->ncol;
+    size_t integers = 2 * l->n + (unsymmetric > 2 * l->nsuper ? unsymmetric : 2 * l->nsuper);
+    struct input input = {a, NULL, l->ordering == ORDERING_NATURAL ? NULL : l->Perm, beta[0]};
+    common->status = STATUS_OK;
+    *result = false;
+    if (!library.allocate_work(l->n, integers, 0, common))
+        return true;
+    if (needs_permuted_copy(a, common))
+        factorize_permuted(&library, a, beta, fset, fsize, l, common);
+    else if (numeric_by_plan(&library, &input, l, common))
+        leave_in_final_form(&library, NULL, fset, fsize, l, common);
+    else
+        return false;
+    *result = common->status >= STATUS_OK;
     return true;
 }
 

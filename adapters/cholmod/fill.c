@@ -1,13 +1,14 @@
 /* Fills columns of L, for every type and both widths of index. */
 #include "adapters/cholmod/fill.h"
 
-#include <math.h>
+#include "base/indices.h"
 
 /* Inlined with a constant format, the loops below have no branches on it. */
 #define SPECIALIZED static inline __attribute__((always_inline))
 
 struct format {
-    bool wide, single;
+    int index_bytes;
+    bool single;
     int xtype;
 };
 
@@ -29,21 +30,20 @@ SPECIALIZED struct number entry_at(const struct sparse *a, int64_t at, struct fo
                            format.xtype == XTYPE_ZOMPLEX ? scalar_at(a->z, at, format) : 0};
 }
 
-SPECIALIZED void put_scalar(void *array, int64_t at, double value, bool add, struct format format)
+SPECIALIZED void add_scalar(void *array, int64_t at, double value, struct format format)
 {
-    value += add ? scalar_at(array, at, format) : 0;
+    value += scalar_at(array, at, format);
     if (format.single)
         ((float *)array)[at] = (float)value;
     else
         ((double *)array)[at] = value;
 }
 
-SPECIALIZED void put_entry(void *values, int64_t at, struct number value, bool add,
-                           struct format format)
+SPECIALIZED void add_entry(void *values, int64_t at, struct number value, struct format format)
 {
-    put_scalar(values, format.xtype == XTYPE_REAL ? at : 2 * at, value.real, add, format);
+    add_scalar(values, format.xtype == XTYPE_REAL ? at : 2 * at, value.real, format);
     if (format.xtype != XTYPE_REAL)
-        put_scalar(values, 2 * at + 1, value.imaginary, add, format);
+        add_scalar(values, 2 * at + 1, value.imaginary, format);
 }
 
 SPECIALIZED struct number product(struct number a, struct number b, struct format format)
@@ -56,66 +56,52 @@ SPECIALIZED struct number product(struct number a, struct number b, struct forma
 
 SPECIALIZED int64_t column_end(const struct sparse *a, int64_t j, struct format format)
 {
-    return a->packed ? index_at(a->p, j + 1, format.wide)
-                     : index_at(a->p, j, format.wide) + index_at(a->nz, j, format.wide);
+    int bytes = format.index_bytes;
+    return a->packed ? index_at(a->p, bytes, j + 1)
+                     : index_at(a->p, bytes, j) + index_at(a->nz, bytes, j);
 }
 
-/* Copies column k of A into the fill's column `c`, or with a weight adds a multiple of it. Returns
- * whether all of it was finite. */
-SPECIALIZED bool spread(const struct sparse *a, int64_t k, const struct number *weight,
+/* Adds a multiple of column k of A to the fill's column `c`. */
+SPECIALIZED void spread(const struct sparse *a, int64_t k, struct number weight,
                         const accsplit_fill *fill, int c, struct format format)
 {
     int64_t diagonal = fill->first_column + c;
     int64_t top = (int64_t)c * fill->height;
     int64_t end = column_end(a, k, format);
-    bool finite = true;
-    for (int64_t p = index_at(a->p, k, format.wide); p < end; p++) {
-        int64_t row = index_at(a->i, p, format.wide);
+    for (int64_t p = index_at(a->p, format.index_bytes, k); p < end; p++) {
+        int64_t row = index_at(a->i, format.index_bytes, p);
         if (row < diagonal || row >= (int64_t)a->nrow)
             continue;
         int32_t place = fill->positions[row];
-        if (place >= fill->height || fill->rows[place] != row)
-            continue;
-        struct number value = entry_at(a, p, format);
-        value = weight ? product(value, *weight, format) : value;
-        finite &= isfinite(value.real + value.imaginary) != 0;
-        put_entry(fill->values, top + place, value, weight, format);
+        if (place < fill->height && fill->rows[place] == row)
+            add_entry(fill->values, top + place, product(entry_at(a, p, format), weight, format),
+                      format);
     }
-    return finite;
 }
 
-SPECIALIZED void fill_as(struct fill_source *source, const accsplit_fill *fill,
-                         struct format format)
+SPECIALIZED void fill_as(const struct input *input, const accsplit_fill *fill, struct format format)
 {
-    const struct sparse a = *source->a;
-    const struct sparse *f = source->f;
-    bool finite = isfinite(source->beta);
+    const struct sparse a = *input->a;
+    const struct sparse *f = input->f;
     for (int c = 0; c < fill->columns; c++) {
         int64_t j = fill->first_column + c;
-        if (f) {
-            int64_t end = column_end(f, j, format);
-            for (int64_t p = index_at(f->p, j, format.wide); p < end; p++) {
-                struct number weight = entry_at(f, p, format);
-                finite &= spread(&a, index_at(f->i, p, format.wide), &weight, fill, c, format);
-            }
-        } else {
-            finite &= spread(&a, j, NULL, fill, c, format);
-        }
-        put_entry(fill->values, (int64_t)c * fill->height + fill->positions[j],
-                  (struct number){source->beta, 0}, true, format);
+        int64_t end = column_end(f, j, format);
+        for (int64_t p = index_at(f->p, format.index_bytes, j); p < end; p++)
+            spread(&a, index_at(f->i, format.index_bytes, p), entry_at(f, p, format), fill, c,
+                   format);
+        add_entry(fill->values, (int64_t)c * fill->height + fill->positions[j],
+                  (struct number){input->beta, 0}, format);
     }
-    if (!finite)
-        source->not_finite = true;
 }
 
-void fill_supernode(void *source, const accsplit_fill *fill)
+void fill_product(void *input, const accsplit_fill *fill)
 {
-    const struct sparse *a = ((struct fill_source *)source)->a;
-    struct format format = {a->itype == ITYPE_LONG, a->dtype == DTYPE_SINGLE, a->xtype};
+    const struct sparse *a = ((const struct input *)input)->a;
+    struct format format = {a->itype == ITYPE_LONG ? 8 : 4, a->dtype == DTYPE_SINGLE, a->xtype};
     if (format.xtype != XTYPE_REAL || format.single)
-        fill_as(source, fill, format);
-    else if (format.wide)
-        fill_as(source, fill, (struct format){true, false, XTYPE_REAL});
+        fill_as(input, fill, format);
+    else if (format.index_bytes == 8)
+        fill_as(input, fill, (struct format){8, false, XTYPE_REAL});
     else
-        fill_as(source, fill, (struct format){false, false, XTYPE_REAL});
+        fill_as(input, fill, (struct format){4, false, XTYPE_REAL});
 }

@@ -40,12 +40,33 @@ static bool has_known_version(struct search *search, struct library *library)
     return false;
 }
 
+/* A build without OpenMP starts at 1, which is no limit of the user's. */
+static int default_threads_of(int (*start)(struct common *common))
+{
+    const double default_chunk = 128000;
+    struct {
+        struct common_5 known;
+        char of_other_builds[1024];
+    } common = {0};
+    bool is_laid_out =
+        start && start(&common.known.beginning) && common.known.chunk == default_chunk;
+    return is_laid_out ? common.known.nthreads_max : 0;
+}
+
+int library_threads(const struct library *library, const struct common *common)
+{
+    int threads = library->default_threads ? ((const struct common_5 *)common)->nthreads_max : 0;
+    return threads == 1 && library->default_threads == 1 ? 0 : threads;
+}
+
 static bool look_up(const void *original, bool wide, char type, struct library *library)
 {
     struct search search = {original, wide ? "cholmod_l_" : "cholmod_", ""};
     library->wide = wide;
     if (!has_known_version(&search, library))
         return false;
+    if (library->has_single)
+        library->default_threads = default_threads_of(function(&search, "start"));
     library->super_numeric = function(&search, "super_numeric");
     library->allocate_work = function(&search, "allocate_work");
     library->change_factor = function(&search, "change_factor");

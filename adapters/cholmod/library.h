@@ -13,6 +13,7 @@ typedef int numeric_function(struct sparse *a, struct sparse *f, double *beta, s
 /* Its functions for one width of index. */
 struct library {
     bool wide, has_single;
+    int default_threads; /* its nthreads_max as it starts; 0 if it has none */
     numeric_function *super_numeric;
     int (*allocate_work)(size_t nrow, size_t integers, size_t reals, struct common *common);
     int (*change_factor)(int xtype, int ll, int super, int packed, int monotonic, struct factor *l,
@@ -30,5 +31,8 @@ struct library {
 /* Finds the CHOLMOD that defines `original`, and its BLAS for a type. If it is not one that this
  * adapter knows, the reason is noted and the result is false. */
 bool library_find(const void *original, bool wide, char type, struct library *library);
+
+/* The limit on threads that the program has set in Common, or 0. */
+int library_threads(const struct library *library, const struct common *common);
 
 #endif

@@ -1,11 +1,13 @@
 /* Runs CHOLMOD's numeric factorization by a plan, and leaves everything as CHOLMOD would. */
 #include "adapters/cholmod/numeric.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "adapters/cholmod/fill.h"
-#include "adapters/cholmod/session.h"
+#include "adapters/run/session.h"
 #include "base/clock.h"
+#include "base/indices.h"
 #include "base/util.h"
 
 static int factor_xtype(const struct sparse *a)
@@ -63,32 +65,41 @@ bool numeric_takes(const void *original, bool wide, const struct sparse *a, cons
            decline(OBSTACLE_NO_MODEL, "a plan needs a profile; run 'accsplit calibrate'");
 }
 
-static struct job job_for(const struct library *library, const struct factor *l,
-                          struct fill_source *source)
+accsplit_structure structure_of(const struct library *library, const struct factor *l)
 {
-    return (struct job){
-        .type = type_of(source->a),
-        .structure = {.supernodes = (int64_t)l->nsuper,
-                      .index_bytes = library->wide ? sizeof(int64_t) : sizeof(int32_t),
-                      .first_columns = l->super,
-                      .row_starts = l->pi,
-                      .rows = l->s},
-        .blas = library->blas,
-        .factor = {
-            .values = l->x, .value_starts = l->px, .fill = fill_supernode, .context = source}};
+    return (accsplit_structure){.supernodes = (int64_t)l->nsuper,
+                                .index_bytes = library->wide ? sizeof(int64_t) : sizeof(int32_t),
+                                .first_columns = l->super,
+                                .row_starts = l->pi,
+                                .rows = l->s};
+}
+
+static accsplit_matrix matrix_of(const struct input *input, int index_bytes)
+{
+    const struct sparse *a = input->a;
+    return (accsplit_matrix){.order = (int64_t)a->nrow,
+                             .index_bytes = index_bytes,
+                             .triangle = a->stype > 0 ? ACCSPLIT_UPPER : ACCSPLIT_LOWER,
+                             .starts = a->p,
+                             .rows = a->i,
+                             .values = a->x,
+                             .counts = a->packed ? NULL : a->nz,
+                             .imaginary = a->xtype == XTYPE_ZOMPLEX ? a->z : NULL,
+                             .permutation = input->permutation,
+                             .shift = input->beta};
 }
 
 /* Zeroes L from the bad column on, or from its supernode on. */
 static void report_bad_pivot(const struct library *library, int64_t column, struct factor *l,
                              struct common *common)
 {
-    bool wide = library->wide;
+    int width = library->wide ? sizeof(int64_t) : sizeof(int32_t);
     int64_t s = 0;
-    while (index_at(l->super, s + 1, wide) <= column)
+    while (index_at(l->super, width, s + 1) <= column)
         s++;
-    int64_t height = index_at(l->pi, s + 1, wide) - index_at(l->pi, s, wide);
-    int64_t kept = common->quick_return_if_not_posdef ? 0 : column - index_at(l->super, s, wide);
-    size_t first = index_at(l->px, s, wide) + kept * height;
+    int64_t height = index_at(l->pi, width, s + 1) - index_at(l->pi, width, s);
+    int64_t kept = common->quick_return_if_not_posdef ? 0 : column - index_at(l->super, width, s);
+    size_t first = index_at(l->px, width, s) + kept * height;
     size_t bytes = (l->dtype == DTYPE_SINGLE ? sizeof(float) : sizeof(double)) *
                    (l->xtype == XTYPE_COMPLEX ? 2 : 1);
     memset((char *)l->x + first * bytes, 0, (l->xsize - first) * bytes);
@@ -96,56 +107,44 @@ static void report_bad_pivot(const struct library *library, int64_t column, stru
     library->error(STATUS_NOT_POSDEF, "accsplit", __LINE__, "matrix not positive definite", common);
 }
 
-/* The plan's time as measured, scaled by how much slower the profile predicts the original to be,
- * less all the time that the call took. */
-static void account(const struct forecast *forecast, const accsplit_factored *factored,
-                    double seconds)
+/* Factors, or when observing only plans, and gives the accounts but for the time. */
+static bool run_request(const struct library *library, const struct input *input,
+                        const struct factor *l, const struct common *common,
+                        accsplit_factored *factored, struct run_work *work)
 {
-    double original = factored->seconds * forecast->original_seconds / forecast->seconds;
-    run_account(ADAPTER_CHOLMOD, &(struct run_work){.seconds = seconds,
-                                                    .host_flops = forecast->host_flops,
-                                                    .acc_flops = forecast->acc_flops,
-                                                    .saved_seconds = original - seconds});
-}
-
-static bool factor_by_plan(const struct library *library, struct fill_source *source,
-                           struct factor *l, struct common *common)
-{
-    double start = clock_seconds();
-    struct job job = job_for(library, l, source);
-    struct forecast forecast = {0};
-    accsplit_factored factored;
-    run_enter();
-    bool done = session_factor(&job, &factored, &forecast);
-    run_leave();
-    /* Whether a NaN is a bad pivot depends on the LAPACK, so the original has the last word. */
-    if (!done || (factored.bad_column >= 0 && source->not_finite))
+    accsplit_exec *exec = session_enter(ADAPTER_CHOLMOD, type_of(input->a), &library->blas,
+                                        library_threads(library, common));
+    if (!exec)
         return false;
-    account(&forecast, &factored, clock_seconds() - start);
-    l->is_ll = true;
-    l->minor = l->n;
-    if (factored.bad_column >= 0)
-        report_bad_pivot(library, factored.bad_column, l, common);
-    return true;
+    accsplit_structure structure = structure_of(library, l);
+    accsplit_matrix matrix = matrix_of(input, structure.index_bytes);
+    accsplit_factor factor = {.values = l->x,
+                              .value_starts = l->px,
+                              .matrix = input->a->stype ? &matrix : NULL,
+                              .fill = input->a->stype ? NULL : fill_product,
+                              .context = (void *)input};
+    struct factor_request request = {.structure = &structure, .factor = &factor};
+    bool done = session_factor(ADAPTER_CHOLMOD, exec, &request);
+    if (done)
+        *work = session_work(&request);
+    *factored = request.factored;
+    session_leave();
+    return done;
 }
 
-static int observe(const struct library *library, struct sparse *a, struct sparse *f, double *beta,
+static int observe(const struct library *library, const struct input *input, double *beta,
                    struct factor *l, struct common *common)
 {
-    struct job job = job_for(library, l, &(struct fill_source){.a = a});
-    struct forecast forecast = {0};
-    bool foreseen = session_foresee(&job, &forecast);
+    accsplit_factored unused;
+    struct run_work work = {0};
+    (void)run_request(library, input, l, common, &unused, &work);
     double start = clock_seconds();
     run_enter();
-    int result = library->super_numeric(a, f, beta, l, common);
+    int result = library->super_numeric(input->a, input->f, beta, l, common);
     run_leave();
-    struct run_work work = {.seconds = clock_seconds() - start};
-    if (foreseen && common->status == STATUS_OK) {
-        work.host_flops = forecast.host_flops;
-        work.acc_flops = forecast.acc_flops;
-        work.saved_seconds =
-            forecast.original_seconds - forecast.seconds - forecast.start_up_seconds;
-    }
+    if (common->status != STATUS_OK)
+        work = (struct run_work){0};
+    work.seconds = clock_seconds() - start;
     run_account(ADAPTER_CHOLMOD, &work);
     return result;
 }
@@ -157,27 +156,41 @@ static bool give_values(const struct library *library, const struct sparse *a, s
     return library->change_factor(factor_xtype(a), true, true, true, true, l, common);
 }
 
+bool numeric_by_plan(const struct library *library, const struct input *input, struct factor *l,
+                     struct common *common)
+{
+    double start = clock_seconds();
+    bool was_symbolic = l->xtype == XTYPE_PATTERN;
+    common->status = STATUS_OK;
+    if (was_symbolic && !give_values(library, input->a, l, common))
+        return true;
+    accsplit_factored factored;
+    struct run_work work;
+    /* Whether a NaN is a bad pivot depends on the LAPACK, so the original has the last word. */
+    if (!run_request(library, input, l, common, &factored, &work) || isnan(factored.check_error)) {
+        if (was_symbolic)
+            library->change_factor(XTYPE_PATTERN, true, true, true, true, l, common);
+        return false;
+    }
+    work.seconds = clock_seconds() - start;
+    run_account(ADAPTER_CHOLMOD, &work);
+    l->is_ll = true;
+    l->minor = l->n;
+    if (factored.bad_column >= 0)
+        report_bad_pivot(library, factored.bad_column, l, common);
+    return true;
+}
+
 int numeric_factor(const struct library *library, struct sparse *a, struct sparse *f, double *beta,
                    struct factor *l, struct common *common)
 {
+    struct input input = {.a = a, .f = f, .beta = beta[0]};
     if (!is_lower_or_product(a, f, library))
         return library->super_numeric(a, f, beta, l, common);
     if (run_settings(ADAPTER_CHOLMOD)->observe)
-        return observe(library, a, f, beta, l, common);
-    bool was_symbolic = l->xtype == XTYPE_PATTERN;
-    common->status = STATUS_OK;
-    if (was_symbolic && !give_values(library, a, l, common))
-        return false;
-    struct fill_source source = {.a = a, .f = a->stype ? NULL : f, .beta = beta[0]};
-    if (factor_by_plan(library, &source, l, common))
-        return true;
-
+        return observe(library, &input, beta, l, common);
+    if (numeric_by_plan(library, &input, l, common))
+        return common->status >= STATUS_OK;
     run_count_passed(ADAPTER_CHOLMOD);
-    int result = library->super_numeric(a, f, beta, l, common);
-    int status = common->status;
-    if (was_symbolic && status < STATUS_OK) {
-        library->change_factor(XTYPE_PATTERN, true, true, true, true, l, common);
-        common->status = status;
-    }
-    return result;
+    return library->super_numeric(a, f, beta, l, common);
 }

@@ -9,13 +9,10 @@ void workload_thread_blas(struct workload *workload, bool on_team)
     const struct blas *blas = workload->blas;
     int threads = on_team ? workload->machine.threads : 1;
     executor_hold_blas(workload->exec, false);
-    if (blas->set_threads)
-        blas->set_threads(threads);
-    if (blas->set_openmp_threads)
-        blas->set_openmp_threads(threads);
+    blas_set_threads(blas, threads);
     /* An idle OpenMP team spins for milliseconds, on the cores that the next job needs. */
-    if (workload->blas_has_team && threads == 1 && blas->pause_openmp)
-        blas->pause_openmp(OPENMP_PAUSE_SOFT);
+    if (workload->blas_has_team && threads == 1)
+        openmp_end_team(blas);
     workload->blas_has_team = threads > 1;
 }
 

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "device/host/blas_threads.h"
 #include "device/work.h"
 
 /* The Fortran interface, with the hidden lengths of its two strings. */
@@ -25,8 +26,6 @@ typedef void fortran_trsm(const char *side, const char *triangle, const char *tr
 typedef void fortran_potrf(const char *triangle, const int *n, void *a, const int *lda, int *info,
                            size_t triangle_length);
 
-enum { OPENMP_PAUSE_SOFT = 1 };
-
 /* The routines may take 32-bit or 64-bit integers. Any of them may be NULL. */
 struct blas {
     fortran_gemm *gemm[4]; /* in the order of ALL_TYPES */
@@ -34,35 +33,16 @@ struct blas {
     fortran_trsm *trsm[4];
     fortran_potrf *potrf[4];
     int most_callers; /* threads that may be inside it at once; 0 is no limit */
-    /* The thread count of a BLAS that has one for the whole process. */
-    void (*set_threads)(int64_t threads);
-    int (*get_threads)(void);
-    /* Counts that belong to the calling thread. */
-    void (*set_openmp_threads)(int threads);
-    int (*get_openmp_threads)(void);
-    int (*swap_mkl_threads)(int threads);
-    int (*pause_openmp)(int kind); /* ends the calling thread's idle team */
+    struct blas_controls controls;
 };
 
 /* Finds the BLAS and LAPACK that the module at address `caller` reaches, past any library that only
  * takes over GEMM. With NULL it looks in the global scope alone. False if there is none. */
 bool blas_find(struct blas *blas, const void *caller);
 
-/* Fills in the limit and the thread counts of the BLAS that `routine` belongs to. */
-void blas_find_controls(struct blas *blas, const void *routine);
-
-/* A count for the whole process is 1 from the first hold until the last release. */
-void blas_hold(const struct blas *blas);
-void blas_release(const struct blas *blas);
-
-/* Between these two, and during a hold, the calling thread's calls run on that thread alone. */
-struct blas_thread {
-    int openmp, mkl;
-    bool was_entered;
-};
-struct blas_thread blas_enter(const struct blas *blas);
-void blas_leave(const struct blas *blas, struct blas_thread saved);
-bool blas_is_entered(void);
+/* Fills in the limit and the controls, from the libraries that the process has now. It costs little
+ * while none has been loaded since. The BLAS must not be held. */
+void blas_survey(struct blas *blas);
 
 /* Without a SYRK, a lower call writes above the diagonal too. */
 void blas_gemm(const struct blas *blas, const struct gemm_call *call);

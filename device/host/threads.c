@@ -1,6 +1,8 @@
 /* Host threads that work beside the caller. */
 #include "device/host/threads.h"
 
+#include <errno.h>
+#include <fenv.h>
 #include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -18,6 +20,7 @@ struct member {
     alignas(CACHE_LINE) atomic_uint rounds; /* that it has been called for */
     struct thread_team *team;
     int number;
+    enum { ABSENT, RUNNING, GONE /* and not yet joined */ } state; /* under the team's mutex */
     pthread_t thread;
 };
 
@@ -30,6 +33,8 @@ struct thread_team {
     pthread_mutex_t mutex;
     pthread_cond_t wake;
     atomic_int sleepers;
+    atomic_bool is_in_use;
+    femode_t arithmetic;       /* the caller's rounding, and its other modes */
     void (*work)(void *, int); /* NULL: quit */
     void *argument;
     alignas(CACHE_LINE) atomic_int working;
@@ -80,35 +85,55 @@ int thread_start(pthread_t *thread, const cpu_set_t *cpus, void *(*run)(void *),
     return cause;
 }
 
-static void await_round(struct member *self, unsigned done)
+/* False if the thread is to leave. It then still counts as a sleeper, so that the caller looks. */
+static bool sleep_until_called(struct member *self, unsigned done)
 {
     struct thread_team *team = self->team;
+    pthread_mutex_lock(&team->mutex);
+    atomic_fetch_add(&team->sleepers, 1);
+    while (self->state == RUNNING && atomic_load(&self->rounds) == done) {
+        struct timespec deadline;
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec += IDLE_SECONDS;
+        if (pthread_cond_timedwait(&team->wake, &team->mutex, &deadline) == ETIMEDOUT &&
+            !atomic_load(&team->is_in_use))
+            self->state = GONE;
+    }
+    bool stays = self->state == RUNNING;
+    atomic_fetch_sub(&team->sleepers, stays);
+    pthread_mutex_unlock(&team->mutex);
+    return stays;
+}
+
+static bool await_round(struct member *self, unsigned done)
+{
     double since = clock_seconds();
     for (unsigned turns = 0; atomic_load(&self->rounds) == done;) {
         spin_turn(&turns);
-        if (turns % TURNS_BEFORE_YIELD || clock_seconds() - since < awake_seconds)
-            continue;
-        pthread_mutex_lock(&team->mutex);
-        atomic_fetch_add(&team->sleepers, 1);
-        while (atomic_load(&self->rounds) == done)
-            pthread_cond_wait(&team->wake, &team->mutex);
-        atomic_fetch_sub(&team->sleepers, 1);
-        pthread_mutex_unlock(&team->mutex);
+        if (turns % TURNS_BEFORE_YIELD == 0 && clock_seconds() - since >= awake_seconds)
+            return sleep_until_called(self, done);
     }
+    return true;
+}
+
+static void work_as(struct thread_team *team, int number)
+{
+    struct blas_thread saved;
+    blas_enter(team->blas, &saved);
+    team->work(team->argument, number);
+    blas_leave(team->blas, &saved);
 }
 
 static void *serve(void *argument)
 {
     struct member *self = argument;
     struct thread_team *team = self->team;
-    (void)blas_enter(team->blas);
-    for (unsigned done = 0;; done++) {
-        await_round(self, done);
-        if (!team->work)
-            return NULL;
-        team->work(team->argument, self->number);
+    for (unsigned done = 0; await_round(self, done) && team->work; done++) {
+        fesetmode(&team->arithmetic);
+        work_as(team, self->number);
         atomic_fetch_sub(&team->working, 1);
     }
+    return NULL;
 }
 
 static void call_members(struct thread_team *team, int threads, void (*work)(void *, int),
@@ -116,6 +141,7 @@ static void call_members(struct thread_team *team, int threads, void (*work)(voi
 {
     team->work = work;
     team->argument = argument;
+    fegetmode(&team->arithmetic);
     atomic_store(&team->working, threads - 1);
     for (int i = 1; i < threads; i++)
         atomic_fetch_add(&team->members[i].rounds, 1);
@@ -133,6 +159,8 @@ static void forget_threads(struct thread_team *team)
     team->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     team->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     atomic_init(&team->sleepers, 0);
+    for (int i = 0; i < team->most; i++)
+        team->members[i] = (struct member){.team = team, .number = i};
 }
 
 struct thread_team *thread_team_new(int most, const cpu_set_t *cpus, const struct blas *blas)
@@ -149,36 +177,81 @@ struct thread_team *thread_team_new(int most, const cpu_set_t *cpus, const struc
     return team;
 }
 
+static void end_threads(struct thread_team *team)
+{
+    if (team->generation == generation) {
+        call_members(team, team->most, NULL, NULL);
+        for (int i = 1; i < team->most; i++) {
+            pthread_mutex_lock(&team->mutex);
+            bool was_started = team->members[i].state != ABSENT;
+            pthread_mutex_unlock(&team->mutex);
+            if (was_started)
+                pthread_join(team->members[i].thread, NULL);
+        }
+    }
+    forget_threads(team);
+}
+
 void thread_team_free(struct thread_team *team)
 {
-    if (team && team->generation == generation) {
-        call_members(team, team->started, NULL, NULL);
-        for (int i = 1; i < team->started; i++)
-            pthread_join(team->members[i].thread, NULL);
-    }
+    if (team)
+        end_threads(team);
     free(team);
+}
+
+void thread_team_move(struct thread_team *team, const cpu_set_t *cpus)
+{
+    if (team->has_cpus && CPU_EQUAL(cpus, &team->cpus))
+        return;
+    end_threads(team);
+    team->cpus = *cpus;
+    team->has_cpus = true;
+}
+
+static bool start_member(struct thread_team *team, struct member *member)
+{
+    if (member->state == GONE) {
+        pthread_join(member->thread, NULL);
+        atomic_fetch_sub(&team->sleepers, 1);
+    }
+    atomic_store(&member->rounds, 0);
+    bool runs = !thread_start(&member->thread, team->has_cpus ? &team->cpus : NULL, serve, member);
+    member->state = runs ? RUNNING : ABSENT;
+    return runs;
+}
+
+/* No member leaves while the team is in use. */
+static int begin_use(struct thread_team *team, int threads)
+{
+    if (team->generation != generation)
+        forget_threads(team);
+    atomic_store(&team->is_in_use, true);
+    threads = max_int(1, min_int(threads, team->most));
+    if (threads <= team->started && !atomic_load(&team->sleepers))
+        return threads;
+    pthread_mutex_lock(&team->mutex);
+    int ready = 1;
+    while (ready < threads &&
+           (team->members[ready].state == RUNNING || start_member(team, &team->members[ready])))
+        ready++;
+    team->started = ready;
+    pthread_mutex_unlock(&team->mutex);
+    return ready;
 }
 
 int thread_team_reserve(struct thread_team *team, int threads)
 {
-    if (team->generation != generation)
-        forget_threads(team);
-    for (; team->started < min_int(threads, team->most); team->started++) {
-        struct member *member = &team->members[team->started];
-        *member = (struct member){.team = team, .number = team->started};
-        if (thread_start(&member->thread, team->has_cpus ? &team->cpus : NULL, serve, member))
-            break;
-    }
-    return max_int(1, min_int(threads, team->started));
+    threads = begin_use(team, threads);
+    atomic_store(&team->is_in_use, false);
+    return threads;
 }
 
 void thread_team_run(struct thread_team *team, int threads, void (*work)(void *, int),
                      void *argument)
 {
-    call_members(team, thread_team_reserve(team, threads), work, argument);
-    struct blas_thread saved = blas_enter(team->blas);
-    work(argument, 0);
-    blas_leave(team->blas, saved);
+    call_members(team, begin_use(team, threads), work, argument);
+    work_as(team, 0);
     for (unsigned turns = 0; atomic_load(&team->working);)
         spin_turn(&turns);
+    atomic_store_explicit(&team->is_in_use, false, memory_order_release);
 }

@@ -8,6 +8,9 @@
 
 #include "device/host/blas.h"
 
+/* A thread with nothing to do leaves after this long, since a process ends only with its last. */
+enum { IDLE_SECONDS = 1 };
+
 /* Starts a thread that takes no signal but its own faults, on `cpus` unless that is NULL. Returns 0
  * or an errno. */
 int thread_start(pthread_t *thread, const cpu_set_t *cpus, void *(*run)(void *), void *argument);
@@ -25,11 +28,14 @@ struct thread_team;
 struct thread_team *thread_team_new(int most, const cpu_set_t *cpus, const struct blas *blas);
 void thread_team_free(struct thread_team *team);
 
+/* Its threads stay on these CPUs from now on. */
+void thread_team_move(struct thread_team *team, const cpu_set_t *cpus);
+
 /* Starts threads as needed, and returns how many of `threads` can run side by side: at least 1. */
 int thread_team_reserve(struct thread_team *team, int threads);
 
 /* Calls work(argument, number) on as many threads as thread_team_reserve returns, each within
- * blas_enter, and returns when all have. The caller is number 0. */
+ * blas_enter and with the caller's rounding, and returns when all have. The caller is number 0. */
 void thread_team_run(struct thread_team *team, int threads, void (*work)(void *, int),
                      void *argument);
 

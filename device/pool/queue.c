@@ -13,7 +13,7 @@
 #include "device/host/threads.h"
 #include "device/host/tiles.h"
 
-enum { PAGE_COMMANDS = 128, CACHE_LINE = 64, TURNS_BETWEEN_CLOCKS = 256, IDLE_SECONDS = 1 };
+enum { PAGE_COMMANDS = 128, CACHE_LINE = 64, TURNS_BETWEEN_CLOCKS = 256 };
 
 /* A GPU needs no waking, so a worker stays awake across the gaps between updates. */
 static const double awake_seconds = 0.05;
@@ -130,7 +130,7 @@ static void work_queued(struct worker *self)
 static void *work(void *argument)
 {
     struct worker *self = argument;
-    (void)blas_enter(self->facts.blas);
+    blas_enter(self->facts.blas, &(struct blas_thread){0});
     while (await_queued(self, atomic_load(&self->finished) + 1))
         work_queued(self);
     return NULL;
@@ -161,9 +161,10 @@ static void wake_workers(struct pool_queue *queue)
         pthread_mutex_unlock(&queue->mutex);
         if (!is_missing)
             continue;
-        struct blas_thread saved = blas_enter(worker->facts.blas);
+        struct blas_thread saved;
+        blas_enter(worker->facts.blas, &saved);
         work_queued(worker);
-        blas_leave(worker->facts.blas, saved);
+        blas_leave(worker->facts.blas, &saved);
     }
 }
 

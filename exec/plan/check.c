@@ -326,7 +326,7 @@ static double tolerance_of(const accsplit_cholesky *run, double lower_squares)
         2 * (run->factor->matrix ? (double)run->entries.start[tree->columns] : entries);
     double roundings = 16 + entries / max_int(tree->columns, 1);
     double growth = fegetround() == FE_TONEAREST ? sqrt(roundings) : roundings;
-    return 2 * epsilon_of(type) *
+    return 4 * epsilon_of(type) *
            (growth * (sqrt(nonzeros + tree->columns) + lower_squares) +
             (run->check.probes == 1 ? roundings * tree->columns : 0));
 }

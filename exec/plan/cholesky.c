@@ -46,13 +46,22 @@ static accsplit_status check_pair(accsplit_exec *exec, const accsplit_plan *plan
 static bool allocate(accsplit_cholesky *run)
 {
     size_t steps = run->schedule->step_count + 1;
-    run->busy_seconds = calloc((size_t)run->threads, sizeof *run->busy_seconds);
+    run->busy_seconds = calloc((size_t)run->exec->most_threads, sizeof *run->busy_seconds);
     run->value_at = calloc((size_t)run->plan->tree.count + 1, sizeof *run->value_at);
     run->waiting = malloc(steps * sizeof *run->waiting);
     run->ended = malloc(steps * sizeof *run->ended);
     run->ready.entries = malloc(steps * sizeof *run->ready.entries);
-    return run->busy_seconds && run->value_at && run->waiting && run->ended && run->ready.entries &&
-           workspace_reserve(run->exec, run->threads, run->plan->tree.columns);
+    return run->busy_seconds && run->value_at && run->waiting && run->ended && run->ready.entries;
+}
+
+/* The BLAS and the address space may have changed since the last time. */
+static accsplit_status take_threads(accsplit_cholesky *run, accsplit_error *error)
+{
+    TRY(executor_guard(run->exec, error));
+    run->threads = min_int(max_int(run->schedule->threads, 1), run->exec->threads);
+    return workspace_reserve(run->exec, run->threads, run->plan->tree.columns)
+               ? ACCSPLIT_OK
+               : FAIL_NO_MEMORY(error);
 }
 
 accsplit_status accsplit_cholesky_open(accsplit_exec *exec, const accsplit_plan *plan,
@@ -65,13 +74,11 @@ accsplit_status accsplit_cholesky_open(accsplit_exec *exec, const accsplit_plan 
     accsplit_cholesky *run = malloc(sizeof *run);
     if (!run)
         return FAIL_NO_MEMORY(error);
-    *run =
-        (accsplit_cholesky){.exec = exec,
-                            .plan = plan,
-                            .schedule = &plan->schedule,
-                            .threads = min_int(max_int(plan->schedule.threads, 1), exec->threads),
-                            .lock = ATOMIC_FLAG_INIT};
-    accsplit_status status = allocate(run) ? residence_enter(run, error) : FAIL_NO_MEMORY(error);
+    *run = (accsplit_cholesky){
+        .exec = exec, .plan = plan, .schedule = &plan->schedule, .lock = ATOMIC_FLAG_INIT};
+    accsplit_status status = allocate(run) ? take_threads(run, error) : FAIL_NO_MEMORY(error);
+    if (!status)
+        status = residence_enter(run, error);
     if (status)
         accsplit_cholesky_close(run);
     else
@@ -91,6 +98,14 @@ void accsplit_cholesky_close(accsplit_cholesky *run)
     free(run->ended);
     free(run->ready.entries);
     free(run);
+}
+
+size_t run_bytes(const accsplit_cholesky *run)
+{
+    size_t each_step = sizeof *run->waiting + sizeof *run->ended + sizeof *run->ready.entries;
+    return sizeof *run + run->entries.bytes + run->device.slot_bytes +
+           run->schedule->step_count * each_step +
+           (size_t)run->plan->tree.count * sizeof *run->value_at;
 }
 
 static accsplit_status find_values(accsplit_cholesky *run, const accsplit_factor *factor,
@@ -131,9 +146,10 @@ static accsplit_status factor_held(accsplit_cholesky *run, accsplit_factored *fa
         return FAIL(error, cause.status, "%s", cause.message);
     }
     if (atomic_load(&run->bad_column) < INT_MAX && (run->factor->matrix || run->factor->fill)) {
-        struct blas_thread saved = blas_enter(&exec->blas);
+        struct blas_thread saved;
+        blas_enter(&exec->blas, &saved);
         redo_bad_panel(run);
-        blas_leave(&exec->blas, saved);
+        blas_leave(&exec->blas, &saved);
     }
     return check_end(run, factored, error);
 }
@@ -146,11 +162,13 @@ accsplit_status accsplit_cholesky_factor(accsplit_cholesky *run, const accsplit_
     double start = clock_seconds();
     *factored = (accsplit_factored){.bad_column = -1};
     TRY(accsplit_exec_finish(run->exec, error));
+    TRY(take_threads(run, error));
     TRY(residence_enter(run, error));
     TRY(find_values(run, factor, error));
     executor_hold_blas(run->exec, true);
     accsplit_status status = factor_held(run, factored, error);
     executor_hold_blas(run->exec, false);
+    run->exec->has_blas_buffer = true;
     TRY(status);
     if (atomic_load(&run->bad_column) < INT_MAX)
         factored->bad_column = atomic_load(&run->bad_column);

@@ -59,6 +59,9 @@ static inline bool column_matters(accsplit_cholesky *run, int column)
     return column <= atomic_load_explicit(&run->bad_column, memory_order_relaxed);
 }
 
+/* Of the host's memory, that it holds between factorizations. */
+size_t run_bytes(const accsplit_cholesky *run);
+
 void note_bad_column(accsplit_cholesky *run, int column);
 
 /* ---- steps.c ---- */

@@ -162,6 +162,8 @@ static accsplit_status choose_columns(accsplit_exec *exec, const accsplit_gemm *
     if (call->m == 0 || call->n == 0 || call->k == 0 ||
         (call->alpha[0] == 0 && call->alpha[1] == 0))
         return ACCSPLIT_OK;
+    if (exec->may_start)
+        TRY(executor_guard(exec, error));
     if (asked->acc_share > 0) {
         TRY(accsplit_exec_start(exec, error));
         made->reason = ACCSPLIT_REASON_AS_ASKED;
@@ -233,6 +235,8 @@ accsplit_status accsplit_exec_gemm(accsplit_exec *exec, const accsplit_gemm *ask
         return FAIL(error, ACCSPLIT_INVALID,
                     "the GEMM has an unknown type or transpose, a negative size, a leading "
                     "dimension that is too small, or a share outside 0 to 1");
+    if (call.m && call.n && (!call.c || (call.k && (!call.a || !call.b))))
+        return FAIL(error, ACCSPLIT_INVALID, "the GEMM lacks one of its three matrices");
     fortran_gemm **gemm = &exec->blas.gemm[type_index(call.type)];
     fortran_gemm *own = *gemm;
     if (!own && !asked->host_gemm)

@@ -69,19 +69,27 @@ static accsplit_status check_owners(const struct panels *panels, const accsplit_
     return ACCSPLIT_OK;
 }
 
+static void set_owner(struct panels *panels, const struct panel *panel, struct panel_view *owner)
+{
+    for (int i = 0; i < panel->view.width; i++)
+        panels->owner[panel->kind][panel->view.first + i] = owner;
+}
+
+/* Only the owners' entries are written, so the pages between them are never touched. */
 static bool reserve_owners(struct panels *panels, size_t indices)
 {
     if (indices <= panels->indices)
         return true;
     indices += indices / 2;
-    for (int kind = 0; kind < 2; kind++) {
-        struct panel_view **owner = realloc(panels->owner[kind], indices * sizeof(void *));
-        if (!owner)
-            return false;
-        memset(owner + panels->indices, 0, (indices - panels->indices) * sizeof(void *));
-        panels->owner[kind] = owner;
-    }
+    struct panel_view **both = calloc(2 * indices, sizeof(void *));
+    if (!both)
+        return false;
+    free(panels->owner[0]);
+    panels->owner[0] = both;
+    panels->owner[1] = both + indices;
     panels->indices = indices;
+    for (struct panel *panel = panels->list; panel; panel = panel->next)
+        set_owner(panels, panel, &panel->view);
     return true;
 }
 
@@ -102,7 +110,7 @@ static int64_t *sort_indices(const accsplit_panel *panel)
     return sorted;
 }
 
-static int32_t index_at(const accsplit_panel *panel, const int64_t *sorted, int rank)
+static int32_t index_of_rank(const accsplit_panel *panel, const int64_t *sorted, int rank)
 {
     return sorted ? (int32_t)(sorted[rank] >> 32) : panel->indices[rank];
 }
@@ -112,7 +120,7 @@ static void fill_chunks(const accsplit_panel *panel, const int64_t *sorted,
 {
     *chunk = (struct index_chunk){.key = -1};
     for (int rank = 0; rank < panel->count; rank++) {
-        int32_t index = index_at(panel, sorted, rank);
+        int32_t index = index_of_rank(panel, sorted, rank);
         if (chunk->key != index >> CHUNK_SHIFT) {
             chunk += rank > 0;
             *chunk = (struct index_chunk){.key = index >> CHUNK_SHIFT, .rank = rank};
@@ -142,8 +150,8 @@ static accsplit_status build(const accsplit_panel *from, const int64_t *sorted,
 {
     int chunks = 1;
     for (int rank = 1; rank < from->count; rank++) {
-        int32_t index = index_at(from, sorted, rank);
-        int32_t before = index_at(from, sorted, rank - 1);
+        int32_t index = index_of_rank(from, sorted, rank);
+        int32_t before = index_of_rank(from, sorted, rank - 1);
         if (index == before)
             return REFUSE(from, error, "holds index %d twice", index);
         chunks += index >> CHUNK_SHIFT != before >> CHUNK_SHIFT;
@@ -173,12 +181,6 @@ static accsplit_status build(const accsplit_panel *from, const int64_t *sorted,
         places[rank] = (int32_t)(sorted[rank] & INT32_MAX);
     panel->view.places = sorted ? places : NULL;
     return ACCSPLIT_OK;
-}
-
-static void set_owner(struct panels *panels, const struct panel *panel, struct panel_view *owner)
-{
-    for (int i = 0; i < panel->view.width; i++)
-        panels->owner[panel->kind][panel->view.first + i] = owner;
 }
 
 accsplit_status panels_add(struct panels *panels, const accsplit_panel *from, accsplit_error *error)
@@ -215,7 +217,6 @@ void panels_free(struct panels *panels)
 {
     panels_clear(panels);
     free(panels->owner[0]);
-    free(panels->owner[1]);
 }
 
 size_t shadow_header_bytes(const struct panel *panel)

@@ -160,7 +160,7 @@ void executor_track(accsplit_exec *exec, const accsplit_options *options,
 void accsplit_exec_options(accsplit_exec *exec, accsplit_options *options)
 {
     /* A failure stays, for the next call that can return it. */
-    if (executor_check(exec, NULL) || queue_retire(exec, 0, NULL))
+    if (!options || executor_check(exec, NULL) || queue_retire(exec, 0, NULL))
         return;
     options->cpu_scale = exec->scales.cpu_scale;
     options->acc_scale = exec->scales.acc_scale;

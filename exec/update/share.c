@@ -43,9 +43,10 @@ static void on_lent_thread(void *argument)
     int number = atomic_fetch_add(&call->arrived, 1);
     if (number >= call->threads)
         return;
-    struct blas_thread saved = blas_enter(call->blas);
+    struct blas_thread saved;
+    blas_enter(call->blas, &saved);
     call->work(call->argument, number);
-    blas_leave(call->blas, saved);
+    blas_leave(call->blas, &saved);
 }
 
 void executor_run(accsplit_exec *exec, int threads, void (*work)(void *, int), void *argument)
@@ -76,9 +77,10 @@ void share_run(accsplit_exec *exec, const struct share *share, int threads)
     if (share->to.m == 0 || share->to.n == 0)
         return;
     if (threads == 1 && share->gemm.a && share->to.m <= TILE_ROWS && share->to.n <= TILE_COLS) {
-        struct blas_thread saved = blas_enter(&exec->blas);
+        struct blas_thread saved;
+        blas_enter(&exec->blas, &saved);
         tile_update(&exec->blas, &share->gemm, &share->to, exec->scratch);
-        blas_leave(&exec->blas, saved);
+        blas_leave(&exec->blas, &saved);
         return;
     }
     struct host_update update = {exec, {.gemm = share->gemm, .to = share->to, .threads = threads}};

@@ -261,7 +261,10 @@ accsplit_status accsplit_exec_submit(accsplit_exec *exec, const accsplit_task *t
     s.options.triangular = s.whole.to.lower;
     s.alone = (accsplit_split){0};
     s.ahead_seconds = 0;
-    executor_hold_blas(exec, true);
+    if (!exec->holds_blas) {
+        (void)executor_guard(exec, NULL);
+        executor_hold_blas(exec, true);
+    }
     timeline_enter(exec);
     if (price_alone(&s))
         TRY(run_split(&s, made, error));

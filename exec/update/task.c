@@ -60,18 +60,20 @@ static inline bool find_owners(const struct panels *panels, accsplit_panel_kind 
 }
 
 struct ownership {
-    int32_t least, least_unowned;  /* indices; INT32_MAX if there is none */
+    int32_t least, least_unowned; /* indices; INT32_MAX if there is none */
+    int32_t most;
     const struct panel_view *last; /* the owner that starts latest */
 };
 
 static struct ownership ownership_of(const int32_t *indices, int count,
                                      struct panel_view *const *owner)
 {
-    struct ownership found = {INT32_MAX, INT32_MAX, NULL};
+    struct ownership found = {INT32_MAX, INT32_MAX, 0, NULL};
     for (int i = 0; i < count; i++) {
         found.least = min_int(found.least, indices[i]);
+        found.most = max_int(found.most, indices[i]);
         if (!owner[i])
-            found.least_unowned = min_int(found.least_unowned, min_int(indices[i], INT32_MAX - 1));
+            found.least_unowned = min_int(found.least_unowned, indices[i]);
         else if (!found.last || owner[i]->first > found.last->first)
             found.last = owner[i];
     }
@@ -85,6 +87,9 @@ static accsplit_status check_unowned(const struct destination *to, accsplit_erro
     struct ownership rows = ownership_of(to->rows, to->m, to->col_panels + to->n);
     if (rows.least < 0 || cols.least < 0)
         return FAIL(error, ACCSPLIT_INVALID, "the update has a negative index");
+    if (rows.most == INT32_MAX || cols.most == INT32_MAX)
+        return FAIL(error, ACCSPLIT_INVALID, "the update has index %d, which no panel can hold",
+                    INT32_MAX);
     if (cols.least_unowned < INT32_MAX &&
         (to->lower || rows.least_unowned < INT32_MAX ||
          (rows.last && cols.least_unowned < rows.last->first + rows.last->width)))
@@ -124,7 +129,7 @@ static accsplit_status reserve(accsplit_exec *exec, const accsplit_task *task, s
     if (exec->scratch && indices <= exec->owners_capacity && blocks <= exec->ends_capacity)
         return ACCSPLIT_OK;
     if (!exec->scratch)
-        exec->scratch = pages_allocate((size_t)exec->threads * TILE_BYTES);
+        exec->scratch = pages_allocate((size_t)exec->most_threads * TILE_BYTES);
     void *owners =
         array_reserve((void *)exec->owners, &exec->owners_capacity, indices, sizeof(void *));
     exec->owners = owners ? (struct panel_view **)owners : exec->owners;

@@ -74,6 +74,22 @@ typedef struct accsplit_factored {
     double reserved[4];
 } accsplit_factored;
 
+/* Factors by a plan that the executor makes and keeps for each structure, so it needs a model. The
+ * statuses are those of accsplit_cholesky_factor.
+ *
+ * Unless the settings gave a number of threads, it uses no more than the lowest limit that the user
+ * has set, for OpenMP, a BLAS or the CPUs. The accelerator starts once the savings that were passed
+ * up would have paid for that. If it fails or is full, the host does the work, given a `matrix` or
+ * a `fill`. A plan that uses it is made again when its times turn out wrong, which may change the
+ * factor's last bits. */
+ACCSPLIT_API accsplit_status accsplit_exec_factor(accsplit_exec *exec,
+                                                  const accsplit_structure *structure,
+                                                  const accsplit_factor *factor,
+                                                  accsplit_factored *factored,
+                                                  accsplit_error *error);
+
+/* The calls below run a plan that the caller holds. */
+
 /* Starts the accelerator, and gives the most that a plan may hold there, for its options. */
 ACCSPLIT_API accsplit_status accsplit_cholesky_room(accsplit_exec *exec, size_t *device_bytes,
                                                     accsplit_error *error);

@@ -1,4 +1,4 @@
-add_library(accsplit_test_problem STATIC problem.c)
+add_library(accsplit_test_problem STATIC problem.c sparse.c)
 target_link_libraries(accsplit_test_problem PUBLIC accsplit_executor accsplit_test_support)
 
 foreach(test property cholesky)
@@ -19,6 +19,8 @@ endforeach()
 
 accsplit_test(contract_test.c accsplit_test_problem)
 accsplit_test(priced_calls_test.c accsplit_test_problem)
+accsplit_test(check_test.c accsplit_test_problem)
+accsplit_test(kept_plan_test.c accsplit_test_problem)
 if(NOT ACCSPLIT_SANITIZE)
   accsplit_test(blas_test.sh)
 endif()

@@ -5,14 +5,13 @@
 #include "device/system_blas.h"
 #include "exec/executor.h"
 #include "partition/plan/plan.h"
-#include "tests/support/structures.h"
+#include "tests/exec/sparse.h"
 #include "tests/support/support.h"
 
 enum { SKIPPED = 77 };
 
 static struct system_blas host;
 static struct device *device; /* NULL for "none" */
-static const char *device_text;
 static accsplit_model *models[4];
 static unsigned kinds_seen; /* a bit for each kind of step on the host, and then on the device */
 
@@ -249,27 +248,10 @@ TEST(a_failing_device_is_a_status_and_the_host_can_take_over)
     matrix_free(&m);
 }
 
-/* A slow host makes even these small matrices worth sharing out. */
-static int fit_models(void **state)
-{
-    (void)state;
-    struct simulation costs = fast_link;
-    costs.core_gflops = 0.5;
-    costs.acc_gflops = 4;
-    for (int i = 0; i < COUNT(models); i++) {
-        struct samples samples = {0};
-        add_exact_samples(&samples, &costs, ALL_TYPES[i], 30);
-        assert_ok(model_fit(&samples, ALL_TYPES[i], false, &models[i], &error));
-        TEXT_SET(models[i]->text[ACCSPLIT_FIELD_DEVICE], "%s", device_text);
-        samples_free(&samples);
-    }
-    return 0;
-}
-
 int main(int argc, char **argv)
 {
     struct device_name name;
-    if (argc != 2 || device_name_parse(device_text = argv[1], &name, NULL))
+    if (argc != 2 || device_name_parse(argv[1], &name, NULL))
         return 2;
     system_blas_find(&host);
     if (name.kind != DEVICE_NONE && device_open(name, &host.blas, NULL, &device, &error)) {
@@ -277,12 +259,13 @@ int main(int argc, char **argv)
         return device_traits_of(name).is_gpu && !environment("ACCSPLIT_TEST_NEEDS_GPU") ? SKIPPED
                                                                                         : 1;
     }
+    slow_host_models(argv[1], models);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(forests_of_small_supernodes_match_their_factor),
         cmocka_unit_test(wide_supernodes_that_are_cut_and_shared_match_their_factor),
         cmocka_unit_test(a_failing_device_is_a_status_and_the_host_can_take_over),
     };
-    int failed = cmocka_run_group_tests(tests, fit_models, NULL);
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
     for (int i = 0; i < COUNT(models); i++)
         accsplit_close(models[i]);
     if (device)

@@ -145,15 +145,16 @@ TEST(the_callers_affinity_signal_mask_and_openmp_threads_stay)
     sigaddset(&mask, SIGUSR2);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     const struct blas *blas = &host.blas;
-    if (blas->set_openmp_threads)
-        blas->set_openmp_threads(5);
+    const struct openmp_runtime *openmp = &blas->controls.openmp;
+    if (openmp->set_num_threads)
+        openmp->set_num_threads(5);
     accsplit_exec *exec = open_with((accsplit_exec_settings){.device = "pool:1", .threads = 2});
     assert_int_equal(run_large(exec, &(accsplit_split){.acc_blocks = 2}).offloaded, 2);
     sched_getaffinity(0, sizeof cpus[1], &cpus[1]);
     pthread_sigmask(SIG_SETMASK, NULL, &mask);
     assert_true(CPU_EQUAL(&cpus[0], &cpus[1]));
     assert_true(sigismember(&mask, SIGUSR2) && !sigismember(&mask, SIGUSR1));
-    assert_true(!blas->get_openmp_threads || blas->get_openmp_threads() == 5);
+    assert_true(!openmp->set_num_threads || openmp->get_max_threads() == 5);
     accsplit_exec_close(exec);
 }
 

@@ -28,6 +28,10 @@ MEMBER(factor, useGPU);
 MEMBERS(common, final_asis, final_super, final_ll, final_pack);
 MEMBERS(common, final_monotonic, final_resymbol, quick_return_if_not_posdef, itype);
 MEMBER(common, status);
+#if CHOLMOD_MAIN_VERSION >= 5
+SAME(offsetof(struct common_5, chunk) == offsetof(cholmod_common, chunk));
+SAME(offsetof(struct common_5, nthreads_max) == offsetof(cholmod_common, nthreads_max));
+#endif
 
 SAME(XTYPE_PATTERN == CHOLMOD_PATTERN && XTYPE_REAL == CHOLMOD_REAL);
 SAME(XTYPE_COMPLEX == CHOLMOD_COMPLEX && XTYPE_ZOMPLEX == CHOLMOD_ZOMPLEX);

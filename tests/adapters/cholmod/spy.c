@@ -17,7 +17,7 @@ SPY_ON(accsplit_cholesky_open)
 SPY_ON(accsplit_cholesky_close)
 SPY_ON(accsplit_cholesky_factor)
 
-enum { REMEMBERED = 64 };
+enum { REMEMBERED = 2048 };
 static atomic_int plans, opens, starts, host_runs, acc_runs;
 /* The adapter makes one call at a time. */
 static struct opened {

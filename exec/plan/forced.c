@@ -1,23 +1,26 @@
 /* Shares out supernodes by their flops, whatever the prices. */
-#include "adapters/cholmod/forced.h"
+#include "exec/plan/forced.h"
 
 #include <stdlib.h>
 
-#include "adapters/cholmod/abi.h"
+#include "base/indices.h"
+
+static double length_of(const accsplit_structure *structure, const void *starts, int64_t s)
+{
+    int bytes = structure->index_bytes ? structure->index_bytes : 4;
+    return (double)(index_at(starts, bytes, s + 1) - index_at(starts, bytes, s));
+}
 
 static double flops_of(const accsplit_structure *structure, int64_t s)
 {
-    bool wide = structure->index_bytes == sizeof(int64_t);
-    double width = (double)(index_at(structure->first_columns, s + 1, wide) -
-                            index_at(structure->first_columns, s, wide));
-    double height = (double)(index_at(structure->row_starts, s + 1, wide) -
-                             index_at(structure->row_starts, s, wide));
+    double width = length_of(structure, structure->first_columns, s);
+    double height = length_of(structure, structure->row_starts, s);
     return width * (height * (height - width) + width * width / 3);
 }
 
 unsigned char *forced_sides(const accsplit_structure *structure, double share)
 {
-    unsigned char *sides = malloc(structure->supernodes);
+    unsigned char *sides = malloc(structure->supernodes + 1);
     double host_flops = 0;
     for (int64_t s = 0; s < structure->supernodes; s++)
         host_flops += (1 - share) * flops_of(structure, s);
