@@ -41,6 +41,12 @@ refuses 1 'cut.mtx, line 3: not valid Matrix Market' accsplit advise cut.mtx
 refuses 1 'would overwrite' accsplit advise dense.mtx --trace ./dense.mtx
 cp a.db kept.db
 refuses 1 'would overwrite' accsplit advise dense.mtx --trace a.db
+cp "$data/bcsstk33.trace" recorded.trace
+refuses 1 'would overwrite recorded.trace' accsplit advise dense.mtx --trace recorded.trace
+cmp "$data/bcsstk33.trace" recorded.trace
+{ cat dense.trace && echo '1 1 1 1 1'; } >own.trace
+ok accsplit advise dense.mtx --trace own.trace
+cmp dense.trace own.trace
 cmp a.db kept.db
 
 # A definite matrix gets Cholesky's rows after LU's, with about half the flops.

@@ -32,6 +32,8 @@ law='2e-5 + 2 * m * n * k / 2e13 + 5e-8 * (k < 1024 ? k : 1024)'
 scattered 900 16 | gemms "$law" >deep.csv
 imports deep.csv
 printf '%s\n' '20 50 40000' '900 700 9000' '30 30 8' '20 50 700' | gemms "$law" >shapes.csv
+head -1 shapes.csv >header.csv
+refuses 1 'header.csv has a header but no shapes' accsplit estimate acc_gemm --shapes header.csv
 ok accsplit estimate acc_gemm --shapes shapes.csv --format csv
 same "$(sqlite3 :memory: '.import --csv out out' '.import --csv shapes.csv truth' \
     "SELECT sum(abs(out.seconds / truth.seconds - 1) < 0.2 AND extrapolated = '0') FROM out JOIN truth USING (m, n, k)")" 4

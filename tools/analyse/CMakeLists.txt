@@ -1,10 +1,8 @@
 # Programs of their own, so that the command starts without SuiteSparse, SuperLU_DIST or MPI.
 if(ACCSPLIT_HAS_MATRICES)
-  add_executable(accsplit_analyse main.c matrix.c matrix_market.c rutherford_boeing.c structure.c
-                 unpack.c)
+  add_executable(accsplit_analyse main.c structure.c)
   set_target_properties(accsplit_analyse PROPERTIES OUTPUT_NAME accsplit-analyse)
-  list(TRANSFORM accsplit_matrix_libraries PREPEND accsplit_dependency:: OUTPUT_VARIABLE libraries)
-  target_link_libraries(accsplit_analyse PRIVATE accsplit_formats ${libraries})
+  target_link_libraries(accsplit_analyse PRIVATE accsplit_matrix_formats accsplit_dependency::btf)
   accsplit_private(accsplit_analyse)
 endif()
 

@@ -7,10 +7,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "formats/matrix/matrix.h"
 #include "formats/message.h"
-#include "tools/analyse/matrix.h"
 #include "tools/analyse/structure.h"
-#include "tools/analyse/unpack.h"
 
 struct job {
     bool wants_lu;
@@ -43,25 +42,13 @@ static accsplit_status pass_on(struct job *job, accsplit_error *error)
 
 static accsplit_status read_matrix(struct job *job, accsplit_error *error)
 {
-    char *bytes = job->contents.bytes;
-    struct text_file file = {.name = job->name,
-                             .next = bytes + (strncmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0),
-                             .end = bytes + job->contents.count};
-    struct entries entries = {.common = job->structure.common};
-    bool is_market = is_matrix_market(file.next);
-    job->analysis.was_packed = job->contents.was_packed;
-    job->analysis.is_text = strlen(bytes) == job->contents.count;
-    job->analysis.is_matrix = is_market || is_rutherford_boeing(file.next);
+    struct contents *contents = &job->contents;
+    job->analysis.was_packed = contents->was_packed;
+    job->analysis.is_text = strlen(contents->bytes) == contents->count;
+    job->analysis.is_matrix = contents_are_matrix(contents);
     if (!job->analysis.is_matrix)
         return pass_on(job, error);
-    if (!job->analysis.is_text)
-        return FAIL(error, ACCSPLIT_INVALID, "%s holds zero bytes, so it is damaged", job->name);
-    accsplit_status status = is_market ? read_matrix_market(&file, &entries, error)
-                                       : read_rutherford_boeing(&file, &entries, error);
-    if (!status)
-        job->structure.matrix = cholmod_l_triplet_to_sparse(entries.triplet, 0, entries.common);
-    cholmod_l_free_triplet(&entries.triplet, entries.common);
-    return status || job->structure.matrix ? status : cholmod_failure(job, error);
+    return matrix_parse(contents, job->name, job->structure.common, &job->structure.matrix, error);
 }
 
 static bool analyse(struct job *job)

@@ -2,6 +2,7 @@
 #include "tools/cli/matrix_input.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -48,27 +49,31 @@ static accsplit_status make_scratch(const char *stem, char path[PATH_MAX], accsp
     return ACCSPLIT_OK;
 }
 
-static bool is_database(const char *path)
+/* Only a file with something in it can be lost. accsplit-analyse-lu's first line marks its own. */
+static bool may_be_replaced(const char *path)
 {
-    static const char mark[] = "SQLite format 3";
-    char head[sizeof mark];
     struct stat facts;
-    FILE *file = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "re") : NULL;
-    bool marked = file && fread(head, sizeof head, 1, file) && !memcmp(head, mark, sizeof mark);
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || !facts.st_size)
+        return true;
+    char line[256];
+    FILE *file = fopen(path, "re");
+    bool is_own = file && fgets(line, sizeof line, file) &&
+                  fnmatch("# order *; SuperLU_DIST * on one rank, *", line, 0) == 0;
     if (file)
         fclose(file);
-    return marked;
+    return is_own;
 }
 
-/* Profiles may come from the user's file, a node's or the site's, so no database is overwritten. */
 static accsplit_status check_target(const struct reading *r, accsplit_error *error)
 {
     if (is_same_file(r->save_as, strcmp(r->path, "-") == 0 ? "/dev/stdin" : r->path))
         return FAIL(error, ACCSPLIT_INVALID, "--trace would overwrite %s itself; name another file",
                     r->input->name);
-    if (is_database(r->save_as))
+    if (!may_be_replaced(r->save_as))
         return FAIL(error, ACCSPLIT_INVALID,
-                    "--trace would overwrite the database %s; name another file", r->save_as);
+                    "--trace would overwrite %s, which is not a trace that advise made; name "
+                    "another file, or remove that one",
+                    r->save_as);
     return ACCSPLIT_OK;
 }
 

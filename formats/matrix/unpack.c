@@ -1,5 +1,5 @@
 /* Unpacks a file with libarchive, and names its kind with libmagic. */
-#include "tools/analyse/unpack.h"
+#include "formats/matrix/unpack.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -1,6 +1,6 @@
 /* The bytes of a file that may be compressed, or an archive as the public collections ship them. */
-#ifndef TOOLS_ANALYSE_UNPACK_H
-#define TOOLS_ANALYSE_UNPACK_H
+#ifndef FORMATS_MATRIX_UNPACK_H
+#define FORMATS_MATRIX_UNPACK_H
 
 #include <stdbool.h>
 

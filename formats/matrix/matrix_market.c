@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "tools/analyse/matrix.h"
+#include "formats/matrix/entries.h"
 
 #define BLANKS " \t"
 

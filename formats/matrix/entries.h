@@ -1,6 +1,6 @@
-/* Matrices from Matrix Market and Rutherford-Boeing text. */
-#ifndef TOOLS_ANALYSE_MATRIX_H
-#define TOOLS_ANALYSE_MATRIX_H
+/* A matrix's entries, and the readers that give them. */
+#ifndef FORMATS_MATRIX_ENTRIES_H
+#define FORMATS_MATRIX_ENTRIES_H
 
 #include <cholmod.h>
 

@@ -1,5 +1,5 @@
 /* Collects a matrix's entries, whichever form of file they come from. */
-#include "tools/analyse/matrix.h"
+#include "formats/matrix/entries.h"
 
 #include "base/error.h"
 
