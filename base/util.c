@@ -100,3 +100,9 @@ uint64_t checksum(const void *data, size_t bytes)
     }
     return sum;
 }
+
+bool environment_is_on(const char *name)
+{
+    const char *value = environment(name);
+    return value && strcmp(value, "0") != 0;
+}

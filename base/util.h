@@ -78,4 +78,7 @@ uint64_t checksum(const void *data, size_t bytes);
 /* An environment variable's value, or NULL when it is unset or empty. */
 const char *environment(const char *name);
 
+/* Whether it is set to anything but 0. */
+bool environment_is_on(const char *name);
+
 #endif

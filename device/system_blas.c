@@ -16,9 +16,9 @@
 typedef const char *text_function(void);
 typedef int number_function(void);
 
-#define FIND(type, name) ((type *)dlsym(RTLD_DEFAULT, name))
+#define FIND(type, name) ((type *)dlsym(library, name))
 
-static bool is_openblas(struct system_blas *found)
+static bool is_openblas(void *library, struct system_blas *found)
 {
     static const char *const threading[] = {"serial", "pthreads", "OpenMP"};
     text_function *config = FIND(text_function, "openblas_get_config");
@@ -34,7 +34,7 @@ static bool is_openblas(struct system_blas *found)
     return true;
 }
 
-static bool is_blis(struct system_blas *found)
+static bool is_blis(void *library, struct system_blas *found)
 {
     typedef const char *name_function(int);
     text_function *version = FIND(text_function, "bli_info_get_version_str");
@@ -47,7 +47,7 @@ static bool is_blis(struct system_blas *found)
     return true;
 }
 
-static bool is_mkl(struct system_blas *found)
+static bool is_mkl(void *library, struct system_blas *found)
 {
     typedef void version_function(char *, int);
     version_function *version = FIND(version_function, "MKL_Get_Version_String");
@@ -67,19 +67,35 @@ accsplit_status system_blas_load(accsplit_error *error)
     return ACCSPLIT_OK;
 }
 
-void system_blas_find(struct system_blas *found)
+static void identify_in(void *library, const void *routine, struct system_blas *found)
 {
-    *found = (struct system_blas){0};
-    if (system_blas_load(NULL) || !blas_find(&found->blas, NULL))
-        return;
-    found->is_known = is_openblas(found) || is_blis(found) || is_mkl(found);
-    Dl_info library;
+    Dl_info module;
     char path[PATH_MAX];
-    if (found->is_known || !dladdr(dlsym(RTLD_DEFAULT, "dtrsm_"), &library) ||
-        !realpath(library.dli_fname, path))
+    found->is_known =
+        is_openblas(library, found) || is_blis(library, found) || is_mkl(library, found);
+    if (found->is_known || !dladdr(routine, &module) || !realpath(module.dli_fname, path))
         return;
     bool is_static = strstr(path, "libaccsplit_system_blas");
     TEXT_SET(found->name, "%s", is_static ? "a static BLAS" : path);
+}
+
+void system_blas_find(struct system_blas *found)
+{
+    *found = (struct system_blas){0};
+    if (!system_blas_load(NULL) && blas_find(&found->blas, NULL))
+        identify_in(RTLD_DEFAULT, dlsym(RTLD_DEFAULT, "dtrsm_"), found);
+}
+
+void system_blas_identify(const void *routine, struct system_blas *found)
+{
+    Dl_info module;
+    void *library =
+        dladdr(routine, &module) ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    *found = (struct system_blas){0};
+    if (library) {
+        identify_in(library, routine, found);
+        dlclose(library);
+    }
 }
 
 /* OpenBLAS takes memory for each thread as it is loaded, and tries for ever if there is none. */

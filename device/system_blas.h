@@ -20,6 +20,10 @@ accsplit_status system_blas_load(accsplit_error *error);
 /* Loads it too. If that fails, all of *found is zero. */
 void system_blas_find(struct system_blas *found);
 
+/* Describes in the same words the BLAS that `routine` belongs to, which may be a program's. It
+ * loads nothing, and leaves `blas` empty. */
+void system_blas_identify(const void *routine, struct system_blas *found);
+
 /* The name alone, from a child process, so that this one loads nothing. False if that failed. */
 bool system_blas_name(char name[NODE_TEXT]);
 

@@ -8,6 +8,7 @@
 struct shim_call {
     accsplit_gemm gemm;
     struct run_work work;
+    const void *caller;
     double started; /* 0 if it is not timed */
     int stands_for; /* this many calls' time */
     int team;

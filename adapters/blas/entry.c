@@ -94,6 +94,7 @@ typedef void fortran_entry(const char *trans_a, const char *trans_b, const void 
         struct arguments given = {*trans_a, *trans_b, {m, n, k, lda, ldb, ldc}, alpha, beta, a,    \
                                   b,        c};                                                    \
         struct shim_call call;                                                                     \
+        call.caller = RUN_CALLER;                                                                  \
         enum outcome outcome = offer(&entry, next, letter, &given, &call);                         \
         if (outcome != DONE)                                                                       \
             ((fortran_entry *)next)(trans_a, trans_b, m, n, k, alpha, a, lda, b, ldb, beta, c,     \
@@ -156,6 +157,7 @@ static inline struct arguments in_column_major(intptr_t order, struct arguments 
                                                       b,                                           \
                                                       c});                                         \
         struct shim_call call;                                                                     \
+        call.caller = RUN_CALLER;                                                                  \
         enum outcome outcome = offer(&entry, next, letter, &given, &call);                         \
         if (outcome != DONE)                                                                       \
             ((function##_entry *)next)(order, trans_a, trans_b, m, n, k, alpha, a, lda, b, ldb,    \

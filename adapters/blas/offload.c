@@ -72,7 +72,7 @@ static double would_save(const accsplit_model *model, double seconds)
     return before < start_up ? seconds - start_up : seconds;
 }
 
-static bool offload(struct shim_call *call, double host_only_seconds)
+static bool offload(struct shim_call *call)
 {
     const accsplit_gemm *gemm = &call->gemm;
     int acc_cols = 0;
@@ -85,8 +85,7 @@ static bool offload(struct shim_call *call, double host_only_seconds)
         return false;
     call->work.acc_flops = gemm_flops(gemm->type, gemm->m, acc_cols, gemm->k);
     call->work.host_flops = gemm_flops(gemm->type, gemm->m, gemm->n - acc_cols, gemm->k);
-    if (acc_cols && gemm->model)
-        call->work.saved_seconds = host_only_seconds - (clock_seconds() - call->started);
+    run_note_blas(gemm->host_gemm);
     return true;
 }
 
@@ -113,8 +112,7 @@ static enum outcome place(struct shim_call *call)
     if (pays && settings->observe)
         call->work.saved_seconds = would_save(gemm->model, split.saved_seconds);
     call->started = clock_seconds();
-    return pays && !settings->observe && offload(call, split.host_only_seconds) ? DONE
-                                                                                : KEPT_ON_HOST;
+    return pays && !settings->observe && offload(call) ? DONE : KEPT_ON_HOST;
 }
 
 /* The stream is made for each line, so that the program finds no descriptor of ours to trip over.

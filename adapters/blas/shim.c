@@ -2,6 +2,7 @@
 #include "adapters/blas/shim.h"
 
 #include "adapters/run/ledger.h"
+#include "adapters/run/other_solvers.h"
 #include "base/clock.h"
 #include "base/util.h"
 #include "model/sample.h"
@@ -39,7 +40,8 @@ static bool has_valid_work(const accsplit_gemm *gemm)
 
 static const struct gemm_calls *module(void)
 {
-    return front_module(ADAPTER_GEMM, "accsplit_gemm_calls");
+    static struct module_table table = {.name = "accsplit_gemm_calls"};
+    return front_module(ADAPTER_GEMM, &table);
 }
 
 /* Reading the clock stalls the processor, which a solver's many small calls would feel. So one in
@@ -80,8 +82,12 @@ enum outcome shim_start(struct shim_call *call)
 void shim_finish(struct shim_call *call)
 {
     is_inside = false;
-    if (call->started != 0)
+    if (call->started != 0) {
         call->work.seconds = call->stands_for * larger(clock_seconds() - call->started, 1e-9);
+        unsigned solvers = other_solvers_at(call->caller);
+        if (solvers & ~run_ledger()->solvers_at_work)
+            run_ledger()->solvers_at_work |= solvers;
+    }
     run_account(ADAPTER_GEMM, &call->work);
     if (run_settings(ADAPTER_GEMM)->observe && module())
         FRONT_GUARDED(module()->record(call));

@@ -1,7 +1,8 @@
-accsplit_preloaded_front(cholmod entry.c)
+file(GLOB front CONFIGURE_DEPENDS *entry.c)
+accsplit_preloaded_front(cholmod ${front})
 accsplit_linked_front(accsplit_cholmod
-  "A planned numeric factorization for CHOLMOD; link it before -lcholmod" entry.c)
+  "A planned numeric factorization for CHOLMOD; link it before -lcholmod" ${front})
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/entry\\.c$")
+list(REMOVE_ITEM sources ${front})
 accsplit_adapter_part(cholmod ${sources})

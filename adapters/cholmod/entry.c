@@ -23,27 +23,25 @@ static struct hidden factorize_of[2] = {{.name = "cholmod_factorize_p"},
  * is neither judged nor counted again. */
 static _Thread_local const struct factor *passed_on;
 
-static void count_passed(void)
-{
-    if (run_settings(ADAPTER_CHOLMOD))
-        run_count_passed(ADAPTER_CHOLMOD);
-}
-
-/* The module, if a factor is worth loading it for. */
+/* The module, if a factor is worth loading it for. Otherwise the call has been counted. */
 static const struct cholmod_calls *module_for(const struct factor *l)
 {
     /* A smaller factor is done sooner than the profile is read. */
     enum { FEWEST_ENTRIES = 100000 };
+    static struct module_table table = {.name = "accsplit_cholmod_calls"};
     const struct run_settings *settings = run_settings(ADAPTER_CHOLMOD);
     if (!settings || !l)
         return NULL;
-    if (l->is_super && l->nsuper && (l->xsize >= FEWEST_ENTRIES || settings->force > 0))
-        return front_module(ADAPTER_CHOLMOD, "accsplit_cholmod_calls");
-    run_explain(ADAPTER_CHOLMOD, OBSTACLE_NO_GAIN, "%s",
-                l->is_super
-                    ? "the matrices were too small to gain"
-                    : "CHOLMOD chose a simplicial factor, which has no supernodes to place");
-    return NULL;
+    if (!l->is_super || !l->nsuper || (l->xsize < FEWEST_ENTRIES && settings->force == 0)) {
+        run_decline(ADAPTER_CHOLMOD, STAGE_FACTORIZATION,
+                    l->is_super ? "the matrix is too small to gain"
+                                : "the factor is simplicial, and so has no supernodes to plan");
+        return NULL;
+    }
+    const struct cholmod_calls *module = front_module(ADAPTER_CHOLMOD, &table);
+    if (!module)
+        run_count_passed(ADAPTER_CHOLMOD);
+    return module;
 }
 
 static int super_numeric(const void *caller, bool wide, struct sparse *a, struct sparse *f,
@@ -59,7 +57,8 @@ static int super_numeric(const void *caller, bool wide, struct sparse *a, struct
     if (module &&
         FRONT_GUARDED(module->super_numeric(original, wide, a, f, beta, l, common, &result)))
         return result;
-    count_passed();
+    if (module)
+        run_count_passed(ADAPTER_CHOLMOD);
     return original(a, f, beta, l, common);
 }
 
@@ -72,7 +71,8 @@ static int factorize(const void *caller, bool wide, struct sparse *a, double *be
     if (module &&
         FRONT_GUARDED(module->factorize(original, wide, a, beta, fset, fsize, l, common, &result)))
         return result;
-    count_passed();
+    if (module)
+        run_count_passed(ADAPTER_CHOLMOD);
     passed_on = l;
     result = original(a, beta, fset, fsize, l, common);
     passed_on = NULL;

@@ -1,4 +1,4 @@
-add_library(accsplit_run_owner STATIC owner.c)
+add_library(accsplit_run_owner STATIC elf_tables.c other_solvers.c owner.c)
 target_link_libraries(accsplit_run_owner PUBLIC accsplit_formats)
 
 set(both_sides accounts.c definitions.c elf_tables.c)
@@ -7,8 +7,8 @@ accsplit_adapter_part(run module.c session.c ${both_sides})
 target_compile_definitions(accsplit_part_run PRIVATE
   PROFILE_NAMESPACE=$<IF:$<BOOL:${ACCSPLIT_SANITIZE}>,LM_ID_BASE,LM_ID_NEWLM>)
 
-set(front front.c hidden.c old_libc.c program_errors.c ${both_sides} ../../base/util.c
-    ../../formats/message.c)
+set(front front.c hidden.c old_libc.c other_solvers.c program_errors.c ${both_sides}
+    ../../base/util.c ../../formats/message.c)
 add_library(accsplit_front_linked OBJECT ${front})
 target_compile_definitions(accsplit_front_linked PRIVATE
   MODULE_FROM_FRONT="accsplit/libaccsplit_adapters.so")

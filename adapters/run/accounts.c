@@ -2,22 +2,23 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "adapters/run/ledger.h"
 #include "base/clock.h"
+#include "base/util.h"
 #include "formats/message.h"
 
-static _Thread_local struct ledger_row *own_rows[ADAPTERS];
+static _Thread_local struct ledger_row *own_rows[ADAPTERS][STAGES];
 static atomic_int own_slot;
 
 /* A child keeps accounts of its own. */
 static void note_process(void)
 {
     own_slot = getpid() % LEDGER_PROCESSES;
-    for (int adapter = 0; adapter < ADAPTERS; adapter++)
-        own_rows[adapter] = NULL;
+    memset((void *)own_rows, 0, sizeof own_rows);
 }
 
 __attribute__((constructor)) static void follow_forks(void)
@@ -43,13 +44,14 @@ const struct run_settings *run_settings(enum adapter adapter)
     return ledger && ledger->enabled[adapter] ? &ledger->settings : NULL;
 }
 
-static struct ledger_row *own_row(enum adapter adapter)
+static struct ledger_row *own_row(enum adapter adapter, enum stage stage)
 {
-    if (!own_rows[adapter]) {
-        struct ledger_section *section = &run_ledger()->sections[adapter];
-        own_rows[adapter] = &section->rows[atomic_fetch_add(&section->rows_taken, 1) % LEDGER_ROWS];
+    struct ledger_row **row = &own_rows[adapter][stage];
+    if (!*row) {
+        struct ledger_account *account = &run_ledger()->sections[adapter].accounts[stage];
+        *row = &account->rows[atomic_fetch_add(&account->rows_taken, 1) % LEDGER_ROWS];
     }
-    return own_rows[adapter];
+    return *row;
 }
 
 static void add(atomic_llong *counter, double amount)
@@ -60,7 +62,7 @@ static void add(atomic_llong *counter, double amount)
 
 void run_account(enum adapter adapter, const struct run_work *work)
 {
-    struct ledger_row *row = own_row(adapter);
+    struct ledger_row *row = own_row(adapter, work->stage);
     add(&row->calls[work->acc_flops == 0 ? ON_HOST : work->host_flops == 0 ? ON_ACC : SPLIT], 1);
     add(&row->flops[ON_HOST], work->host_flops);
     add(&row->flops[ON_ACC], work->acc_flops);
@@ -79,7 +81,55 @@ void run_account(enum adapter adapter, const struct run_work *work)
 
 void run_count_passed(enum adapter adapter)
 {
-    add(&own_row(adapter)->calls[PASSED_ON], 1);
+    add(&own_row(adapter, STAGE_FACTORIZATION)->calls[PASSED_ON], 1);
+}
+
+/* The reason's place among those of all processes, or LEDGER_REASONS if there is no room. */
+static int find_reason(struct ledger_account *account, const char *reason)
+{
+    unsigned long long sum = checksum(reason, strlen(reason)) | 1;
+    for (int i = 0; i < LEDGER_REASONS; i++) {
+        unsigned long long found = 0;
+        if (atomic_compare_exchange_strong(&account->reasons[i].checksum, &found, sum))
+            memcpy(account->reasons[i].text, reason, strnlen(reason, LEDGER_PHRASE - 1));
+        if (!found || found == sum)
+            return i;
+    }
+    return LEDGER_REASONS;
+}
+
+void run_decline(enum adapter adapter, enum stage stage, const char *reason)
+{
+    static _Atomic(const char *) known[ADAPTERS][STAGES][LEDGER_REASONS];
+    struct ledger *ledger = run_ledger();
+    if (!ledger || !ledger->settings.under_run || !ledger->enabled[adapter])
+        return;
+    struct ledger_row *row = own_row(adapter, stage);
+    int i = 0;
+    while (i < LEDGER_REASONS && known[adapter][stage][i] != reason)
+        i++;
+    if (i == LEDGER_REASONS) {
+        i = find_reason(&ledger->sections[adapter].accounts[stage], reason);
+        if (i < LEDGER_REASONS)
+            known[adapter][stage][i] = reason;
+    }
+    add(&row->calls[PASSED_ON], 1);
+    if (i < LEDGER_REASONS)
+        add(&row->declined[i], 1);
+}
+
+void run_note_threads(int threads, const char *limit)
+{
+    struct ledger *ledger = run_ledger();
+    int fewest = ledger->fewest_threads;
+    int most = ledger->most_threads;
+    while ((!fewest || threads < fewest) &&
+           !atomic_compare_exchange_weak(&ledger->fewest_threads, &fewest, threads))
+        continue;
+    while (threads > most && !atomic_compare_exchange_weak(&ledger->most_threads, &most, threads))
+        continue;
+    if (limit && !ledger->has_limit && !atomic_exchange(&ledger->has_limit, true))
+        TEXT_SET(ledger->limit, "%s", limit);
 }
 
 void run_enter(void)

@@ -9,7 +9,7 @@
 
 #include "accsplit_exec.h"
 
-enum adapter { ADAPTER_GEMM, ADAPTER_CHOLMOD, ADAPTER_SUPERLU, ADAPTERS };
+enum adapter { ADAPTER_GEMM, ADAPTER_CHOLMOD, ADAPTER_SUPERLU, ADAPTER_UMFPACK, ADAPTERS };
 
 /* ---- Settings ---- */
 
@@ -20,14 +20,15 @@ struct run_settings {
     double force;        /* the accelerator's share of all work; 0 lets the model decide */
     int threads;         /* 0: the model's */
     size_t device_bytes; /* the most to hold on the accelerator; 0: the executor's default */
+    int factorizations;  /* how many of each pattern to expect; 0 if the user did not say */
+    bool keep_ordering;  /* leave the analysis to the solver */
     /* "cuda:N", "pool:N" or "none"; empty for the model's kind and this rank's GPU. */
     char device[32];
 };
 
 /* NULL when the adapter must pass every call on: --only left it out, or the process is out of the
- * command's reach, as on another node. A linked adapter reads ACCSPLIT_DEVICE, ACCSPLIT_FORCE and
- * ACCSPLIT_DEVICE_MEMORY.
- */
+ * command's reach, as on another node. Without `run`, the settings are those of the variables, and
+ * a front knows only `keep_ordering` and whether `force` is 0. */
 const struct run_settings *run_settings(enum adapter adapter);
 
 /* The next two are in the private module only. */
@@ -42,18 +43,31 @@ accsplit_exec_settings run_exec_settings(enum adapter adapter, char type, const 
 
 /* ---- Accounts ---- */
 
-/* A GEMM, a factorization or a part of one that the adapter ran, or observed. */
+/* A GEMM call counts as its adapter's factorization. */
+enum stage { STAGE_FACTORIZATION, STAGE_ANALYSIS, STAGE_SOLVE, STAGES };
+
+/* A call, or a part of one, that the adapter ran or observed. */
 struct run_work {
-    double seconds; /* the calling thread's; 0 if it was not timed */
+    enum stage stage;
+    double seconds; /* the calling thread's, as measured; 0 if it was not timed */
     double host_flops, acc_flops;
-    /* Estimated, against the program without accsplit. When observing, what would have been. */
-    double saved_seconds;
+    double saved_seconds; /* only when observing: what the model predicts */
 };
 
 void run_account(enum adapter adapter, const struct run_work *work);
 
-/* Counts a call that went to the original, untimed. run_explain says why. */
+/* Counts a call that went to the original. The summary gives the count for each `reason`, which
+ * must be a constant. A repeat takes a few dozen instructions. */
+void run_decline(enum adapter adapter, enum stage stage, const char *reason);
+
+/* The same for a factorization whose reason run_explain gives. */
 void run_count_passed(enum adapter adapter);
+
+/* The threads that a call had, and the user's limit that held, or NULL. */
+void run_note_threads(int threads, const char *limit);
+
+/* A routine of the BLAS that did the work. This one is in the private module only. */
+void run_note_blas(const void *routine);
 
 /* Between these, this process's GEMM calls belong to work that the adapter accounts for, so the
  * shim offloads none and does not count their time again. They nest. */
@@ -74,8 +88,8 @@ enum obstacle {
 };
 
 /* Keeps the first message of each kind for the summary; a repeat costs one load. The summary gives
- * those from OBSTACLE_NO_MODEL on in any case, and else the most telling one if nothing was
- * offloaded. A linked adapter prints OBSTACLE_UNSUPPORTED and OBSTACLE_DEVICE_FAILED, once. */
+ * those from OBSTACLE_NO_MODEL on in any case, and else the most telling one if an accelerator
+ * stayed idle. A linked adapter prints OBSTACLE_UNSUPPORTED and OBSTACLE_DEVICE_FAILED, once. */
 void run_explain(enum adapter adapter, enum obstacle obstacle, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -10,14 +10,13 @@
 
 #include "adapters/run/definitions.h"
 #include "adapters/run/module.h"
+#include "adapters/run/other_solvers.h"
 #include "base/util.h"
 
 /* The interfaces that the adapters take over have no handle to keep this in. */
 static struct {
     atomic_bool has_started;
     _Atomic(struct ledger *) ledger;
-    atomic_bool has_tried_module;
-    _Atomic(const void *) table;
 } front;
 
 /* On another node the path may be any file, which must not even be opened. */
@@ -48,13 +47,15 @@ static struct ledger *map_ledger(const char *reference)
     return NULL;
 }
 
-/* The module reads the variables. A front only needs to know whether small calls are wanted. */
+/* The module reads the variables. A front only needs to know which calls are wanted. */
 static struct ledger *ledger_without_run(void)
 {
     const char *share = environment("ACCSPLIT_FORCE");
     struct ledger *ledger = ledger_make_private();
-    if (ledger)
+    if (ledger) {
         ledger->settings.force = share && strpbrk(share, "123456789");
+        ledger->settings.keep_ordering = environment_is_on("ACCSPLIT_KEEP_ORDERING");
+    }
     return ledger;
 }
 
@@ -86,6 +87,14 @@ __attribute__((constructor)) static void join_run(void)
         ledger->was_loaded = true;
 }
 
+/* By now the program has loaded all that it needed. */
+__attribute__((destructor)) static void note_loaded_solvers(void)
+{
+    struct ledger *ledger = front.ledger;
+    if (ledger && ledger->settings.under_run)
+        ledger->solvers_loaded |= other_solvers_loaded();
+}
+
 /* The dynamic linker noted the folder at the start, so the program may have changed its own. */
 static bool find_module(char path[PATH_MAX])
 {
@@ -111,11 +120,11 @@ static const void *load_module(enum adapter adapter, const char *table_name)
     return join(ledger->settings.under_run ? ledger : NULL, run_modules_at_start()) ? table : NULL;
 }
 
-const void *front_module(enum adapter adapter, const char *table_name)
+const void *front_module(enum adapter adapter, struct module_table *table)
 {
-    if (!atomic_load_explicit(&front.has_tried_module, memory_order_acquire)) {
-        front.table = FRONT_GUARDED(load_module(adapter, table_name));
-        front.has_tried_module = true;
+    if (!atomic_load_explicit(&table->was_sought, memory_order_acquire)) {
+        table->calls = FRONT_GUARDED(load_module(adapter, table->name));
+        table->was_sought = true;
     }
-    return atomic_load_explicit(&front.table, memory_order_relaxed);
+    return atomic_load_explicit(&table->calls, memory_order_relaxed);
 }

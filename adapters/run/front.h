@@ -41,9 +41,16 @@ static inline void *run_next(struct hidden *hidden, const void *caller)
 
 /* ---- The private module ---- */
 
-/* The adapter's table of functions in the module, which is loaded by the first call. If it does not
- * load, the reason has been noted and the result is NULL from then on. */
-const void *front_module(enum adapter adapter, const char *table_name);
+/* A table of functions that the module exports as `name`. Keep one in a static for each. */
+struct module_table {
+    const char *name;
+    atomic_bool was_sought;
+    _Atomic(const void *) calls;
+};
+
+/* Those functions. The first call loads the module. If it does not load, the reason has been noted
+ * and the result is NULL from then on. */
+const void *front_module(enum adapter adapter, struct module_table *table);
 
 /* The calling thread's errno and pending dlerror. Every call into the module or the dynamic linker
  * goes between these two. */

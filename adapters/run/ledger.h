@@ -13,22 +13,34 @@
 #define LEDGER_NAME "accsplit-run"
 
 enum { LEDGER_ROWS = 512, LEDGER_MOST_WORKERS = 1024, LEDGER_PROCESSES = 4096, LEDGER_TEXT = 1024 };
+enum { LEDGER_REASONS = 4, LEDGER_PHRASE = 256 };
 enum place { ON_HOST, ON_ACC, SPLIT, PASSED_ON, PLACES };
 
-/* One thread's accounts with one adapter. Threads take rows in turn. */
+/* One thread's accounts with one stage of one adapter. Threads take rows in turn. */
 struct ledger_row {
     alignas(128) atomic_llong calls[PLACES];
     atomic_llong flops[2], nanoseconds[2]; /* of calls without the accelerator, and with it */
     atomic_llong reached_nanoseconds;      /* those that no other adapter accounts for */
     atomic_llong saved_nanoseconds;
     atomic_llong first_nanosecond, last_nanosecond; /* on the monotonic clock */
+    atomic_llong declined[LEDGER_REASONS];
+};
+
+struct ledger_reason {
+    atomic_ullong checksum; /* 0 while it is free */
+    char text[LEDGER_PHRASE];
+};
+
+struct ledger_account {
+    atomic_uint rows_taken;
+    struct ledger_reason reasons[LEDGER_REASONS];
+    struct ledger_row rows[LEDGER_ROWS];
 };
 
 struct ledger_section {
-    atomic_uint rows_taken;
     atomic_int met[OBSTACLES];
     char messages[OBSTACLES][LEDGER_TEXT]; /* written by whoever meets an obstacle first */
-    struct ledger_row rows[LEDGER_ROWS];
+    struct ledger_account accounts[STAGES];
 };
 
 struct ledger {
@@ -45,6 +57,10 @@ struct ledger {
 
     atomic_bool was_loaded;               /* by any process */
     atomic_int entered[LEDGER_PROCESSES]; /* by process id; see run_enter */
+    atomic_int fewest_threads, most_threads;
+    atomic_bool has_limit, has_blas; /* whoever sets one writes its text */
+    char limit[LEDGER_PHRASE], blas[LEDGER_PHRASE];
+    atomic_uint solvers_loaded, solvers_at_work; /* a bit for each of other_solvers.h */
     struct ledger_section sections[ADAPTERS];
 };
 

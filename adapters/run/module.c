@@ -10,6 +10,7 @@
 #include "base/device_name.h"
 #include "base/installed.h"
 #include "base/util.h"
+#include "device/system_blas.h"
 #include "formats/message.h"
 #include "model/sample.h"
 
@@ -41,19 +42,26 @@ static void read_environment(void)
     struct device_name name = {DEVICE_AUTO, 0};
     double share = 0;
     double gigabytes = 0;
+    double threads = 0;
+    double factorizations = 0;
     accsplit_error error;
     if (device && device_name_parse(device, &name, &error)) {
         print_message("standing aside, because of ACCSPLIT_DEVICE: %s", error.message);
         return;
     }
     if (client.ledger || !read_number("ACCSPLIT_FORCE", 1, &share) ||
-        !read_number("ACCSPLIT_DEVICE_MEMORY", 1e6, &gigabytes))
+        !read_number("ACCSPLIT_DEVICE_MEMORY", 1e6, &gigabytes) ||
+        !read_number("ACCSPLIT_THREADS", MOST_THREADS, &threads) ||
+        !read_number("ACCSPLIT_FACTORIZATIONS", 1e9, &factorizations))
         return;
     struct ledger *ledger = ledger_make_private();
     if (!ledger)
         return;
     ledger->settings.force = share;
     ledger->settings.device_bytes = (size_t)(1e9 * gigabytes);
+    ledger->settings.threads = (int)threads;
+    ledger->settings.factorizations = (int)factorizations;
+    ledger->settings.keep_ordering = environment_is_on("ACCSPLIT_KEEP_ORDERING");
     TEXT_SET(ledger->settings.device, "%s", name.kind == DEVICE_AUTO ? "" : device);
     client.ledger = ledger;
 }
@@ -117,6 +125,7 @@ static accsplit_model *load_model(enum adapter adapter, char type)
     const struct ledger *ledger = client.ledger;
     accsplit_selection selection = {.db = *ledger->db ? ledger->db : NULL,
                                     .profile = *ledger->profile ? ledger->profile : NULL,
+                                    .threads = ledger->settings.threads,
                                     .type = type};
     accsplit_model *model = NULL;
     accsplit_error error;
@@ -168,4 +177,15 @@ accsplit_exec_settings run_exec_settings(enum adapter adapter, char type, const 
                                     .threads = ledger->settings.threads,
                                     .pool_cpus = ledger->pool_workers ? ledger->pool_cpus : NULL,
                                     .caller = caller};
+}
+
+void run_note_blas(const void *routine)
+{
+    struct ledger *ledger = client.ledger;
+    if (!routine || !ledger->settings.under_run || ledger->has_blas ||
+        atomic_exchange(&ledger->has_blas, true))
+        return;
+    struct system_blas found;
+    system_blas_identify(routine, &found);
+    TEXT_SET(ledger->blas, "%s", found.name);
 }

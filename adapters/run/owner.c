@@ -55,17 +55,19 @@ static void add_busiest(struct span *spans, int count, struct ledger_totals *tot
     }
 }
 
-struct ledger_totals ledger_add_up(const struct ledger_section *section)
+struct ledger_totals ledger_add_up(const struct ledger_account *account)
 {
     struct ledger_totals totals = {0};
     struct span spans[LEDGER_ROWS];
-    int count = section->rows_taken < LEDGER_ROWS ? (int)section->rows_taken : LEDGER_ROWS;
+    int count = account->rows_taken < LEDGER_ROWS ? (int)account->rows_taken : LEDGER_ROWS;
     for (int i = 0; i < count; i++) {
-        const struct ledger_row *row = &section->rows[i];
+        const struct ledger_row *row = &account->rows[i];
         for (int place = 0; place < PLACES; place++) {
             totals.calls[place] += (double)row->calls[place];
             totals.all_calls += (double)row->calls[place];
         }
+        for (int reason = 0; reason < LEDGER_REASONS; reason++)
+            totals.declined[reason] += (double)row->declined[reason];
         for (int side = ON_HOST; side <= ON_ACC; side++) {
             totals.flops[side] += (double)row->flops[side];
             totals.seconds[side] += 1e-9 * (double)row->nanoseconds[side];

@@ -26,8 +26,8 @@ static _Thread_local bool reached;
 /* NULL if the solver is left alone. */
 static const struct superlu_calls *module(void)
 {
-    return run_settings(ADAPTER_SUPERLU) ? front_module(ADAPTER_SUPERLU, "accsplit_superlu_calls")
-                                         : NULL;
+    static struct module_table table = {.name = "accsplit_superlu_calls"};
+    return run_settings(ADAPTER_SUPERLU) ? front_module(ADAPTER_SUPERLU, &table) : NULL;
 }
 
 #define IN_MODULE(call) FRONT_GUARDED(module()->call)

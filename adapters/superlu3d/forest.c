@@ -109,8 +109,6 @@ static void add_totals(struct forest *forest)
     accsplit_exec_report(forest->exec, &now);
     forest->work.host_flops += now.host_flops - before->host_flops;
     forest->work.acc_flops += now.acc_flops - before->acc_flops;
-    forest->work.saved_seconds += now.predicted_host_only_seconds - now.predicted_seconds -
-                                  (before->predicted_host_only_seconds - before->predicted_seconds);
     if (now.overflowed)
         run_explain(ADAPTER_SUPERLU, OBSTACLE_DEVICE_FULL,
                     "%s was full, so the host did more of the updates", now.device);

@@ -24,10 +24,11 @@ awk -F, -v OFS=, '$1 == "cpu_gemm" { $9 *= 100 } $1 !~ /^update/' "$data/h200.cs
 ok accsplit import fast.csv
 solves accsplit run --device pool:1 -- test.mumps_poisson 16
 has err 'on the host, [1-9][0-9]* on the pool'
+has err 'the program used MUMPS, of which accsplit reaches only the GEMM calls'
 echo 'acc_context,,,,,,,,100' >>fast.csv
 ok accsplit import fast.csv --db slow-start.db
 solves accsplit run --db slow-start.db --device pool:1 -- test.mumps_poisson 16
-has err 'nothing was offloaded: .*never covered the cost of starting'
+has err 'the pool was not used: .*never covered the cost of starting'
 
 ok accsplit import "$data/h200.csv" --db h200.db
 ACCSPLIT_DB=h200.db FIXED_PARTITION=1 CPU_ACC_WORK_PARTITION=0.25 solves mpirun -n 1 test.superlu_live 18

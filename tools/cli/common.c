@@ -35,6 +35,17 @@ const struct flag flag_triangular = {
     "triangular", NULL, "Work only the pairs on or below the diagonal, as Cholesky and LDL^T do",
     0};
 
+const struct flag flag_keep_ordering = {
+    "keep-ordering", NULL,
+    "Keep the solver's own ordering, rather than choose one by price (default: "
+    "$ACCSPLIT_KEEP_ORDERING)",
+    0};
+
+bool request_keep_ordering(const struct request *request)
+{
+    return flag_text(request, &flag_keep_ordering) || environment_is_on("ACCSPLIT_KEEP_ORDERING");
+}
+
 struct device_name request_device(const struct request *request)
 {
     const char *text = flag_text(request, &flag_device);

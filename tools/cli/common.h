@@ -13,7 +13,7 @@
 #include "tools/cli/table_writer.h"
 
 extern const struct flag flag_db, flag_profile, flag_device, flag_threads, flag_type, flag_format,
-    flag_mode, flag_from, flag_grid, flag_triangular;
+    flag_mode, flag_from, flag_grid, flag_triangular, flag_keep_ordering;
 
 #define PROFILE_FLAGS &flag_db, &flag_profile, &flag_device, &flag_threads, &flag_type
 
@@ -22,6 +22,7 @@ accsplit_selection request_selection(const struct request *request);
 struct device_name request_device(const struct request *request);
 accsplit_options request_options(const struct request *request);
 enum format request_format(const struct request *request);
+bool request_keep_ordering(const struct request *request);
 
 /* Reads a list of policies between commas into `policies`, and returns how many there are. */
 int request_policies(const struct request *request, const char *list, struct policy *policies,

@@ -3,8 +3,10 @@
 #define TOOLS_CLI_RUN_SUMMARY_H
 
 #include "adapters/run/ledger.h"
+#include "db/profile.h"
 
-/* `why_not` is what kept every adapter from offloading, or empty. */
-void run_summary_print(const struct ledger *ledger, double wall_seconds, const char *why_not);
+/* `profile` is the one that the adapters were given; its name is empty if there was none. */
+void run_summary_print(const struct ledger *ledger, const struct profile *profile,
+                       double wall_seconds);
 
 #endif

@@ -13,10 +13,11 @@
 #include "tools/cli/run_summary.h"
 #include "tools/commands/commands.h"
 
-#define ADAPTER_NAMES "gemm|cholmod|superlu"
+#define ADAPTER_NAMES "gemm|cholmod|superlu|umfpack"
 
 static const struct flag flag_only = {
-    "only", "ADAPTER,...", "Use only these of gemm, cholmod and superlu (default: all)", 0};
+    "only", "ADAPTER,...", "Use only these of cholmod, umfpack, superlu and gemm (default: all)",
+    0};
 static const struct flag flag_observe = {
     "observe", NULL,
     "Offload nothing, record each GEMM's shape and time, and say what the profile's node would "
@@ -29,20 +30,38 @@ static const struct flag flag_force = {
 static const struct flag flag_memory = {
     "device-memory", "GB",
     "The most that a process holds on the accelerator (default: its share of what is free)", 0};
+static const struct flag flag_expected = {
+    "factorizations", "N",
+    "How many factorizations of each pattern to expect; more of them repay a more careful "
+    "ordering (default: $ACCSPLIT_FACTORIZATIONS, else 1)",
+    0};
 
 /* The adapters' fronts, in the private folder. */
 static const char *const libraries[ADAPTERS] = {
     [ADAPTER_GEMM] = "libaccsplit_preload_gemm.so",
     [ADAPTER_CHOLMOD] = "libaccsplit_preload_cholmod.so",
     [ADAPTER_SUPERLU] = "libaccsplit_preload_superlu.so",
+    [ADAPTER_UMFPACK] = "libaccsplit_preload_umfpack.so",
 };
 
 struct task {
     const struct request *request;
     struct ledger *ledger;
     struct device_name device;
-    char why_not[LEDGER_TEXT]; /* nothing can be offloaded */
+    struct profile profile;
 };
+
+static int request_factorizations(const struct request *request)
+{
+    enum { MOST = 1000000000 };
+    const char *text = environment("ACCSPLIT_FACTORIZATIONS");
+    double count = 0;
+    if (text && !flag_text(request, &flag_expected) &&
+        !(text_to_double(text, &count) && count >= 0 && count <= MOST))
+        usage_error(request, "ACCSPLIT_FACTORIZATIONS takes a number from 0 to %d, not '%s'", MOST,
+                    text);
+    return flag_int(request, &flag_expected, 1, MOST, (int)count);
+}
 
 static void read_flags(struct task *t)
 {
@@ -53,6 +72,8 @@ static void read_flags(struct task *t)
     settings->force = flag_number(request, &flag_force, 1e-6, 1, 0);
     settings->threads = request_selection(request).threads;
     settings->device_bytes = (size_t)(1e9 * flag_number(request, &flag_memory, 1e-9, 1e6, 0));
+    settings->factorizations = request_factorizations(request);
+    settings->keep_ordering = request_keep_ordering(request);
     if (t->device.kind != DEVICE_AUTO)
         TEXT_SET(settings->device, "%s", flag_text(request, &flag_device));
     if ((flag_text(request, &flag_record) && !settings->observe) ||
@@ -67,8 +88,8 @@ static void read_flags(struct task *t)
         size_t length = strcspn(word, ",");
         int adapter = choice_index(ADAPTER_NAMES, word, length);
         if (adapter < 0)
-            usage_error(request, "--only takes gemm, cholmod or superlu, not '%.*s'", (int)length,
-                        word);
+            usage_error(request, "--only takes cholmod, umfpack, superlu or gemm, not '%.*s'",
+                        (int)length, word);
         t->ledger->enabled[adapter] = true;
         word = word[length] ? word + length + 1 : NULL;
     }
@@ -150,7 +171,6 @@ static accsplit_status start_record(struct task *t, accsplit_error *error)
         has_lines ? check_record(file, path, error) : accsplit_record_header(file, error);
     if ((fclose(file) != 0 || !realpath(path, t->ledger->record)) && !status)
         return FAIL(error, ACCSPLIT_IO, "cannot write %s: %s", path, strerror(errno));
-    TEXT_ADD(t->why_not, "; the GEMM calls are in %s", path);
     return status;
 }
 
@@ -159,9 +179,7 @@ static void follow_profile(struct task *t, const struct profile *profile)
 {
     struct device_name measured = {DEVICE_CUDA, 0};
     device_name_parse(profile->device, &measured, NULL);
-    if (measured.kind == DEVICE_NONE && !*t->why_not && t->ledger->settings.force == 0)
-        TEXT_SET(t->why_not, "profile '%s' has no accelerator: %s", profile->name,
-                 profile->no_device);
+    t->profile = *profile;
     if (t->device.kind != DEVICE_AUTO)
         return;
     t->device = measured;
@@ -174,7 +192,7 @@ static accsplit_status choose_profile(struct task *t, accsplit_error *error)
 {
     accsplit_selection selection = request_selection(t->request);
     struct ledger *ledger = t->ledger;
-    bool decides = !*t->why_not && ledger->settings.force == 0;
+    bool decides = !ledger->settings.observe && ledger->settings.force == 0;
     struct node node;
     struct chosen chosen;
     accsplit_error absent;
@@ -222,16 +240,12 @@ static accsplit_status prepare(struct task *t, accsplit_error *error)
     struct ledger *ledger = t->ledger;
     read_flags(t);
     TRY(preload_adapters(t, error));
-    if (ledger->settings.observe)
-        TEXT_SET(t->why_not, "--observe was given");
-    else if (t->device.kind == DEVICE_NONE)
-        TEXT_SET(t->why_not, "--device none was given");
     if (ledger->settings.observe && ledger->enabled[ADAPTER_GEMM])
         TRY(start_record(t, error));
     TRY(choose_profile(t, error));
     ledger->has_pool = t->device.kind == DEVICE_POOL;
     ledger->is_host_only = t->device.kind == DEVICE_NONE;
-    if (*t->why_not || (*ledger->no_profile && ledger->settings.force == 0))
+    if (ledger->settings.observe || (*ledger->no_profile && ledger->settings.force == 0))
         return ACCSPLIT_OK;
     if (t->device.kind == DEVICE_CUDA)
         local_device_claim_instance();
@@ -249,7 +263,9 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
     if (status)
         print_message("%s", error->message);
     else
-        run_summary_print(task.ledger, clock_seconds() - start, task.why_not);
+        run_summary_print(task.ledger, &task.profile, clock_seconds() - start);
+    if (!status && *task.ledger->record)
+        print_message("the GEMM calls are in %s", task.ledger->record);
     exit(exit_status);
 }
 
@@ -261,7 +277,7 @@ const struct command command_run = {
                "ends with a summary on standard error. The exit status is the command's. On "
                "several nodes, put it after mpirun or srun.",
     .flags = {&flag_db, &flag_profile, &flag_device, &flag_threads, &flag_memory, &flag_only,
-              &flag_observe, &flag_record, &flag_force},
+              &flag_expected, &flag_keep_ordering, &flag_observe, &flag_record, &flag_force},
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
     .options_come_first = true,

@@ -8,7 +8,7 @@ needs_device "$device"
 for share in 1 0.4; do
     exits 42 accsplit run --device "$device" --force $share -- test.gemm_caller
     has out '^0 wrong'
-    lacks err 'nothing was offloaded'
+    lacks err 'not used'
 done
 # Of five times 81 calls, a child of a process that has started CUDA offloads none.
 has err 'GEMM: 0 calls on the host, 0 on the (pool and 405|accelerator and 324) shared'
@@ -16,18 +16,18 @@ has err 'GEMM: 0 calls on the host, 0 on the (pool and 405|accelerator and 324) 
 exits 42 accsplit run test.gemm_caller
 has err 'GEMM: 405 calls on the host'
 exits 42 accsplit run --observe -- test.gemm_caller
-has err 'nothing was offloaded: --observe'
+has err 'the GEMM calls are in .*accsplit-observed.csv'
 same "$(grep -cE '^cpu_gemm,z,,(7,10|10,7),5,' accsplit-observed.csv)" 405
 ok accsplit import accsplit-observed.csv --db observed.db
 exits 42 accsplit run --device cuda:99 --force 1 -- test.gemm_caller
-has err 'nothing was offloaded: .*(CUDA|driver|cuda:99)'
+has err 'the accelerator was not used: .*(CUDA|driver|cuda:99)'
 sed 's/,d,/,z,/' "$data/h200.csv" | ok accsplit import - --db z.db
 exits 42 accsplit run --db z.db -- test.gemm_caller
-has err 'nothing was offloaded: no call was predicted to be faster'
+has err 'the accelerator was not used: no call was predicted to be faster'
 
 exits 3 accsplit run sh -c 'echo "$*"; exit 3' - --observe 'a b'
 has out '^--observe a b$'
-has err 'no GEMM call was seen'
+has err 'nothing was taken: no call of .*GEMM'
 exits 143 accsplit run -- sh -c 'kill $$'
 refuses 127 'cannot run absent' accsplit run -- absent
 

@@ -15,4 +15,4 @@ spied 'host >= 6 && plans < host'
 with pool:1 0.7 "${program[@]}" compare seen
 spied 'acc >= 6'
 ok accsplit run --device none -- "${program[@]}" compare seen
-has err CHOLMOD
+has err 'CHOLMOD: took'

@@ -1,5 +1,5 @@
 /* Linked with --wrap for the function that AROUND names, it makes each call of that as an awkward
- * program would: on a small stack, with errno set and a dlerror pending. It prints what became
+ * program would: on a stack of 128 KB, with errno set and a dlerror pending. It prints what became
  * of those. The function's arguments and result must be integers or pointers. */
 #include <dlfcn.h>
 #include <errno.h>
@@ -42,7 +42,7 @@ long wrapper(FOUR(a), FOUR(b), FOUR(c), FOUR(d))
     long words[] = {PASS(a), PASS(b), PASS(c), PASS(d)};
     pthread_attr_t attributes;
     pthread_t thread;
-    if (pthread_attr_init(&attributes) || pthread_attr_setstacksize(&attributes, 256 << 10) ||
+    if (pthread_attr_init(&attributes) || pthread_attr_setstacksize(&attributes, 128 << 10) ||
         pthread_create(&thread, &attributes, call, words) || pthread_join(thread, NULL))
         abort();
     return words[0];

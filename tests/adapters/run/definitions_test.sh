@@ -31,7 +31,7 @@ same "$(grep -c '^cpu_gemm,d,,2,3,2,' accsplit-observed.csv)" 2
 ok cc -O2 -DCBLAS "$here/product.c" -lgslcblas -o cblas_only
 agrees "$right" ./cblas_only
 has err 'GEMM: 1 call on the host'
-has err 'nothing was offloaded: .*no Fortran interface'
+has err 'GEMM: the pool was not used: .*no Fortran interface'
 
 ok cc "$here/loader.c" -ldl -o loader
 module libone.so marker.c -DMARK=1
@@ -44,8 +44,8 @@ one='1 100 100 100 100 100'
 two='2 100 100 100 100 100'
 
 agrees "$one" ./loader call ./one.so
-has err 'GEMM: 1 call was passed on'
-has err 'nothing was offloaded: .*does not show the width of its integers'
+has err 'GEMM: left 1 call to the original'
+has err 'GEMM: .*does not show the width of its integers'
 agrees "$right|$one|$two|$right" ./loader local ./one.so local ./two.so local ./narrow.so \
     call ./narrow.so call ./one.so call ./two.so call ./narrow.so
 agrees "$right|$right|$right" ./loader local ./narrow.so local ./wide.so \

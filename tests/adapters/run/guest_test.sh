@@ -28,7 +28,7 @@ around cholmod_l_factorize poisson "${poisson[@]}" -lcholmod
 for options in --observe '--device pool:1 --force 0.5' '--device cuda:99 --force 1' '--device none'; do
     # shellcheck disable=SC2086
     ok accsplit run $options ./poisson 14 2
-    has err 'CHOLMOD: (2 factorizations|.* and 2 with)'
+    has err 'CHOLMOD: (took|timed) .*2 factorizations'
     kept_errors
 done
 
@@ -38,7 +38,7 @@ ACCSPLIT_DEVICE=cuda:99 ACCSPLIT_FORCE=1 ok ./linked 14 2
 has err 'CUDA|driver|cuda:99'
 kept_errors
 ok accsplit run --device none ./linked 14 2
-has err 'CHOLMOD: 2 factorizations'
+has err 'CHOLMOD: took .*2 factorizations'
 ACCSPLIT_DEVICE=gpu ok ./linked 14 2
 same "$(grep -c 'standing aside, because of ACCSPLIT_DEVICE' err)" 1
 
@@ -69,7 +69,7 @@ printf '%s\n' accsplit_{open,unpack,plan_make,exec_open} >>names
 own=(-Lown "-Wl,--no-as-needed,-rpath,$PWD/own" -l:libsqlite3.so.0)
 ok cc "${poisson[@]}" -lcholmod "${own[@]}" -o with_own
 ok accsplit run --device none ./with_own 14 1
-has err 'CHOLMOD: 1 factorization'
+has err 'CHOLMOD: took .*1 factorization'
 
 # A plug-in that is loaded after a factorization was taken gets the SQLite that it came with.
 cat >ask.c <<'END'
@@ -81,4 +81,4 @@ ok cc -shared -fPIC ask.c "${own[@]}" -o ask.so
 ok cc -shared -fPIC -Dmain=solve "${poisson[@]}" -lcholmod -o poisson.so
 ok accsplit run --device none test.cholmod_plugins ./ask.so ./poisson.so ./ask.so
 same "$(grep -c '^its own$' out)" 2
-has err 'CHOLMOD: 1 factorization'
+has err 'CHOLMOD: took .*1 factorization'

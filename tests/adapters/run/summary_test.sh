@@ -6,20 +6,19 @@ here=$SOURCE/tests/adapters/run
 ok cc "$here/product.c" -lblas -o product
 
 ok accsplit run sleep 0.2
-has err 'wall time [0-9.]+ s, of which accsplit reached 0 s \(0%\)'
-has err 'nothing was offloaded: no GEMM call was seen'
+only err 'nothing was taken: no call of CHOLMOD or .*GEMM came through'
 lacks err 'BLAS|integers|never loaded'
 ok cc -static -x c - -o static <<<'int main(void) { return 0; }'
 ok accsplit run ./static
 has err 'never loaded .*linked dynamically'
 
 ok accsplit run --device none ./product
-has err 'GEMM: nothing was offloaded: --device none was given'
+only err 'GEMM: 1 call on the host$'
 ok accsplit import "$data/h200.csv" --profile h200
 ok accsplit run --only gemm ./product
-has err 'GEMM: nothing was offloaded: no call was predicted to be faster'
+has err 'GEMM: the accelerator was not used: no call was predicted to be faster'
 
-refuses 2 "only takes gemm, cholmod or superlu, not 'lapack'" accsplit run --only gemm,lapack true
+refuses 2 "only takes cholmod, umfpack, superlu or gemm, not 'lapack'" accsplit run --only gemm,lapack true
 refuses 2 "not ''" accsplit run --only gemm, true
 ok accsplit run --only gemm printenv LD_PRELOAD
 has out '^[^:]*/libaccsplit_preload_gemm.so$'
@@ -37,11 +36,9 @@ int main(void)
 }
 EOF
 ok cc large.c -lblas -o large
-ok accsplit run --db absent.db ./large
-has err 'GEMM: nothing was offloaded: .*accsplit calibrate'
 grep -v '^acc_gemm' "$data/h200.csv" | ok accsplit import - --profile partial
 ok accsplit run --profile partial ./large
-has err 'GEMM: nothing was offloaded: .*acc_gemm'
+has err 'GEMM: the accelerator was not used: .*acc_gemm'
 figure() {
     sed -nE "s/.*$1.*/\1/p" err
 }
@@ -53,20 +50,19 @@ ok accsplit import slow.csv --profile slow
 ok accsplit estimate cpu_gemm 800 800 800 --profile slow --format csv
 alone=$(sqlite3 :memory: '.import --csv out out' 'SELECT 3 * seconds FROM out')
 ok accsplit run --observe --profile slow ./large
-has err 'nothing was offloaded: --observe was given'
-saved=$(figure "with profile 'slow', an estimated ([-0-9.e]+) s would have been saved")
+saved=$(figure "the prediction for profile 'slow' is a saving of ([-0-9.e]+) s")
 is_true "$saved > 0.9 * $alone && $saved < 1.05 * $alone"
-is_true "$(figure 'accsplit reached ([0-9.e-]+) s') > 0"
-is_true "$(figure 'GEMM: ([0-9.e-]+) s reached') <= $(figure 'wall time ([0-9.e-]+) s')"
+is_true "$(figure 'that is ([0-9.e-]+) s') > 0"
+is_true "$(figure 'GEMM: .* in ([0-9.e-]+) s') <= $(figure 'of the ([0-9.e-]+) s')"
 
 echo "acc_context,,,,,,,,$(awk "BEGIN { print 0.2 * $alone }")" >>slow.csv
 ok accsplit import slow.csv --profile late
 ok accsplit run --observe --profile late ./large
-is_true "($(figure 'an estimated ([-0-9.e]+) s would') - ($saved - 0.2 * $alone)) ^ 2 < (0.02 * $alone) ^ 2"
+is_true "($(figure 'a saving of ([-0-9.e]+) s') - ($saved - 0.2 * $alone)) ^ 2 < (0.02 * $alone) ^ 2"
 ok accsplit run --observe --profile absent ./large
-has err "no saving was estimated: .*absent"
+has err "GEMM: .*no profile named 'absent'"
+lacks err prediction
 
 ok accsplit run --device pool:1 --profile slow ./large
 has err 'GEMM: .* Gflop on the host and [1-9][0-9.]* on the pool'
-has err 'GEMM: [0-9.e-]+ s reached; an estimated [0-9.e-]+ s (saved|lost)'
-lacks err 'nothing was offloaded|GPU'
+lacks err 'not used|GPU|sav|lost|estimate|predict'

@@ -10,7 +10,8 @@ ok env LD_PRELOAD="$BUILD/lib/libtest.superlu3d_skip.so" test.superlu3d 14
 has out 'error [0-9.]+e[-+]0[0-3] '
 
 solves accsplit run --device none -- test.superlu3d -d 0.6 -r 2 16
-has err 'SuperLU_DIST: 2 factorizations on the host and 0 with'
+has err 'SuperLU_DIST: timed 2 factorizations'
+lacks err 'accelerator|pool'
 
 # Linked, it follows the environment. It keeps the remaining part from the solver's own loop.
 solves LD_PRELOAD="$BUILD/lib/libtest.superlu3d_skip.so" ACCSPLIT_DEVICE=pool:1 ACCSPLIT_FORCE=0.5 \

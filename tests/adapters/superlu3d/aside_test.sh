@@ -14,7 +14,7 @@ same "$(grep -c 'left alone' err)" 1
 
 solves LD_PRELOAD="$BUILD/lib/libtest.superlu3d_hide.so" "${forced[@]}" -- test.superlu3d 12
 has err 'left alone: it does not call dDiagFactIBCast'
-lacks err '[1-9] with the pool'
+lacks err 'SuperLU_DIST: .* used the pool'
 
 solves "${forced[@]}" --only gemm -- test.superlu3d 12
 lacks err SuperLU_DIST

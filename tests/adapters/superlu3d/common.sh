@@ -25,14 +25,15 @@ solves() {
 # The accelerator's share of the updates' flops, in percent, from the last summary.
 share() {
     sed -nE 's/.*SuperLU_DIST: .*; (.*) Gflop on the host and (.*) on the .*/\1 \2/p' err |
-        awk '{ printf "%.0f", 100 * $2 / ($1 + $2) }'
+        awk '{ share = 100 * $2 / ($1 + $2) } END { printf "%.0f", share }'
 }
 
 # offloaded LEAST MOST
 offloaded() {
     local percent
+    has err 'SuperLU_DIST: (took|timed)'
     percent=$(share)
-    ((${percent:--1} >= $1 && percent <= $2)) || fail "${percent:-no}% was offloaded, not $1 to $2%"
+    ((percent >= $1 && percent <= $2)) || fail "$percent% was offloaded, not $1 to $2%"
 }
 
 # agrees GRID THREADS SHARE ARGUMENT...: a forced split gives the solver's own answer and flop count.

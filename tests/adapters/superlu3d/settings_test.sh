@@ -18,10 +18,10 @@ offloaded $((most * 3 / 10)) $((most * 7 / 10))
 solves "${run[@]}" --db fast.db "${job[@]}"
 offloaded 20 "$most"
 solves "${run[@]}" --db slow.db "${job[@]}"
-has err '1 factorization on the host and 0 with'
+has err 'SuperLU_DIST: the pool was not used'
 solves accsplit run --observe --db fast.db "${job[@]}"
-has err "SuperLU_DIST: .* an estimated [0-9][^ ]* s would have been saved"
-lacks err "SuperLU_DIST: .* an estimated 0 s"
+has err "SuperLU_DIST: the prediction .* is a saving of [0-9]"
+lacks err "SuperLU_DIST: .* a saving of 0 s"
 offloaded 0 0
 
 solves FIXED_PARTITION=1 CPU_ACC_WORK_PARTITION=0 "${run[@]}" --db slow.db "${job[@]}"
@@ -39,11 +39,11 @@ has err "CPU_ACC_WORK_PARTITION='half' is ignored"
 for choice in '--force 1' '--db fast.db'; do
     read -ra words <<<"$choice"
     solves SUPERLU_MAX_BUFFER_SIZE=10000 "${run[@]}" "${words[@]}" "${job[@]}"
-    has err 'and 1 with the pool'
+    has err '1 factorization used the pool'
     offloaded 0 $((most / 2))
 done
 solves SUPERLU_MAX_BUFFER_SIZE=0 FIXED_PARTITION=1 CPU_ACC_WORK_PARTITION=0 "${run[@]}" --db fast.db "${job[@]}"
-has err '1 factorization on the host and 0 with'
+has err 'SuperLU_DIST: the pool was not used'
 
 solves "${run[@]}" --force 1 --device-memory 0.002 "${job[@]}"
 offloaded 1 $((most - 5))
