@@ -154,28 +154,42 @@ static bool parse_word(const char *text, size_t length, double *value)
     return length <= MOST_FORTRAN_WIDTH && parse_field(text, (int)length, &plain, value);
 }
 
-/* Whether each field is blank, or has one number that ends in its last column. */
+static bool has_one_word_at_most(const char *at, const char *end)
+{
+    while (at < end && *at == ' ')
+        at++;
+    while (end > at && end[-1] == ' ')
+        end--;
+    for (; at < end; at++)
+        if (*at == '\t' || (*at == ' ' && !strchr(EXPONENT_LETTERS, at[-1])))
+            return false;
+    return true;
+}
+
+/* Whether each number lies in a field of its own. Numbers that touch may be one that is cut in two,
+ * unless every number ends in its field's last column. */
 static bool is_in_columns(const struct fortran_read *read)
 {
+    enum { CARD_LABEL = 72 }; /* a card's last eight columns may number it */
+    const char *line = read->line;
+    bool touch = false;
+    bool end_early = false;
     int end = 0;
     for (int i = 0; i < read->format->count && i < read->left; i++) {
         const struct fortran_field *field = &read->format->fields[i];
         if (field->start >= read->length)
             break;
-        if (end + (int)strspn(read->line + end, " ") < field->start)
+        if (end + (int)strspn(line + end, " ") < field->start)
             return false;
-        end = field->start + field->width;
-        if (end > read->length)
+        end = min_int(field->start + field->width, read->length);
+        if (!has_one_word_at_most(line + field->start, line + end))
             return false;
-        const char *last = read->line + end - 1;
-        const char *at = read->line + field->start;
-        for (at += strspn(at, " "); at <= last; at++)
-            if (*at == '\t' || (*at == ' ' && (at == last || !strchr(EXPONENT_LETTERS, at[-1]))))
-                return false;
+        touch |= field->start && line[field->start - 1] != ' ' && line[field->start] != ' ';
+        end_early |= (int)strspn(line + field->start, " ") < field->width &&
+                     (line[end - 1] == ' ' || end < field->start + field->width);
     }
-    /* A card's last eight columns may number it. */
-    enum { CARD_LABEL = 72 };
-    return end == read->length || end + (int)strspn(read->line + end, " ") >= CARD_LABEL;
+    return !(touch && end_early) &&
+           (end == read->length || end + (int)strspn(line + end, " ") >= CARD_LABEL);
 }
 
 static bool has_only_numbers(const char *line)
@@ -202,8 +216,8 @@ static bool start_line(struct fortran_read *read)
     read->line = line;
     read->length = length < MOST_LINE_BYTES ? (int)length : MOST_LINE_BYTES;
     read->field = 0;
-    read->is_free =
-        !read->format->fields->blanks_are_zeros && !is_in_columns(read) && has_only_numbers(line);
+    read->is_free = !read->format->fields->blanks_are_zeros &&
+                    (read->is_free || !is_in_columns(read)) && has_only_numbers(line);
     return true;
 }
 

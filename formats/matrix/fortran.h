@@ -30,7 +30,7 @@ struct fortran_read {
     int64_t left; /* the numbers still to come */
     const char *line;
     int length, field;
-    bool is_free; /* the line's numbers are apart, but not in the format's columns */
+    bool is_free; /* the numbers are apart, but have left the format's columns */
 };
 
 /* `what` is a plural, for messages. */

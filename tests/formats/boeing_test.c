@@ -64,6 +64,8 @@ TEST(every_way_to_write_the_values_gives_the_same_ones)
         /* Not in the format's columns. */
         {"(3E11.3)", " 2.500E+01 -1.500E+00 -0.000E+00\n 1.250E-01"},
         {"(4E16.8)", "25\t-1.5\n0 .125"},
+        {"(4E16.8)", "25 -1.5 0\n125e-3"},
+        {"(4F4.1)", "25.0 -1.50 0.0 0.125"},
         {"(2F5.1)", " 25.0 -1.5  0.0 .125"},
     };
     for (int i = 0; i < COUNT(ways); i++) {
