@@ -6,6 +6,8 @@ target_link_libraries(accsplit_device PUBLIC accsplit_core Threads::Threads
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   target_compile_options(accsplit_device PRIVATE -mpopcnt)
 endif()
+# No choice depends on the last bit of these loops' results.
+set_source_files_properties(host/substitution.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 if(ACCSPLIT_HAS_COMMAND)
   add_library(accsplit_system_blas MODULE system_blas/routines.c)

@@ -59,7 +59,9 @@ typedef struct accsplit_factor {
     /* The quickest way: the library reads the entries itself, and does not call `fill`. An entry
      * that the structure has no place for gives ACCSPLIT_INVALID. */
     const accsplit_matrix *matrix;
-    void *reserved[3];
+    /* For LU, one for each column: the row of the same supernode that was moved to its place. */
+    int32_t *pivot_rows;
+    void *reserved[2];
 } accsplit_factor;
 
 typedef struct accsplit_factored {
@@ -118,5 +120,7 @@ ACCSPLIT_API void accsplit_cholesky_close(accsplit_cholesky *cholesky);
 #ifdef __cplusplus
 }
 #endif
+
+#include "accsplit/solve.h"
 
 #endif

@@ -100,6 +100,10 @@ typedef struct accsplit_plan_summary {
 /* Valid until the plan is freed, as are the steps. */
 ACCSPLIT_API const accsplit_plan_summary *accsplit_plan_summarize(const accsplit_plan *plan);
 
+/* The predicted time of accsplit_plan_solve with so many right-hand sides, on the plan's threads.
+ */
+ACCSPLIT_API double accsplit_plan_solve_seconds(const accsplit_plan *plan, int64_t columns);
+
 typedef struct accsplit_placement {
     int parent; /* -1 for a root */
     int first_column, columns, rows;

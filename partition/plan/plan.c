@@ -84,7 +84,8 @@ accsplit_status plan_complete(accsplit_plan *plan, const struct priced_tree *pri
 {
     plan->acc_columns = calloc((size_t)plan->tree.count + 1, sizeof *plan->acc_columns);
     plan->cluster_step = malloc(((size_t)plan->tree.count + 1) * sizeof *plan->cluster_step);
-    if (!plan->acc_columns || !plan->cluster_step)
+    if (!plan->acc_columns || !plan->cluster_step ||
+        !solve_schedule_make(&plan->solves, &plan->tree, priced->prices.model, priced->threads))
         return FAIL_NO_MEMORY(error);
     summarize(plan, priced);
     return ACCSPLIT_OK;
@@ -140,6 +141,7 @@ void accsplit_plan_free(accsplit_plan *plan)
         return;
     tree_free(&plan->tree);
     schedule_free(&plan->schedule);
+    solve_schedule_free(&plan->solves);
     free(plan->acc_columns);
     free(plan->cluster_step);
     free(plan);
@@ -153,6 +155,14 @@ int accsplit_plan_matches(const accsplit_plan *plan, const accsplit_structure *s
 const accsplit_plan_summary *accsplit_plan_summarize(const accsplit_plan *plan)
 {
     return plan ? &plan->summary : NULL;
+}
+
+double accsplit_plan_solve_seconds(const accsplit_plan *plan, int64_t columns)
+{
+    if (!plan || columns <= 0)
+        return 0;
+    return solve_schedule_seconds(&plan->solves, columns,
+                                  solve_schedule_threads(&plan->solves, columns, MOST_THREADS));
 }
 
 accsplit_status accsplit_plan_placement(const accsplit_plan *plan, int64_t supernode,

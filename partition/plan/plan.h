@@ -3,6 +3,7 @@
 #define PARTITION_PLAN_PLAN_H
 
 #include "model/form.h"
+#include "partition/plan/solve_schedule.h"
 #include "partition/plan/tree.h"
 
 /* On the accelerator, each target and each source of a batch takes this many bytes to describe. */
@@ -79,6 +80,7 @@ struct accsplit_plan {
     const struct form *form;
     struct tree tree;
     struct schedule schedule;
+    struct solve_schedule solves;
     accsplit_plan_summary summary;
     double batch_weight;                 /* in its prices */
     int32_t *acc_columns, *cluster_step; /* for each supernode */

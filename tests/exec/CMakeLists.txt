@@ -17,6 +17,8 @@ foreach(test property cholesky)
   endif()
 endforeach()
 
+accsplit_test(solve_test.c accsplit_executor)
+accsplit_threads_test(exec.solve test.exec.solve)
 accsplit_test(contract_test.c accsplit_test_problem)
 accsplit_test(priced_calls_test.c accsplit_test_problem)
 accsplit_test(check_test.c accsplit_test_problem)
