@@ -23,6 +23,6 @@ if(PROJECT_IS_TOP_LEVEL)
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libopenblas0-openmp")
   endif()
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-      "libsuperlu-dist8, libcholmod3, libbtf1, libarchive13, libmagic1, gnuplot-nox")
+      "libsuperlu-dist8, libmetis5, libcamd2, libcholmod3, libbtf1, libarchive13, libmagic1, gnuplot-nox")
   include(CPack)
 endif()

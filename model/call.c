@@ -125,12 +125,22 @@ static double derived_copy_byte_seconds(const accsplit_model *model)
                   model->threads * shared / uncached);
 }
 
+/* Both go wherever their indices lead. METIS takes about as long for a byte of a graph as a scatter
+ * does for a dozen entries. */
+static double derived_ordering_byte_seconds(const accsplit_model *model)
+{
+    enum { SIDE = 64, ENTRIES_PER_BYTE = 12 };
+    return ENTRIES_PER_BYTE * seconds_at(model, CPU_SCATTER, SIDE, SIDE, 1) / (SIDE * SIDE);
+}
+
 double kernel_bytes_price(const accsplit_model *model, enum kernel kernel, double bytes)
 {
     if (bytes <= 0)
         return 0;
     if (model_has(model, kernel))
         return by_bytes(model, kernel, bytes);
+    if (kernel == CPU_ORDERING)
+        return bytes * derived_ordering_byte_seconds(model);
     if (kernel == CPU_BLOCK_ZERO || kernel == CPU_BLOCK_COPY)
         return bytes * derived_copy_byte_seconds(model) / (kernel == CPU_BLOCK_ZERO ? 2 : 1);
     kernel = kernel_stand_in(model, kernel);

@@ -12,7 +12,7 @@ enum kernel kernel_stand_in(const accsplit_model *model, enum kernel kernel);
  * ignored. It is 0 if m or n is, or if nothing stands in for the kernel. */
 double kernel_price(const accsplit_model *model, enum kernel kernel, double m, double n, double k);
 
-/* A transfer, or one thread's zeroing or copying, in the same way. */
+/* A transfer, or one thread's zeroing, copying or ordering, in the same way. */
 double kernel_bytes_price(const accsplit_model *model, enum kernel kernel, double bytes);
 
 /* ---- The calls of a planned factorization ---- */

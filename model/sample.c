@@ -48,6 +48,7 @@ static const struct {
     [CPU_BLOCK_COPY] = {"cpu_block_copy", HAS_BYTES | HAS_THREADS | PER_BLOCK, true},
     [CPU_PANEL_UPDATE] = {"cpu_panel_update", HAS_MN | HAS_K | HAS_THREADS | PER_BLOCK, false},
     [ACC_PANEL_UPDATE] = {"acc_panel_update", HAS_MN | HAS_K, true},
+    [CPU_ORDERING] = {"cpu_ordering", HAS_BYTES, false},
     [CPU_SMALL_TREE] = {"cpu_small_tree", HAS_TYPE | HAS_THREADS, false},
     [CPU_LARGE_TREE] = {"cpu_large_tree", HAS_TYPE | HAS_THREADS, false},
     [ACC_SMALL_TREE] = {"acc_small_tree", HAS_TYPE, true},

@@ -82,6 +82,7 @@ enum kernel {
     /* One panel's update of another: a square of n with m - 1 rows below it, and their scatter. */
     CPU_PANEL_UPDATE,
     ACC_PANEL_UPDATE,
+    CPU_ORDERING, /* one thread finding one separator of a graph, with METIS */
     /* Only stored profiles have these four. They are kept with them, and price nothing. */
     CPU_SMALL_TREE,
     CPU_LARGE_TREE,

@@ -6,7 +6,7 @@
 set -euo pipefail
 
 packages=(gcc g++ make cmake pkgconf libsqlite3-dev libopenblas-openmp-dev libhwloc-dev libcsv-dev
-    gnuplot-nox libarchive-dev libmagic-dev libsuitesparse-dev)
+    gnuplot-nox libarchive-dev libmagic-dev libsuitesparse-dev libmetis-dev)
 if [[ ${1:?build or test} == test ]]; then
     packages+=(libcmocka-dev sqlite3 git ninja-build locales bsdutils gfortran
         clang clang-format clang-tidy libclang-rt-dev libomp-dev shellcheck mypy flake8 python3

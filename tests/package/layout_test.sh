@@ -2,7 +2,7 @@
 # Includes point one way: a folder includes only itself and those before it in this list.
 # shellcheck source=tests/support/script.sh
 source "$SOURCE/tests/support/script.sh"
-layers=(include base model partition db formats device exec calibrate evaluate instruments adapters tools)
+layers=(include base model partition db formats device exec analysis calibrate evaluate instruments adapters tools)
 
 # Prints each include in the tree at $1 that points to a later folder, or to the tests.
 wrong_includes() {

@@ -1,0 +1,7 @@
+accsplit_feature(ORDERINGS "the analysis's orderings" AUTO)
+if(ACCSPLIT_HAS_ORDERINGS)
+  accsplit_find_library(metis metis.h metis)
+  accsplit_find_library(camd camd.h camd PATH_SUFFIXES suitesparse)
+endif()
+accsplit_needs(ORDERINGS metis_FOUND "METIS was not found; install libmetis-dev")
+accsplit_needs(ORDERINGS camd_FOUND "CAMD was not found; install libsuitesparse-dev")
