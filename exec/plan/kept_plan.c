@@ -38,15 +38,6 @@ static bool plan_matches(const struct cache_entry *entry, const void *key)
     return kept->threads == wanted->threads && accsplit_plan_matches(kept->plan, wanted->structure);
 }
 
-static size_t plan_bytes(const accsplit_plan *plan)
-{
-    const struct tree *tree = &plan->tree;
-    return (size_t)tree->row_start[tree->count] * sizeof *tree->rows +
-           (size_t)tree->update_start[tree->count] * sizeof *tree->updates +
-           plan->schedule.step_capacity * sizeof(struct step) +
-           plan->schedule.piece_capacity * sizeof(struct piece);
-}
-
 static size_t kept_bytes(const struct cache_entry *entry)
 {
     const struct kept_plan *kept = (const struct kept_plan *)entry;

@@ -31,7 +31,7 @@ struct priced_tree {
 
 accsplit_status priced_tree_open(struct priced_tree *priced, const accsplit_plan *plan,
                                  const accsplit_model *model, const accsplit_plan_options *options,
-                                 accsplit_error *error);
+                                 const double scale[PLAN_SIDES], accsplit_error *error);
 void priced_tree_close(struct priced_tree *priced);
 double priced_tree_bound(const struct priced_tree *priced);
 

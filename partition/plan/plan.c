@@ -104,9 +104,10 @@ static accsplit_status check_options(const accsplit_plan_options *options, accsp
     return ACCSPLIT_OK;
 }
 
-accsplit_status accsplit_plan_make(const accsplit_model *model, const accsplit_structure *structure,
-                                   const accsplit_plan_options *options, accsplit_plan **plan,
-                                   accsplit_error *error)
+accsplit_status plan_make_scaled(const accsplit_model *model, const accsplit_structure *structure,
+                                 const accsplit_plan_options *options,
+                                 const double scale[PLAN_SIDES], accsplit_plan **plan,
+                                 accsplit_error *error)
 {
     if (plan)
         *plan = NULL;
@@ -122,7 +123,7 @@ accsplit_status accsplit_plan_make(const accsplit_model *model, const accsplit_s
     struct priced_tree priced = {0};
     accsplit_status status = tree_read(&made->tree, structure, error);
     if (status == ACCSPLIT_OK)
-        status = priced_tree_open(&priced, made, model, options, error);
+        status = priced_tree_open(&priced, made, model, options, scale, error);
     if (status == ACCSPLIT_OK)
         status = search_schedules(made, &priced, options, error);
     if (status == ACCSPLIT_OK)
@@ -133,6 +134,23 @@ accsplit_status accsplit_plan_make(const accsplit_model *model, const accsplit_s
     else
         accsplit_plan_free(made);
     return status;
+}
+
+accsplit_status accsplit_plan_make(const accsplit_model *model, const accsplit_structure *structure,
+                                   const accsplit_plan_options *options, accsplit_plan **plan,
+                                   accsplit_error *error)
+{
+    return plan_make_scaled(model, structure, options, (double[PLAN_SIDES]){1, 1}, plan, error);
+}
+
+size_t plan_bytes(const accsplit_plan *plan)
+{
+    const struct schedule *schedule = &plan->schedule;
+    size_t numbers = schedule->after_capacity + schedule->after_count + schedule->step_count +
+                     3 * (size_t)plan->tree.count;
+    return sizeof *plan + tree_bytes(&plan->tree) + numbers * sizeof(int32_t) +
+           schedule->step_capacity * sizeof(struct step) +
+           schedule->piece_capacity * sizeof(struct piece);
 }
 
 void accsplit_plan_free(accsplit_plan *plan)

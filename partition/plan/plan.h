@@ -86,6 +86,24 @@ struct accsplit_plan {
     int32_t *acc_columns, *cluster_step; /* for each supernode */
 };
 
+/* As accsplit_plan_make, with each side's prices multiplied by a factor above 0. The link counts
+ * with the accelerator. All that the plan predicts is at those prices. */
+accsplit_status plan_make_scaled(const accsplit_model *model, const accsplit_structure *structure,
+                                 const accsplit_plan_options *options,
+                                 const double scale[PLAN_SIDES], accsplit_plan **plan,
+                                 accsplit_error *error);
+
+/* The host's is summed over its threads. The accelerator's has its transfers in it. */
+static inline double plan_busy_seconds(const accsplit_plan *plan, enum plan_side side)
+{
+    const accsplit_plan_device *device = &plan->summary.device[0];
+    return side == ON_HOST ? plan->summary.host_busy_seconds
+                           : device->busy_seconds + device->link_seconds;
+}
+
+/* The memory that the plan itself takes. */
+size_t plan_bytes(const accsplit_plan *plan);
+
 /* Panels are about equally wide, and start at multiples of 8 columns. */
 static inline int panels_of(int columns, int width)
 {

@@ -40,7 +40,7 @@ static void price_supernode(struct priced_tree *priced, int s, bool with_lanes)
 
 accsplit_status priced_tree_open(struct priced_tree *priced, const accsplit_plan *plan,
                                  const accsplit_model *model, const accsplit_plan_options *options,
-                                 accsplit_error *error)
+                                 const double scale[PLAN_SIDES], accsplit_error *error)
 {
     const struct tree *tree = &plan->tree;
     *priced = (struct priced_tree){
@@ -48,6 +48,7 @@ accsplit_status priced_tree_open(struct priced_tree *priced, const accsplit_plan
         .threads = options->threads ? options->threads : max_int(model->threads, 1),
         .device_bytes = options->device_bytes ? options->device_bytes : SIZE_MAX};
     TRY(plan_prices_read(&priced->prices, model, plan->form, error));
+    plan_prices_scale(&priced->prices, scale);
     priced->costs = calloc((size_t)tree->count + 1, sizeof *priced->costs);
     if (!priced->costs)
         return FAIL_NO_MEMORY(error);

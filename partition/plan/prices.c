@@ -1,12 +1,10 @@
 /* Prices a form's work from its calls, as whole plans have corrected them. */
 #include "partition/plan/prices.h"
 
-#include "base/device_name.h"
 #include "base/error.h"
 
-/* A GPU works about so many targets at once, each at a quarter of its share of GEMM's rate, since
- * small products stay off its matrix units. */
-enum { DERIVED_LANES = 128, DERIVED_LANE_SLOWDOWN = 4 };
+/* A GPU's lane has a quarter of its share of GEMM's rate, as it stays off the matrix units. */
+enum { DERIVED_LANE_SLOWDOWN = 4 };
 
 static inline double weighed(const struct plan_correction *correction, int term, double amount,
                              double *terms)
@@ -102,10 +100,8 @@ static double peak_flops(const accsplit_model *model, enum plan_side side)
 
 static void read_device(struct plan_prices *prices, const accsplit_model *model)
 {
-    struct device_name name = {0};
-    prices->linked = device_name_parse(model->text[ACCSPLIT_FIELD_DEVICE], &name, NULL) ||
-                     name.kind != DEVICE_POOL;
-    prices->lanes = prices->linked ? DERIVED_LANES : name.number;
+    prices->linked = !model->traits.shares_memory;
+    prices->lanes = model->traits.lanes;
     prices->peak_flops[ON_DEVICE] = peak_flops(model, ON_DEVICE);
     prices->least_device_seconds = kernel_price(model, ACC_GEMM_NT, 1, 1, 1);
     prices->wait_seconds = model->async_seconds;
@@ -135,6 +131,7 @@ accsplit_status plan_prices_read(struct plan_prices *prices, const accsplit_mode
         .has_device = model_has(model, ACC_GEMM) && model_has(model, H2D),
         .entry_bytes = (double)form_entry_bytes(form, model->type),
         .lanes = 1,
+        .scale = {1, 1},
         .wake_seconds = model->start[TEAM],
     };
     if (prices->has_device)
@@ -146,4 +143,13 @@ accsplit_status plan_prices_read(struct plan_prices *prices, const accsplit_mode
     prices->derived = derived[lacks_panels(model, form, ON_HOST)]
                              [prices->has_device && lacks_panels(model, form, ON_DEVICE)];
     return ACCSPLIT_OK;
+}
+
+void plan_prices_scale(struct plan_prices *prices, const double scale[PLAN_SIDES])
+{
+    for (enum plan_side side = 0; side < PLAN_SIDES; side++) {
+        prices->scale[side] = scale[side];
+        for (int term = 0; term < PLAN_TERMS; term++)
+            prices->correction[side].weight[term] *= (float)scale[side];
+    }
 }

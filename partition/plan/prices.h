@@ -11,6 +11,7 @@ struct plan_prices {
     const accsplit_model *model;
     const struct form *form;
     struct plan_correction correction[PLAN_SIDES];
+    double scale[PLAN_SIDES];      /* on copies and transfers; the corrections hold it already */
     double peak_flops[PLAN_SIDES]; /* per second, counted as in real arithmetic */
     double least_device_seconds;   /* of any call there */
     bool has_device;
@@ -25,6 +26,9 @@ struct plan_prices {
 
 accsplit_status plan_prices_read(struct plan_prices *prices, const accsplit_model *model,
                                  const struct form *form, accsplit_error *error);
+
+/* Multiplies each side's prices by a factor. The link counts with the accelerator. */
+void plan_prices_scale(struct plan_prices *prices, const double scale[PLAN_SIDES]);
 
 /* Each of these returns a price, and adds the terms that it is made of to `terms` unless that is
  * NULL. */
@@ -93,12 +97,13 @@ static inline double price_host_step(const struct plan_prices *prices)
 
 static inline double price_copy(const struct plan_prices *prices, double bytes)
 {
-    return kernel_bytes_price(prices->model, CPU_BLOCK_COPY, bytes);
+    return prices->scale[ON_HOST] * kernel_bytes_price(prices->model, CPU_BLOCK_COPY, bytes);
 }
 
 static inline double price_transfer(const struct plan_prices *prices, bool to_device, double bytes)
 {
-    return kernel_bytes_price(prices->model, to_device ? H2D : D2H, bytes);
+    return prices->scale[ON_DEVICE] *
+           kernel_bytes_price(prices->model, to_device ? H2D : D2H, bytes);
 }
 
 #endif

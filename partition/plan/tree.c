@@ -217,6 +217,13 @@ void tree_free(struct tree *tree)
     free(tree->updates);
 }
 
+size_t tree_bytes(const struct tree *tree)
+{
+    return (size_t)tree->count * (5 * sizeof(int32_t) + 2 * sizeof(int64_t)) +
+           (size_t)tree->row_start[tree->count] * sizeof *tree->rows +
+           (size_t)tree->update_start[tree->count] * sizeof *tree->updates;
+}
+
 bool tree_matches(const struct tree *tree, const accsplit_structure *other)
 {
     if (!is_readable(other) || other->supernodes != tree->count)

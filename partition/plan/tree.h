@@ -29,6 +29,7 @@ struct tree {
 /* The caller frees the tree, also after a failure. */
 accsplit_status tree_read(struct tree *tree, const accsplit_structure *from, accsplit_error *error);
 void tree_free(struct tree *tree);
+size_t tree_bytes(const struct tree *tree);
 bool tree_matches(const struct tree *tree, const accsplit_structure *structure);
 
 static inline int tree_width(const struct tree *tree, int supernode)

@@ -1,4 +1,5 @@
 /* The planner, scored by an event simulator on simulated nodes. */
+#include "partition/plan/plan.h"
 #include "tests/support/plan_simulator.h"
 #include "tests/support/structures.h"
 #include "tests/support/support.h"
@@ -96,6 +97,22 @@ TEST(a_plan_that_stays_on_the_host_says_why)
     accsplit_close(model);
 }
 
+TEST(a_slowed_accelerator_gets_less_and_at_last_nothing)
+{
+    double share[3];
+    for (int i = 0; i < COUNT(share); i++) {
+        accsplit_plan *plan;
+        assert_ok(plan_make_scaled(models[LIKE_H200], &grids[1].arrays, NULL,
+                                   (double[]){1, pow(30, i)}, &plan, &error));
+        share[i] = plan->summary.device[0].flops / plan->summary.flops;
+        assert_int_equal(plan_busy_seconds(plan, ON_DEVICE) > 0, share[i] > 0);
+        assert_between(plan_bytes(plan), 4.0 * (double)grids[1].start[grids[1].count],
+                       plan->summary.factor_bytes / 4);
+        accsplit_plan_free(plan);
+    }
+    assert_true(share[0] > share[1] && share[1] >= share[2] && share[2] < 0.01);
+}
+
 TEST(the_same_input_gives_the_same_plan_in_either_width_of_index)
 {
     const struct structure *wide = &grids[0];
@@ -164,6 +181,7 @@ int main(void)
         cmocka_unit_test(small_trees_are_near_the_best_choice_of_sides),
         cmocka_unit_test(a_quarter_of_the_memory_is_kept_to_and_keeps_half_of_the_saving),
         cmocka_unit_test(a_plan_that_stays_on_the_host_says_why),
+        cmocka_unit_test(a_slowed_accelerator_gets_less_and_at_last_nothing),
         cmocka_unit_test(the_same_input_gives_the_same_plan_in_either_width_of_index),
         cmocka_unit_test(chains_forests_one_block_and_a_million_supernodes_are_planned),
         cmocka_unit_test(a_structure_that_is_no_tree_is_refused_by_its_supernode),
