@@ -1,10 +1,12 @@
 /* Calibration, one type after another.
  *
  * The kernels take turns, so that a burst of noise spreads over all of them. A first round surveys
- * them and gives a rough model. Later rounds also time whole updates, and hold each new sample
- * against the model, which has not seen it: one that is missed is measured again, and if it is
- * still missed, so are its neighbours. */
+ * them and gives a rough model. Later rounds also time whole updates and plans, and hold each new
+ * sample against the model, which has not seen it: one that is missed is measured again, and if it
+ * is still missed, so are its neighbours. */
 #include "calibrate/calibrate.h"
+
+#include <stdlib.h>
 
 #include "base/error.h"
 #include "base/util.h"
@@ -38,10 +40,6 @@ static const double weights[KERNELS] = {[CPU_GEMM] = 3,
                                         [CPU_BLOCK_COPY] = 0.15,
                                         [CPU_PANEL_UPDATE] = 2.5,
                                         [ACC_PANEL_UPDATE] = 2.5,
-                                        [CPU_SMALL_TREE] = 0.15,
-                                        [CPU_LARGE_TREE] = 0.4,
-                                        [ACC_SMALL_TREE] = 0.15,
-                                        [ACC_LARGE_TREE] = 0.4,
                                         [CPU_GEMM_NT] = 0.6,
                                         [CPU_BLOCK_GEMM_NT] = 0.5,
                                         [ACC_GEMM_NT] = 0.6,
@@ -49,12 +47,14 @@ static const double weights[KERNELS] = {[CPU_GEMM] = 3,
                                         [CPU_BLOCK_SYRK] = 0.2,
                                         [ACC_SYRK] = 0.3,
                                         [UPDATE_RESIDENT] = 11,
-                                        [UPDATE_ROUNDTRIP] = 5};
+                                        [UPDATE_ROUNDTRIP] = 5,
+                                        [CPU_PLAN] = 5,
+                                        [ACC_PLAN] = 3};
 
 static const struct {
     const char *name;
     double until; /* as a share of the type's time */
-} rounds[] = {{"kernels", 0.25}, {"whole updates", 0.5}, {"refining", 1}};
+} rounds[] = {{"kernels", 0.25}, {"whole updates and plans", 0.5}, {"refining", 1}};
 
 /* The work on one kernel. */
 struct lane {
@@ -78,6 +78,8 @@ struct calibrator {
     accsplit_model *model;
     double start, end;
     double fit_seconds, reserved_seconds; /* the last rough fit; the final fits of earlier types */
+    double planning_seconds;              /* about what it takes to make the timed plans again */
+    struct aimed_calls *aimed_calls;      /* NULL without a matrix */
     char phase[48];
     struct lane lanes[KERNELS];
 };
@@ -92,7 +94,7 @@ struct timing_limits calibration_limits(double budget_seconds)
 bool calibration_measures(const struct machine *machine, enum kernel kernel)
 {
     return weights[kernel] > 0 && (machine->has_device || !kernel_is_on_device(kernel)) &&
-           (machine->is_gpu ||
+           (machine->traits.is_gpu ||
             (kernel != ACC_PIN && kernel != ACC_FIRST_CALL && kernel != CPU_BLOCK_COPY));
 }
 
@@ -169,9 +171,13 @@ static accsplit_status measure_one(struct calibrator *state, enum kernel kernel,
         return ACCSPLIT_OK;
     }
     struct sample sample;
+    double before = machine_now(state->machine);
     TRY(time_job(state->machine, &job, &state->limits, NULL, &sample, error));
     TRY(samples_add(state->samples, &sample, error));
-    sampler_learn(&state->sampler, &sample);
+    double spent = machine_now(state->machine) - before;
+    sampler_learn(&state->sampler, &sample, spent);
+    if (job.kind == JOB_PLAN)
+        state->planning_seconds += larger(spent - (1 + sample.repeats) * sample.seconds, 0) / 2;
     lane->samples++;
     if (!is_missed(state, &sample))
         return ACCSPLIT_OK;
@@ -205,22 +211,23 @@ static void doubt_survey(struct calibrator *state, size_t first)
     }
 }
 
-/* The final fit also tries the model on held-out shapes, which takes a few fits' time. */
+/* The final fit also tries the model on held-out shapes, which takes a few fits' time, and
+ * makes each timed plan again. */
 static double final_fit_seconds(const struct calibrator *state)
 {
-    return 3.5 * state->fit_seconds;
+    return 3.5 * state->fit_seconds + state->planning_seconds;
 }
 
 static accsplit_status measure_round(struct calibrator *state, int round, accsplit_error *error)
 {
-    double usable = state->end - state->start - final_fit_seconds(state);
-    double end = state->start + rounds[round].until * usable;
     TEXT_SET(state->phase, "type %c: %s", state->sampler.type, rounds[round].name);
     for (int kernel = 0; kernel < KERNELS; kernel++) {
         state->lanes[kernel].spent_seconds = 0;
         state->lanes[kernel].exhausted = false;
     }
     for (;;) {
+        double usable = state->end - state->start - final_fit_seconds(state);
+        double end = state->start + rounds[round].until * usable;
         double before = machine_now(state->machine);
         enum kernel kernel = next_kernel(state, before >= end || is_stopped(state));
         if (kernel == KERNELS)
@@ -251,7 +258,7 @@ static accsplit_status calibrate_type(struct calibrator *state, accsplit_error *
     TEXT_SET(state->phase, "type %c: checking", state->sampler.type);
     report(state);
     TRY(machine->ops->use_type(machine, state->sampler.type, error));
-    if (machine->is_gpu) {
+    if (machine->traits.is_gpu) {
         double loading_seconds = machine_now(machine) - state->start;
         state->calibration->started += loading_seconds;
         state->start += loading_seconds;
@@ -264,6 +271,11 @@ static accsplit_status calibrate_type(struct calibrator *state, accsplit_error *
             TRY(refit(state, error));
         if (round == 1)
             doubt_survey(state, first);
+        if (round == 1 && state->aimed_calls) {
+            TRY(aimed_calls_list(state->calibration->aim.structure, state->model,
+                                 state->aimed_calls, error));
+            state->sampler.calls = state->aimed_calls;
+        }
         machine->ops->range(machine, rounds[round].name);
         accsplit_status status = measure_round(state, round, error);
         machine->ops->range(machine, NULL);
@@ -282,9 +294,10 @@ static void begin_type(struct calibrator *state, const char *types_left)
     state->end =
         state->start +
         larger(c->started + c->budget_seconds - state->reserved_seconds - state->start, 0) / types;
+    state->planning_seconds = 0;
     state->limits = calibration_limits(c->budget_seconds / (double)strlen(c->types));
     state->sampler = (struct sampler){.machine = state->machine,
-                                      .aim = c->aim,
+                                      .trace = c->aim.trace,
                                       .random = c->seed + state->samples->count,
                                       .type = *types_left,
                                       .cheap_seconds = state->limits.most_seconds / 2};
@@ -300,6 +313,8 @@ static void drop_device(struct calibrator *state, size_t first)
             !state->samples->items[i].acc_blocks)
             state->samples->items[kept++] = state->samples->items[i];
     state->samples->count = kept;
+    if (!first)
+        state->samples->traits = (struct traits_text){0};
     state->machine->has_device = false;
 }
 
@@ -339,6 +354,12 @@ accsplit_status calibrate(struct machine *machine, struct calibration *calibrati
 {
     struct calibrator state = {.machine = machine, .calibration = calibration, .samples = samples};
     size_t first = samples->count;
+    if (calibration->aim.structure)
+        state.aimed_calls = malloc(sizeof *state.aimed_calls);
+    if (calibration->aim.structure && !state.aimed_calls)
+        return FAIL_NO_MEMORY(error);
+    if (machine->has_device && machine->traits.lanes)
+        samples->traits = device_traits_text(machine->traits);
     accsplit_error failure = {0};
     accsplit_status status = add_start_up(machine, samples, &failure);
     for (const char *type = calibration->types; *type && !status;) {
@@ -355,6 +376,7 @@ accsplit_status calibrate(struct machine *machine, struct calibration *calibrati
             type += is_stopped(&state) ? strlen(type) : 1;
         }
     }
+    free(state.aimed_calls);
     find_thin_kernel(machine, calibration, samples);
     if (status && error)
         *error = failure;

@@ -4,15 +4,15 @@
 
 #include <signal.h>
 
+#include "calibrate/aim.h"
 #include "calibrate/timing.h"
-#include "formats/trace.h"
 
 struct calibration {
     const char *types;
     /* On the machine's clock. Time is left at the end for the caller to fit and store the result.
      * The start moves on by the time that a GPU takes to load its kernels. */
     double started, budget_seconds;
-    const struct trace *aim; /* may be NULL */
+    struct aim aim;
     uint64_t seed;
     struct progress progress;
     const volatile sig_atomic_t *stop; /* ends it early when set; may be NULL */

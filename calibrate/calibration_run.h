@@ -7,9 +7,9 @@
 
 #include <signal.h>
 
+#include "calibrate/aim.h"
 #include "calibrate/node/sharing.h"
 #include "db/publish.h"
-#include "formats/trace.h"
 
 #define LEAST_BUDGET 0.1
 
@@ -43,9 +43,9 @@ struct calibration_run {
     struct target_list targets;
     const char *db, *name, *device, *types;
     bool resumes, adds, has_budget;
-    bool is_alone;           /* in a parallel job, the node's other ranks do not take part */
-    const struct trace *aim; /* may be NULL */
-    double deadline;         /* on clock_seconds */
+    bool is_alone; /* in a parallel job, the node's other ranks do not take part */
+    struct aim aim;
+    double deadline; /* on clock_seconds */
     struct calibration_listener listener;
     const volatile sig_atomic_t *stop; /* once set, what is measured is stored; may be NULL */
 

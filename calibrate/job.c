@@ -7,8 +7,9 @@ struct job job_of_kernel(enum kernel kernel, char type, accsplit_shape shape)
 {
     struct job job = {.kind = JOB_CALL, .kernel = kernel, .type = type};
     int m = kernel_has(kernel, SQUARE) ? shape.n : shape.m;
-    if (kernel_has(kernel, HAS_TYPE)) {
-        job.kind = JOB_TREE;
+    if (kernel == CPU_PLAN || kernel == ACC_PLAN) {
+        job.kind = JOB_PLAN;
+        job.plan.grid = shape;
     } else if (kernel_has(kernel, PANEL) || kernel == CPU_PANEL_UPDATE ||
                kernel == ACC_PANEL_UPDATE) {
         job.kind = JOB_PANEL;
@@ -77,11 +78,13 @@ struct sample job_sample(const struct job *job, int threads)
     case JOB_PANEL:
         s.shape = job->panel;
         break;
+    case JOB_PLAN:
+        s.shape = job->plan.grid;
+        break;
     case JOB_UPDATE:
         describe_update(&job->update, &s);
         break;
     case JOB_CALL:
-    case JOB_TREE:
         break;
     }
     TEXT_SET(s.variant, "%s", job->variant ? job->variant : VARIANT_MERGED);

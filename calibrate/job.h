@@ -10,7 +10,7 @@ enum job_kind {
     JOB_BYTES, /* moving or pinning memory */
     JOB_CALL,  /* a fixed cost, which has no size */
     JOB_PANEL, /* a part of a planned factorization */
-    JOB_TREE,  /* a whole one, of a fixed tree */
+    JOB_PLAN,  /* a whole one, of a grid */
     JOB_UPDATE
 };
 
@@ -36,11 +36,16 @@ struct job {
         } scatter;
         int64_t bytes;
         accsplit_shape panel;
+        struct {
+            accsplit_shape grid;
+            const accsplit_model *model; /* to plan with */
+        } plan;
         struct update_job update;
     };
 };
 
-/* Any kernel but a whole update. It takes the sizes that apply to it. */
+/* Any kernel but a whole update. It takes the sizes that apply to it. A plan still needs its
+ * model. */
 struct job job_of_kernel(enum kernel kernel, char type, accsplit_shape shape);
 
 struct job job_of_update(char type, const accsplit_update *update, accsplit_mode mode,

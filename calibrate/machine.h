@@ -30,7 +30,8 @@ struct machine {
     const struct machine_ops *ops;
     int threads;
     bool has_device;
-    bool is_gpu; /* which pins memory, and loads each kernel at its first launch */
+    /* A GPU pins memory, and loads each kernel at its first launch. */
+    struct device_traits traits;
     const char *const *scatter_variants; /* the accelerator's, as a device lists them */
     double context_seconds, handle_seconds;
     struct choices choices; /* the variants to run */

@@ -3,9 +3,12 @@
 #include "calibrate/sampler.h"
 
 #include "base/random.h"
+#include "partition/plan/grid_tree.h"
 #include "partition/update/blocks.h"
 
 enum { MOST_TRIES = 400, MOST_BLOCK_WIDTH = 512 };
+
+static const double aimed_share = 0.75;
 
 static bool chance(struct sampler *sampler, double probability)
 {
@@ -39,9 +42,12 @@ static accsplit_shape any_gemm(struct sampler *sampler, int most_width)
 }
 
 /* A panel that is updated or solved is mostly taller than wide, and its source about as wide. */
-static accsplit_shape any_panel(struct sampler *sampler)
+static accsplit_shape any_panel(struct sampler *sampler, enum kernel kernel)
 {
     enum { MOST_PANEL_WIDTH = 2048, MOST_PANEL_K = 4096 };
+    const struct aimed_calls *calls = sampler->calls;
+    if (calls && calls->count[kernel] && chance(sampler, aimed_share))
+        return calls->shapes[kernel][random_below(&sampler->random, calls->count[kernel])];
     accsplit_shape shape = {.m = any_size(sampler, MOST_WIDTH / 2),
                             .n = any_size(sampler, MOST_PANEL_WIDTH),
                             .k = any_size(sampler, MOST_PANEL_K)};
@@ -55,12 +61,12 @@ static accsplit_shape any_panel(struct sampler *sampler)
 /* One of the workload's updates. The largest of a few comes up, since few updates hold the time. */
 static const accsplit_update *aimed_update(struct sampler *sampler)
 {
-    if (!sampler->aim || chance(sampler, 0.25))
+    if (!sampler->trace || !chance(sampler, aimed_share))
         return NULL;
     const accsplit_update *largest = NULL;
     for (int tries = random_size(&sampler->random, 1, 256); tries > 0; tries--) {
         const accsplit_update *update =
-            &sampler->aim->updates[random_below(&sampler->random, (int)sampler->aim->count)];
+            &sampler->trace->updates[random_below(&sampler->random, (int)sampler->trace->count)];
         if (update_flops(sampler->type, update) >
             (largest ? update_flops(sampler->type, largest) : 0))
             largest = update;
@@ -93,7 +99,7 @@ static accsplit_shape any_shape(struct sampler *sampler, enum kernel kernel)
 {
     enum { LEAST_PINNED = 1 << 16, MOST_BYTES = 1 << 30 };
     if (job_of_kernel(kernel, sampler->type, (accsplit_shape){0}).kind == JOB_PANEL)
-        return any_panel(sampler);
+        return any_panel(sampler, kernel);
     if (kernel_has(kernel, HAS_BYTES))
         return (accsplit_shape){.bytes = random_size(&sampler->random,
                                                      kernel == ACC_PIN   ? LEAST_PINNED
@@ -106,11 +112,18 @@ static accsplit_shape any_shape(struct sampler *sampler, enum kernel kernel)
     return any_gemm(sampler, kernel_is_per_block(kernel) ? MOST_BLOCK_WIDTH : MOST_WIDTH);
 }
 
+static bool is_plan(enum kernel kernel)
+{
+    return kernel == CPU_PLAN || kernel == ACC_PLAN;
+}
+
 /* A rough count of operations, with memory traffic and a call's overhead in the same unit. */
 static double work_of(const struct sample *s)
 {
     double m = s->shape.m;
     double n = s->shape.n;
+    if (is_plan(s->kernel))
+        return 6 * pow(m * n, 3) + 1e4 * m * m * n;
     double pairs = s->shape.block ? m * n / s->shape.block / s->shape.block : 0;
     double k = kernel_has(s->kernel, PANEL) ? n : s->shape.k;
     if (s->kernel == CPU_PANEL_UPDATE || s->kernel == ACC_PANEL_UPDATE)
@@ -118,10 +131,19 @@ static double work_of(const struct sample *s)
     return 1e3 + (m * n + 8 * (m + n)) * (k + 32) + 1e3 * pairs + (double)s->shape.bytes;
 }
 
-void sampler_learn(struct sampler *sampler, const struct sample *s)
+/* A fast accelerator's plan takes far longer to make than to run. */
+void sampler_learn(struct sampler *sampler, const struct sample *s, double spent_seconds)
 {
+    double seconds = is_plan(s->kernel) ? spent_seconds / 4 : s->seconds;
     double *best = &sampler->best_seconds_per_work[s->kernel];
-    *best = smaller(*best > 0 ? *best : INFINITY, s->seconds / work_of(s));
+    *best = smaller(*best > 0 ? *best : INFINITY, seconds / work_of(s));
+}
+
+/* Before any sample, a microsecond for the smallest shape keeps the first ones small. */
+static double guess_seconds(const struct sampler *sampler, const struct sample *s)
+{
+    double best = sampler->best_seconds_per_work[s->kernel];
+    return 2 * work_of(s) * (best > 0 ? best : 1e-9);
 }
 
 double sampler_expected(const struct sampler *sampler, const struct sample *s)
@@ -153,14 +175,32 @@ static bool offer_kernel(struct sampler *sampler, enum kernel kernel, accsplit_s
     double seconds = sampler_expected(sampler, &sample);
     double weight = 1;
     if (seconds == 0) {
-        /* Before any sample, a microsecond for the smallest shape keeps the first ones small. */
-        double best = sampler->best_seconds_per_work[kernel];
-        seconds = 2 * work_of(&sample) * (best > 0 ? best : 1e-9);
+        seconds = guess_seconds(sampler, &sample);
     } else if (kernel == CPU_GEMM || kernel == ACC_GEMM) {
         weight = interest(accsplit_cpu_seconds(sampler->model, shape.m, shape.n, shape.k),
                           accsplit_acc_seconds(sampler->model, shape.m, shape.n, shape.k));
     }
     return accept(sampler, job, seconds, weight);
+}
+
+/* Squares have the tiny supernodes, and cubes the wide ones. A small factor stays in the caches as
+ * few real ones do, so the largest that are affordable come up most. The smallest always are. */
+static bool offer_plan(struct sampler *sampler, enum kernel kernel, struct job *job)
+{
+    enum { LEAST_POINTS = 512, LEAST_LEAF = 2, MOST_LEAF = 40 };
+    double points = random_size(&sampler->random, LEAST_POINTS, MOST_GRID_POINTS);
+    double roundness = clamp(3 * random_unit(&sampler->random) - 1, 0, 1);
+    int depth = (int)pow(points, roundness / 3);
+    *job = job_of_kernel(
+        kernel, sampler->type,
+        (accsplit_shape){.m = (int)sqrt(points / depth),
+                         .n = depth,
+                         .block = random_size(&sampler->random, LEAST_LEAF, MOST_LEAF)});
+    job->plan.model = sampler->model;
+    struct sample sample = job_sample(job, sampler->machine->threads);
+    double share = guess_seconds(sampler, &sample) / sampler->most_seconds;
+    return (share <= 1 || points < 2 * LEAST_POINTS) && chance(sampler, sqrt(share)) &&
+           sampler->machine->ops->fits(sampler->machine, job);
 }
 
 /* As a solver's, the blocks of an update differ several times over in size. */
@@ -243,9 +283,9 @@ bool sampler_job(struct sampler *sampler, enum kernel kernel, struct job *job)
 {
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         accsplit_mode mode = kernel == UPDATE_RESIDENT ? ACCSPLIT_RESIDENT : ACCSPLIT_ROUNDTRIP;
-        if (kernel_has(kernel, HAS_SPLIT)
-                ? offer_update(sampler, mode, job)
-                : offer_kernel(sampler, kernel, any_shape(sampler, kernel), job))
+        if (kernel_has(kernel, HAS_SPLIT) ? offer_update(sampler, mode, job)
+            : is_plan(kernel)             ? offer_plan(sampler, kernel, job)
+                              : offer_kernel(sampler, kernel, any_shape(sampler, kernel), job))
             return true;
     }
     return false;

@@ -136,7 +136,8 @@ accsplit_status time_job(struct machine *machine, const struct job *job,
                           .now = now_on_machine,
                           .context = &(struct job_on_machine){machine, job, meter},
                           .name = kernel_name(job->kernel),
-                          .loads_lazily = machine->is_gpu && job_uses_device(job)};
+                          .loads_lazily = job->kind == JOB_PLAN ||
+                                          (machine->traits.is_gpu && job_uses_device(job))};
     struct timing timing;
     TRY(machine->ops->prepare(machine, job, error));
     TRY(timing_run(&timed, limits, &timing, error));

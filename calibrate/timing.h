@@ -20,7 +20,8 @@ struct timed {
     double (*now)(void *context);                   /* the caller's clock; may be NULL */
     void *context;
     const char *name;
-    bool loads_lazily; /* so its first call is never kept, however long it takes */
+    /* Its first call also loads kernels or makes maps, so is never kept, however long it takes. */
+    bool loads_lazily;
 };
 
 struct timing {

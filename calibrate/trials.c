@@ -26,7 +26,7 @@ static struct job trial_job(const struct machine *machine, enum kernel kernel, i
     int block = block_widths[shape_class];
     int width = block;
     if (kernel == ACC_SCATTER_TRIAL) /* a GPU needs a large product to be busy */
-        width = min_int(64 * block, machine->is_gpu ? 2048 : 1024);
+        width = min_int(64 * block, machine->traits.is_gpu ? 2048 : 1024);
     return job_of_kernel(kernel, type, (accsplit_shape){.m = width, .n = width, .block = block});
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "partition/plan/correction_fit.h"
 
 static void settle_name(struct db *db, struct publication *publication)
 {
@@ -70,8 +71,11 @@ accsplit_status profile_publish(const char *path, struct publication *publicatio
     /* Fitting comes before the lock, so that other writers do not wait for it. */
     accsplit_model *models[sizeof ALL_TYPES] = {0};
     accsplit_status status = ACCSPLIT_OK;
-    for (int i = 0; profile->types[i] && !status; i++)
+    for (int i = 0; profile->types[i] && !status; i++) {
         status = model_fit(&samples, profile->types[i], true, &models[i], error);
+        if (!status)
+            status = plan_correction_fit(models[i], &samples, error);
+    }
     if (!status)
         status = store(path, publication, &samples, models, error);
     for (int i = 0; i < COUNT(models); i++)

@@ -2,6 +2,7 @@
 #include "base/node.h"
 #include "base/quota.h"
 #include "calibrate/workload/internal.h"
+#include "calibrate/workload/made_up.h"
 #include "partition/update/blocks.h"
 
 #define MIB 1048576.0
@@ -58,11 +59,15 @@ struct buffer_sizes buffer_sizes_needed(const struct job *job, int threads)
         const accsplit_update *blocks = &job->update.blocks;
         add_update(&needs, job, blocks_total(&blocks->l), blocks_total(&blocks->u), blocks->k,
                    layout_elements(blocks, job->update.triangular));
-    } else if (job->kind == JOB_PANEL || job->kind == JOB_TREE) {
-        needs.bytes[HOST][BUFFER_PANELS] = panels_bytes(job, side == HOST ? threads : 1);
-        needs.bytes[side][BUFFER_PANELS] = needs.bytes[HOST][BUFFER_PANELS];
-        if (side == DEVICE && job->kind == JOB_PANEL)
+    } else if (job->kind == JOB_PANEL) {
+        struct made_up panels = made_up_for(job);
+        needs.bytes[HOST][BUFFER_PANELS] = needs.bytes[side][BUFFER_PANELS] =
+            (double)made_up_bytes(&panels, side == HOST ? threads : 1);
+        if (side == DEVICE)
             needs.bytes[DEVICE][BUFFER_PRODUCT] = element * job->panel.n * job->panel.n;
+    } else if (job->kind == JOB_PLAN) {
+        add_update(&needs, job, 1, 1, 1,
+                   (double)grid_tree_measure(grid_shape_of(job->plan.grid)).entries);
     } else if (job->kernel == SHADOW_FETCH) {
         add_update(&needs, job, 1, 1, 1, 1.01 * (double)job->bytes / element + SCRATCH_WIDTH * 8);
     } else if (job->kind == JOB_BYTES) {

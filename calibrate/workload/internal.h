@@ -6,7 +6,7 @@
 #include "calibrate/workload/layout.h"
 #include "calibrate/workload/workload.h"
 #include "exec/executor.h"
-#include "exec/plan/factor_view.h"
+#include "partition/plan/grid_tree.h"
 
 /* A prime number of floats, so that no matrix repeats along its rows or columns. */
 enum { PATTERN_FLOATS = 262139 };
@@ -26,12 +26,14 @@ struct targets {
     size_t map_bytes;
 };
 
-/* One of the fixed trees, laid out for each thread or for the accelerator. */
-struct forest {
-    struct tree tree;
-    int64_t *value_at;
-    size_t value_bytes;
-    struct batch_list batches;
+/* A grid's matrix, planned and ready to factor. */
+struct grid_factorization {
+    struct grid_tree grid;
+    accsplit_matrix matrix; /* of the next two */
+    int32_t *indices;
+    void *values;
+    accsplit_plan *plan;
+    accsplit_cholesky *cholesky;
 };
 
 struct workload {
@@ -48,7 +50,7 @@ struct workload {
     bool blas_has_team; /* the BLAS is set to use all the threads */
     /* Of the job that was last prepared. */
     struct targets targets;
-    struct forest forest;
+    struct grid_factorization factorization;
     double update_seconds; /* of one call, when it was last run */
     uint64_t turns;        /* to the destination, and new shapes, so far */
 };
@@ -108,14 +110,20 @@ accsplit_status time_scatter(struct workload *workload, const struct job *job, i
 accsplit_status time_fetch(struct workload *workload, const struct job *job, int calls,
                            double *seconds, accsplit_error *error);
 
-/* ---- panels.c: the parts of a planned factorization, and whole ones ---- */
+/* ---- panels.c: the parts of a planned factorization ---- */
 
-double panels_bytes(const struct job *job, int copies);
 accsplit_status panels_prepare(struct workload *workload, const struct job *job,
                                accsplit_error *error);
-void forest_clear(struct workload *workload);
 accsplit_status time_panels(struct workload *workload, const struct job *job, int calls,
                             double *seconds, accsplit_error *error);
+
+/* ---- factorization.c: whole ones, whose factor lies in the host's destination ---- */
+
+accsplit_status factorization_prepare(struct workload *workload, const struct job *job,
+                                      accsplit_error *error);
+void factorization_clear(struct workload *workload);
+accsplit_status time_factorization(struct workload *workload, const struct job *job, int calls,
+                                   double *seconds, accsplit_error *error);
 
 /* ---- kernels.c ---- */
 

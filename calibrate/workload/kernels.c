@@ -147,7 +147,7 @@ static void choose_variants(struct workload *workload, const struct job *job)
 accsplit_status workload_reset(struct workload *workload, const struct job *job,
                                accsplit_error *error)
 {
-    forest_clear(workload);
+    factorization_clear(workload);
     TRY(targets_clear(workload, error));
     choose_variants(workload, job);
     workload_thread_blas(workload, job->kind == JOB_PRODUCT && !job_uses_device(job) &&
@@ -162,8 +162,9 @@ accsplit_status workload_prepare(struct machine *machine, const struct job *job,
     TRY(workload_reset(workload, job, error));
     if (job->kind == JOB_UPDATE || job->kind == JOB_SCATTER)
         return targets_prepare(workload, job, false, error);
-    return job->kind == JOB_PANEL || job->kind == JOB_TREE ? panels_prepare(workload, job, error)
-                                                           : ACCSPLIT_OK;
+    if (job->kind == JOB_PLAN)
+        return factorization_prepare(workload, job, error);
+    return job->kind == JOB_PANEL ? panels_prepare(workload, job, error) : ACCSPLIT_OK;
 }
 
 accsplit_status workload_run(struct machine *machine, const struct job *job, int calls,
@@ -175,7 +176,9 @@ accsplit_status workload_run(struct machine *machine, const struct job *job, int
         return time_update(workload, job, calls, seconds, error);
     if (job->kind == JOB_SCATTER)
         return time_scatter(workload, job, calls, seconds, error);
-    if (job->kind == JOB_PANEL || job->kind == JOB_TREE)
+    if (job->kind == JOB_PLAN)
+        return time_factorization(workload, job, calls, seconds, error);
+    if (job->kind == JOB_PANEL)
         return time_panels(workload, job, calls, seconds, error);
     if (kernel_is_per_block(kernel)) {
         *seconds = workload_on_busy_threads(workload, job, calls,

@@ -39,7 +39,7 @@ struct made_up made_up_for(const struct job *job)
     return panels;
 }
 
-static void set_real(char type, void *values, size_t at, double value)
+void made_up_set_real(char type, void *values, size_t at, double value)
 {
     if (type_is_single(type))
         ((float *)values)[at] = (float)value;
@@ -53,7 +53,7 @@ static void write_small_values(char type, void *values, size_t entries)
 {
     size_t reals = entries * (type_is_complex(type) ? 2 : 1);
     for (size_t i = 0; i < reals; i++)
-        set_real(type, values, i, 1e-12 * ((int)(i & 1023) - 511.5));
+        made_up_set_real(type, values, i, 1e-12 * ((int)(i & 1023) - 511.5));
 }
 
 void made_up_write_source(const struct made_up *panels, char *image)
@@ -73,7 +73,8 @@ void made_up_write_panel(char type, struct factor_panel target)
     write_small_values(type, target.values, (size_t)target.ld * (size_t)target.width);
     for (size_t j = 0; j < (size_t)target.width; j++)
         for (size_t part = 0; part < reals; part++)
-            set_real(type, target.values, j * ((size_t)target.ld + 1) * reals + part, !part);
+            made_up_set_real(type, target.values, j * ((size_t)target.ld + 1) * reals + part,
+                             !part);
 }
 
 struct factor_source made_up_source(const struct made_up *panels, const char *image)

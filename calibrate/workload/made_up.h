@@ -15,6 +15,14 @@ struct made_up {
 
 struct made_up made_up_for(const struct job *job);
 
+static inline size_t made_up_bytes(const struct made_up *panels, int targets)
+{
+    return panels->target_at + panels->target_bytes * (size_t)targets;
+}
+
+/* Sets the real number at place `at`, where a complex entry takes two places. */
+void made_up_set_real(char type, void *values, size_t at, double value);
+
 /* These write the parts of an image. A target may be worked on any number of times. */
 void made_up_write_source(const struct made_up *panels, char *image);
 void made_up_write_panel(char type, struct factor_panel target);

@@ -4,10 +4,11 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "calibrate/workload/internal.h"
+#include "calibrate/workload/made_up.h"
 
 static void close_executor(struct workload *workload)
 {
-    forest_clear(workload);
+    factorization_clear(workload);
     (void)targets_clear(workload, NULL);
     accsplit_exec_close(workload->exec);
     workload->exec = NULL;
@@ -60,7 +61,8 @@ static bool fits(const struct machine *machine, const struct job *job)
                  : job->kind == JOB_SCATTER ? max_int(job->scatter.m, job->scatter.n)
                                             : 0;
     if ((kernel_is_per_block(job->kernel) && widest > SCRATCH_WIDTH) ||
-        ((job->kind == JOB_PANEL || job->kind == JOB_TREE) && !can_factor(workload, job)))
+        ((job->kind == JOB_PANEL || job->kind == JOB_PLAN) && !can_factor(workload, job)) ||
+        (job->kind == JOB_PANEL && made_up_for(job).height > MOST_PANEL_ROWS))
         return false;
     struct buffer_sizes needs = buffer_sizes_needed(job, machine->threads);
     for (int side = 0; side < SIDES; side++)
@@ -98,7 +100,7 @@ accsplit_status workload_open(const struct blas *blas, int threads, struct devic
     workload->device = device;
     workload->sizes = *sizes;
     if (device) {
-        workload->machine.is_gpu = device->traits.is_gpu;
+        workload->machine.traits = device->traits;
         workload->machine.scatter_variants = device->scatter_variants;
         workload->machine.context_seconds = device->context_seconds;
         workload->machine.handle_seconds = device->handle_seconds;

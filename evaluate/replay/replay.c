@@ -203,7 +203,7 @@ static accsplit_status time_first_calls(struct replay_passes *passes, accsplit_e
     struct job job =
         job_of_kernel(ACC_FIRST_CALL, passes->ctx.replay->model->type, (accsplit_shape){0});
     struct sample sample = {0};
-    if (machine->is_gpu && machine->has_device)
+    if (machine->traits.is_gpu && machine->has_device)
         TRY(time_job(machine, &job, &(struct timing_limits){1e-3, 1e-2, 5}, NULL, &sample, error));
     passes->ctx.first_call_seconds = sample.seconds;
     return ACCSPLIT_OK;

@@ -41,6 +41,7 @@ TEST(a_run_without_a_listener_stores_a_profile_and_prints_nothing)
     accsplit_model *model;
     assert_ok(accsplit_open(&(accsplit_selection){.db = "p.db"}, &model, &error));
     assert_true(model_has(model, CPU_PANEL_UPDATE));
+    assert_true(model->correction[0].plans > 1);
     accsplit_close(model);
 }
 

@@ -81,7 +81,7 @@ TEST(a_short_budget_is_kept_and_gives_a_whole_profile_of_each_type)
     assert_ok(calibrate(simulated_machine(&costs), &calibration, &samples, &error));
     assert_near(costs.now, 2, 0.1);
     for (enum kernel kernel = 0; kernel < KERNELS; kernel++)
-        if ((calibration_measures(&costs.machine, kernel) && !kernel_has(kernel, HAS_TYPE)) ||
+        if ((calibration_measures(&costs.machine, kernel) && kernel < CPU_PLAN) ||
             kernel == ACC_CONTEXT || kernel == ACC_SCATTER_TRIAL)
             require(count_of(&samples, kernel, 's') && count_of(&samples, kernel, 'z'), "no %s",
                     kernel_name(kernel));
@@ -141,14 +141,40 @@ TEST(aiming_at_a_trace_measures_its_shapes)
     accsplit_update only = {{ends, 3, 0}, {ends, 2, 0}, 33};
     struct simulation costs = fast_link;
     struct samples samples = {0};
-    struct calibration calibration = {
-        .types = "d", .budget_seconds = 1, .aim = &(struct trace){.updates = &only, .count = 1}};
+    struct calibration calibration = {.types = "d",
+                                      .budget_seconds = 1,
+                                      .aim.trace = &(struct trace){.updates = &only, .count = 1}};
     assert_ok(calibrate(simulated_machine(&costs), &calibration, &samples, &error));
     size_t aimed = 0;
     for (const struct sample *s = samples.items; s < samples.items + samples.count; s++)
         aimed += s->kernel == UPDATE_RESIDENT && s->shape.m == 231 && s->shape.n == 154 &&
                  s->shape.k == 33;
     assert_true(aimed > count_of(&samples, UPDATE_RESIDENT, 'd') / 2);
+    samples_free(&samples);
+}
+
+/* One supernode of 23 columns updates another of 37, and is too small to be cut. */
+TEST(aiming_at_a_matrix_measures_the_calls_of_its_plan)
+{
+    int32_t rows[60 + 37];
+    for (int i = 0; i < COUNT(rows); i++)
+        rows[i] = i < 60 ? i : i - 37;
+    accsplit_structure structure = {2,    4,  (int32_t[]){0, 23, 60}, (int32_t[]){0, 60, 97},
+                                    rows, {0}};
+    struct simulation costs = fast_link;
+    struct samples samples = {0};
+    struct calibration calibration = {
+        .types = "d", .budget_seconds = 1, .aim.structure = &structure};
+    assert_ok(calibrate(simulated_machine(&costs), &calibration, &samples, &error));
+    size_t products = 0;
+    size_t solves = 0;
+    for (const struct sample *s = samples.items; s < samples.items + samples.count; s++) {
+        products += s->kernel == CPU_PANEL_UPDATE && s->shape.m == 1 && s->shape.n == 37 &&
+                    s->shape.k == 23;
+        solves += s->kernel == CPU_BLOCK_TRSM && s->shape.m == 37 && s->shape.n == 23;
+    }
+    assert_true(products > count_of(&samples, CPU_PANEL_UPDATE, 'd') / 4);
+    assert_true(solves > count_of(&samples, CPU_BLOCK_TRSM, 'd') / 4);
     samples_free(&samples);
 }
 
@@ -417,6 +443,7 @@ int main(void)
         cmocka_unit_test(a_gpus_start_is_not_charged_and_a_thin_profile_is_reported),
         cmocka_unit_test(shapes_span_the_whole_range_and_the_fastest_variants_are_kept),
         cmocka_unit_test(aiming_at_a_trace_measures_its_shapes),
+        cmocka_unit_test(aiming_at_a_matrix_measures_the_calls_of_its_plan),
         cmocka_unit_test(an_accelerator_that_fails_leaves_the_hosts_results),
         cmocka_unit_test(a_replay_finds_the_true_totals_from_a_sample_or_from_all),
         cmocka_unit_test(a_planted_loss_is_caught_through_noise_and_none_is_made_up),

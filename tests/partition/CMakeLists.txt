@@ -1,6 +1,7 @@
 accsplit_test(split_test.c)
 accsplit_test(adapting_test.c)
 accsplit_test(tracker_test.c)
+accsplit_test(correction_test.c)
 accsplit_test(gemm_test.c)
 accsplit_test(plan_test.c)
 accsplit_test_program(test.plan_benchmark plan_benchmark.c)

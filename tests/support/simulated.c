@@ -319,7 +319,7 @@ static accsplit_status use_type(struct machine *machine, char type, accsplit_err
 /* It has no costs for whole factorizations. */
 static bool fits(const struct machine *machine, const struct job *job)
 {
-    return job->kind != JOB_TREE && (machine->has_device || !job_uses_device(job));
+    return job->kind != JOB_PLAN && (machine->has_device || !job_uses_device(job));
 }
 
 static accsplit_status prepare(struct machine *machine, const struct job *job,
@@ -381,7 +381,7 @@ struct machine *simulated_machine(struct simulation *costs)
     costs->machine = (struct machine){.ops = &ops,
                                       .threads = costs->threads,
                                       .has_device = costs->acc_gflops > 0,
-                                      .is_gpu = true,
+                                      .traits.is_gpu = true,
                                       .scatter_variants = variants,
                                       .context_seconds = 0.3,
                                       .handle_seconds = 0.2};

@@ -84,7 +84,7 @@ static accsplit_status compare(struct placement *bench, struct sample sample, co
     TRY(bench_pair(pair, seconds, &ratio, error));
     TEXT_SET(figure, "%s: %s",
              !kernel_is_on_device(sample.kernel) ? "host"
-             : bench->machine->is_gpu            ? "GPU"
+             : bench->machine->traits.is_gpu     ? "GPU"
                                                  : "pool",
              what);
     if (sample.kernel == CPU_SCATTER || sample.kernel == ACC_SCATTER)

@@ -157,10 +157,9 @@ static accsplit_status read_either(struct reading *r, accsplit_error *error)
     return r->use == FOR_ADVICE ? find_lu_trace(r, error) : ACCSPLIT_OK;
 }
 
-accsplit_status input_read(const struct request *request, enum input_use use, const char *save_as,
-                           struct input *input, accsplit_error *error)
+accsplit_status input_read_file(const struct request *request, const char *path, enum input_use use,
+                                const char *save_as, struct input *input, accsplit_error *error)
 {
-    const char *path = request->arguments[0];
     *input = (struct input){.name = strcmp(path, "-") == 0 ? "standard input" : path};
     struct reading r = {
         .request = request, .use = use, .path = path, .save_as = save_as, .input = input};
@@ -168,6 +167,12 @@ accsplit_status input_read(const struct request *request, enum input_use use, co
     unlink(r.analysis);
     unlink(r.text);
     return status;
+}
+
+accsplit_status input_read(const struct request *request, enum input_use use, const char *save_as,
+                           struct input *input, accsplit_error *error)
+{
+    return input_read_file(request, request->arguments[0], use, save_as, input, error);
 }
 
 void input_free(struct input *input)

@@ -27,6 +27,8 @@ struct input {
  * this returns. */
 accsplit_status input_read(const struct request *request, enum input_use use, const char *save_as,
                            struct input *input, accsplit_error *error);
+accsplit_status input_read_file(const struct request *request, const char *path, enum input_use use,
+                                const char *save_as, struct input *input, accsplit_error *error);
 void input_free(struct input *input);
 
 /* --type, else z for a complex matrix, else d. */

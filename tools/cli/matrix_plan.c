@@ -1,6 +1,8 @@
 /* What the commands that take a matrix share. */
 #include "tools/cli/matrix_plan.h"
 
+#include "model/call.h"
+
 const struct flag flag_device_memory = {
     "device-memory", "GB", "The accelerator's memory (default: what is free on this node's)", 0};
 const struct flag flag_factorizations = {
@@ -61,6 +63,9 @@ void warn_of_plan(const struct input *input, const accsplit_model *model, const 
                       input->matrix.is_complex ? "Hermitian" : "symmetric");
     if (*derived)
         print_message("%s", derived);
+    if (plan_is_timed_whole(model) && model->correction[ON_HOST].plans == 1)
+        print_message("the profile has timed no whole plans, so predictions may be well too low; "
+                      "calibrate again");
     warn_of_prices("the plan", plan_is_timed_whole(model), &confidence);
 }
 

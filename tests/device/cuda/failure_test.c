@@ -41,7 +41,7 @@ static accsplit_status run_everything(long *calls)
                                 kernel == UPDATE_ROUNDTRIP,
                                 &(struct decision){.split.acc_blocks = 3});
         double seconds;
-        if (!calibration_measures(machine, kernel) || job.kind == JOB_TREE)
+        if (!calibration_measures(machine, kernel) || job.kind == JOB_PLAN)
             continue;
         status = machine->ops->prepare(machine, &job, &error);
         if (!status)
