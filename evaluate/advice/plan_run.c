@@ -34,6 +34,7 @@ static accsplit_status factor_once(struct runner *r, accsplit_cholesky *cholesky
     if (factored.bad_column >= 0 && !r->values.is_made_up) {
         r->run->bad_column = factored.bad_column;
         plan_values_make_dominant(&r->values);
+        factor = plan_values_factor(&r->values);
         TRY(accsplit_cholesky_factor(cholesky, &factor, &factored, error));
     }
     if (factored.bad_column >= 0)
@@ -51,8 +52,10 @@ static accsplit_status run_round(struct runner *r, accsplit_exec *exec, const ac
     accsplit_cholesky *cholesky;
     accsplit_status status = accsplit_cholesky_open(exec, plan, &cholesky, error);
     double spent = 0;
-    /* A device's first run also loads its kernels and faults its memory in, which is start-up. */
-    if (!status && accsplit_plan_summarize(plan)->devices)
+    /* A device's first run also loads its kernels and faults its memory in, which is start-up. So
+     * is mapping the matrix's entries, which shows only in a short factorization. */
+    const accsplit_plan_summary *summary = accsplit_plan_summarize(plan);
+    if (!status && (summary->devices || summary->seconds < 10 * ROUND_SECONDS))
         status = factor_once(r, cholesky, &(double){0}, error);
     for (int repeat = 0; !status && repeat < MOST_REPEATS && spent < ROUND_SECONDS; repeat++) {
         double seconds = 0;

@@ -80,8 +80,9 @@ accsplit_status plan_values_make(const struct analysis *matrix, char type, doubl
                     "the factor takes %s, but only %s of memory is free; leave out --run",
                     bytes_in_words(factor_bytes).text, bytes_in_words(available).text);
     values->lower = calloc((size_t)matrix->lower.starts[matrix->order], sizeof *values->lower);
+    values->typed = calloc((size_t)matrix->lower.starts[matrix->order], type_bytes(type));
     values->factor = pages_allocate((size_t)factor_bytes);
-    if (!values->lower || !values->factor)
+    if (!values->lower || !values->typed || !values->factor)
         return FAIL_NO_MEMORY(error);
     memset(values->factor, 0, (size_t)factor_bytes); /* so that no policy pays for the pages */
     if (!take_own(values))
@@ -92,22 +93,21 @@ accsplit_status plan_values_make(const struct analysis *matrix, char type, doubl
 void plan_values_free(struct plan_values *values)
 {
     free(values->lower);
+    free(values->typed);
     free(values->factor);
-}
-
-static void fill(void *context, const accsplit_fill *panel)
-{
-    const struct plan_values *values = context;
-    const struct columns *a = &values->matrix->lower;
-    for (int64_t j = 0, col = panel->first_column; j < panel->columns; j++, col++)
-        for (int64_t i = a->starts[col]; i < a->starts[col + 1]; i++)
-            store(values->type, panel->values, j * panel->height + panel->positions[a->rows[i]],
-                  values->lower[i]);
 }
 
 accsplit_factor plan_values_factor(struct plan_values *values)
 {
-    return (accsplit_factor){.values = values->factor, .fill = fill, .context = values};
+    const struct columns *a = &values->matrix->lower;
+    for (int64_t i = 0; i < a->starts[a->count]; i++)
+        store(values->type, values->typed, i, values->lower[i]);
+    values->given = (accsplit_matrix){.order = a->count,
+                                      .index_bytes = sizeof *a->rows,
+                                      .starts = a->starts,
+                                      .rows = a->rows,
+                                      .values = values->typed};
+    return (accsplit_factor){.values = values->factor, .matrix = &values->given};
 }
 
 /* Adds L L^H x to `product`, column by column. */

@@ -12,7 +12,9 @@ struct plan_values {
     char type;
     bool is_made_up;       /* the entries are not the matrix's own */
     double complex *lower; /* one for each entry of the permuted lower triangle */
-    void *factor;          /* the supernodes' rectangles, one after another */
+    void *typed;           /* the same in the factor's type */
+    accsplit_matrix given;
+    void *factor; /* the supernodes' rectangles, one after another */
 };
 
 /* Takes the matrix's own values where they may be definite and fit the type. Free the values
@@ -24,6 +26,7 @@ void plan_values_free(struct plan_values *values);
 /* Replaces them with diagonally dominant ones on the same pattern. */
 void plan_values_make_dominant(struct plan_values *values);
 
+/* With the values as they are now. */
 accsplit_factor plan_values_factor(struct plan_values *values);
 
 /* |A x - L L^H x| / (|A| |x|) for a random x, in the maximum norm. */
