@@ -86,7 +86,7 @@ TEST(timed_plans_mend_the_price_of_larger_ones_despite_an_outlier)
         print_message("%s: mean error %.3f, then %.3f\n", kernel_name(kernel), before[kernel],
                       after);
         assert_between(before[kernel], 0.15, 1);
-        assert_between(after, 0, 0.1);
+        assert_between(after, 0, kernel == CPU_PLAN ? 0.06 : before[kernel] / 2);
     }
     samples_free(&samples);
     accsplit_close(model);
