@@ -18,12 +18,12 @@ static void publish_samples(const char *path, const char *name, const struct sam
 
 static const char *const additions[] = {
     "INSERT INTO fitted VALUES (1, 'd', 'model.fusion', 1, x'0000803f')",
-    "INSERT INTO fitted_kernel VALUES (1, 'd', 'acc_fused', 1, NULL, NULL, NULL);"
-    "INSERT INTO fitted VALUES (1, 'd', 'acc_fused.table', 1, x'0000803f');"
-    "INSERT INTO fitted_variant VALUES (1, 'd', 'acc_fused_trial', 0, 'all', 'wide')",
+    ("INSERT INTO fitted_kernel VALUES (1, 'd', 'acc_fused', 1, NULL, NULL, NULL);"
+     "INSERT INTO fitted VALUES (1, 'd', 'acc_fused.table', 1, x'0000803f');"
+     "INSERT INTO fitted_variant VALUES (1, 'd', 'acc_fused_trial', 0, 'all', 'wide')"),
     "UPDATE profile SET types = 'dh'; INSERT INTO fitted VALUES (1, 'h', 'model.start', 1, x'00')",
-    "CREATE TABLE fitted_power (profile_id INTEGER NOT NULL REFERENCES profile ON DELETE CASCADE, "
-    "watts REAL); INSERT INTO fitted_power VALUES (1, 700)"};
+    ("CREATE TABLE fitted_power (profile_id INTEGER NOT NULL REFERENCES profile ON DELETE CASCADE, "
+     "watts REAL); INSERT INTO fitted_power VALUES (1, 700)")};
 
 static void add_to(const char *path, const char *sql)
 {
