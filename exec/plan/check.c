@@ -3,7 +3,6 @@
  * rows from the pivot on give by themselves. */
 #include "exec/plan/check.h"
 
-#include <fenv.h>
 #include <float.h>
 #include <limits.h>
 #include <string.h>
@@ -313,10 +312,18 @@ static void sum_lower_rows(accsplit_cholesky *run, int thread, int s, int column
 
 /* ---- The verdict ---- */
 
+/* A program may have set the vector unit's rounding alone, which fegetround does not read. */
+static bool rounds_to_nearest(void)
+{
+    volatile double one = 1;
+    return one + 0.75 * DBL_EPSILON > 1 && one + 0.25 * DBL_EPSILON == 1;
+}
+
 /* An entry of A - L L^H has gone through about as many roundings as a column of L has entries.
  * Their signs are random, unless the rounding is directed. What is rounded is a part of a Schur
  * complement, whose scaled Frobenius norm is at most A's, and so the root of A's nonzeros. With one
- * probe, the diagonal's errors all meet positive numbers, and may add up. */
+ * probe, the diagonal's errors all meet positive numbers, and may add up. With directed
+ * rounding, so do those of the check's own sums over a range of columns. */
 static double tolerance_of(const accsplit_cholesky *run, double lower_squares)
 {
     const struct tree *tree = run->host.tree;
@@ -325,10 +332,11 @@ static double tolerance_of(const accsplit_cholesky *run, double lower_squares)
     double nonzeros =
         2 * (run->factor->matrix ? (double)run->entries.start[tree->columns] : entries);
     double roundings = 16 + entries / max_int(tree->columns, 1);
-    double growth = fegetround() == FE_TONEAREST ? sqrt(roundings) : roundings;
+    double growth = rounds_to_nearest() ? sqrt(roundings) : roundings;
+    double on_diagonal = roundings + (rounds_to_nearest() ? 0 : 256);
     return 4 * epsilon_of(type) *
            (growth * (sqrt(nonzeros + tree->columns) + lower_squares) +
-            (run->check.probes == 1 ? roundings * tree->columns : 0));
+            (run->check.probes == 1 ? on_diagonal * tree->columns : 0));
 }
 
 /* A wrong update can also spoil only the pivot. Its column is undefined, and so can be filled. */
