@@ -1,13 +1,34 @@
-/* Has two executors find the OpenBLAS that it is linked with. It prints the threads that they use,
- * and the BLAS's own count while both work, after one has finished, and after both have. */
+/* Has two executors find the BLAS that it is linked with. It prints the threads that they use,
+ * those that were started from within their work, and the BLAS's own count while both work, after
+ * one has finished, and after both have. */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "accsplit_exec.h"
 
-int openblas_get_num_threads(void);
-void openblas_set_num_threads(long threads);
+#ifdef BLIS
+#define get_count bli_thread_get_num_threads
+#define set_count bli_thread_set_num_threads
+#else
+#define get_count openblas_get_num_threads
+#define set_count openblas_set_num_threads
+#endif
+int get_count(void);
+void set_count(long threads);
+
+static atomic_int nested;
+
+int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*start_routine)(void *),
+                   void *arg)
+{
+    nested += accsplit_exec_is_working();
+    return ((__typeof__(pthread_create) *)dlsym(RTLD_NEXT, "pthread_create"))(thread, attr,
+                                                                              start_routine, arg);
+}
 
 enum { SIDE = 600, DEPTH = 40 };
 
@@ -50,7 +71,7 @@ int main(void)
         factor[i] = 2;
         rows[i % SIDE] = i % SIDE;
     }
-    openblas_set_num_threads(2);
+    set_count(2);
     accsplit_exec *execs[2];
     for (int i = 0; i < 2; i++) {
         accsplit_panel panel = {ACCSPLIT_PANEL_L, 0, SIDE, SIDE, rows, .values = panels[i]};
@@ -59,9 +80,9 @@ int main(void)
               accsplit_exec_register(execs[i], &panel, &error));
         submit(execs[i]);
     }
-    int during = openblas_get_num_threads();
+    int during = get_count();
     finish(execs[0], panels[0], 1);
-    int between = openblas_get_num_threads();
+    int between = get_count();
     finish(execs[1], panels[1], 1);
 
     pid_t child = fork();
@@ -75,8 +96,8 @@ int main(void)
     check(waitpid(child, &status, 0) < 0 || status);
     accsplit_exec_totals totals;
     accsplit_exec_report(execs[0], &totals);
-    printf("threads %d, offloaded %d, counts %d %d %d\n", totals.threads, (int)totals.offloaded,
-           during, between, openblas_get_num_threads());
+    printf("threads %d, offloaded %d, nested %d, counts %d %d %d\n", totals.threads,
+           (int)totals.offloaded, nested, during, between, get_count());
     accsplit_exec_close(execs[0]);
     accsplit_exec_close(execs[1]);
     return 0;

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/node.h"
 #include "device/system_blas.h"
 #include "exec/executor.h"
 #include "tests/exec/problem.h"
@@ -75,6 +76,10 @@ TEST(a_bad_task_is_refused_and_an_entry_without_a_place_fails_for_good)
         bad.split = &(accsplit_split){.acc_blocks = 2};
         assert_fails(accsplit_exec_submit(exec, &bad, NULL, &error), ACCSPLIT_INVALID,
                      "2 of 1 blocks");
+        bad = task;
+        bad.rows = (int32_t[]){INT32_MAX};
+        assert_fails(accsplit_exec_submit(exec, &bad, NULL, &error), ACCSPLIT_INVALID,
+                     "no panel can hold");
         assert_ok(accsplit_exec_finish(exec, &error));
 
         (void)accsplit_exec_submit(exec, &task, NULL, NULL);
@@ -84,6 +89,55 @@ TEST(a_bad_task_is_refused_and_an_entry_without_a_place_fails_for_good)
         assert_true(values[0] == 1 && values[1] == 1);
         accsplit_exec_close(exec);
     }
+}
+
+TEST(null_arguments_get_a_status_or_are_ignored)
+{
+    double value = 2;
+    accsplit_exec *exec = open_with((accsplit_exec_settings){0});
+    for (int missing = 0; missing < 3; missing++) {
+        double *arrays[] = {&value, &value, &value};
+        arrays[missing] = NULL;
+        accsplit_gemm call = {'d', 'N',       'N',       1,         1, 1, {1},
+                              {0}, arrays[0], arrays[1], arrays[2], 1, 1, .ldc = 1};
+        assert_fails(accsplit_exec_gemm(exec, &call, NULL, &error), ACCSPLIT_INVALID, "lacks");
+    }
+    assert_fails(accsplit_exec_gemm(exec, NULL, NULL, &error), ACCSPLIT_INVALID, "needs");
+    accsplit_exec_report(exec, NULL);
+    accsplit_exec_options(exec, NULL);
+    assert_int_equal(totals_of(NULL).threads, 0);
+    assert_string_equal(totals_of(NULL).device, "none");
+    accsplit_exec_close(exec);
+}
+
+static long resident_kilobytes(void)
+{
+    char text[NODE_TEXT];
+    assert_true(node_read_field("/proc/self", "status", "VmRSS", text, sizeof text));
+    return strtol(text, NULL, 10);
+}
+
+TEST(a_panel_at_a_high_index_takes_little_memory)
+{
+    double values[] = {10, 10, 3};
+    const int32_t indices[] = {5, 100000000};
+    accsplit_exec *exec = open_with((accsplit_exec_settings){0});
+    long before = resident_kilobytes();
+    for (int i = 0; i < 2; i++)
+        assert_ok(accsplit_exec_register(exec,
+                                         &(accsplit_panel){ACCSPLIT_PANEL_L, indices[i], 1, 1,
+                                                           indices + i, .values = values + i},
+                                         &error));
+    /* A sanitizer clears an eighth of any allocation. */
+    assert_between(resident_kilobytes() - before, -INFINITY, 400000);
+    accsplit_blocks one = {(int32_t[]){1}, 1, 0};
+    for (int i = 0; i < 2; i++) {
+        accsplit_task task = {{one, one, 1}, indices + i, indices + i, values + 2,
+                              values + 2,    1,           .ldu = 1};
+        assert_ok(accsplit_exec_submit(exec, &task, NULL, &error));
+        assert_true(values[i] == 1);
+    }
+    accsplit_exec_close(exec);
 }
 
 /* Runs a large problem, at the tuned splits unless one is given. */
@@ -195,6 +249,8 @@ int main(void)
     /* A failed assertion in a child must end it, not run the other tests there. */
     setenv("CMOCKA_TEST_ABORT", "1", 1);
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(null_arguments_get_a_status_or_are_ignored),
+        cmocka_unit_test(a_panel_at_a_high_index_takes_little_memory),
         cmocka_unit_test(a_bad_panel_is_refused_and_changes_nothing),
         cmocka_unit_test(a_bad_task_is_refused_and_an_entry_without_a_place_fails_for_good),
         cmocka_unit_test(without_a_profile_or_a_device_everything_runs_on_the_host),
