@@ -18,7 +18,6 @@ static struct {
     _Atomic(const accsplit_model *) models[TYPES]; /* NULL where none can split */
     _Atomic(int (*)(void)) team_size;              /* omp_get_num_threads, if the program has it */
     _Atomic(int (*)(void)) programs_exec_is_working; /* if it links libaccsplit_exec itself */
-    _Atomic long long observed_savings_nanoseconds;
 } shim;
 
 static const accsplit_model *model_that_splits(char type)
@@ -60,18 +59,6 @@ static struct gemm_split predict(const accsplit_gemm *gemm)
     return gemm->model ? gemm_split_tuned(gemm->model, &problem) : (struct gemm_split){0};
 }
 
-/* As in a real run, nothing is saved until the savings that were passed up cover starting the
- * accelerator, and that is then paid for. */
-static double would_save(const accsplit_model *model, double seconds)
-{
-    double start_up = model_start_up_seconds(model, 0);
-    double before = 1e-9 * (double)atomic_fetch_add(&shim.observed_savings_nanoseconds,
-                                                    (long long)(1e9 * seconds));
-    if (before + seconds < start_up)
-        return 0;
-    return before < start_up ? seconds - start_up : seconds;
-}
-
 static bool offload(struct shim_call *call)
 {
     const accsplit_gemm *gemm = &call->gemm;
@@ -110,7 +97,7 @@ static enum outcome place(struct shim_call *call)
     struct gemm_split split = predict(gemm);
     bool pays = (split.acc_cols > 0 || settings->force > 0) && !run_is_entered();
     if (pays && settings->observe)
-        call->work.saved_seconds = would_save(gemm->model, split.saved_seconds);
+        call->work.saved_seconds = run_would_save(gemm->model, split.saved_seconds);
     call->started = clock_seconds();
     return pays && !settings->observe && offload(call) ? DONE : KEPT_ON_HOST;
 }

@@ -160,7 +160,8 @@ void run_explain(enum adapter adapter, enum obstacle obstacle, const char *forma
     vsnprintf(section->messages[obstacle], LEDGER_TEXT, format, arguments);
     va_end(arguments);
     if (!ledger->settings.under_run &&
-        (obstacle == OBSTACLE_UNSUPPORTED || obstacle == OBSTACLE_DEVICE_FAILED))
+        (obstacle == OBSTACLE_UNSUPPORTED || obstacle == OBSTACLE_DEVICE_FAILED ||
+         obstacle == OBSTACLE_WRONG_FACTOR))
         print_message("%s", section->messages[obstacle]);
     errno = cause;
 }

@@ -31,11 +31,15 @@ struct run_settings {
  * a front knows only `keep_ordering` and whether `force` is 0. */
 const struct run_settings *run_settings(enum adapter adapter);
 
-/* The next two are in the private module only. */
+/* The next three are in the private module only. */
 
 /* The model of a type, loaded once and never freed. Without one it is NULL, and the reason has been
  * noted. It may have no accelerator. */
 const accsplit_model *run_model(enum adapter adapter, char type);
+
+/* When observing: what a run would save of a predicted saving, given when it would start the
+ * accelerator. That is nothing before then, and a loss at that moment. */
+double run_would_save(const accsplit_model *model, double seconds);
 
 /* What to open an executor with: the model, the device, the threads and a pool's CPUs. `caller` is
  * an address in the module whose BLAS is meant. */
@@ -83,13 +87,15 @@ enum obstacle {
     OBSTACLE_UNSUPPORTED, /* a version, a build or an input that the adapter leaves alone */
     OBSTACLE_DEVICE_FULL,
     OBSTACLE_DEVICE_FAILED,
+    OBSTACLE_WRONG_FACTOR,
     OBSTACLE_ADVICE, /* no obstacle, but something that would gain more */
     OBSTACLES
 };
 
 /* Keeps the first message of each kind for the summary; a repeat costs one load. The summary gives
  * those from OBSTACLE_NO_MODEL on in any case, and else the most telling one if an accelerator
- * stayed idle. A linked adapter prints OBSTACLE_UNSUPPORTED and OBSTACLE_DEVICE_FAILED, once. */
+ * stayed idle. A linked adapter prints OBSTACLE_UNSUPPORTED, a failed device and a wrong factor,
+ * once. */
 void run_explain(enum adapter adapter, enum obstacle obstacle, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

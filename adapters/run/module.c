@@ -12,7 +12,8 @@
 #include "base/util.h"
 #include "device/system_blas.h"
 #include "formats/message.h"
-#include "model/sample.h"
+#include "model/model.h"
+#include "model/start_rule.h"
 
 enum { TYPES = sizeof ALL_TYPES - 1 };
 
@@ -164,6 +165,19 @@ const accsplit_model *run_model(enum adapter adapter, char type)
             pthread_mutex_unlock(&client.loading);
     }
     return atomic_load_explicit(&client.models[index], memory_order_acquire);
+}
+
+double run_would_save(const accsplit_model *model, double seconds)
+{
+    static _Atomic double credit_seconds; /* negative once the accelerator would have started */
+    double before = credit_seconds;
+    for (;;) {
+        struct start_rule rule = {larger(before, 0), before < 0};
+        double saved = start_rule_saving(&rule, seconds, model_start_up_seconds(model, 0));
+        if (atomic_compare_exchange_weak(&credit_seconds, &before,
+                                         rule.has_started ? -1 : rule.credit_seconds))
+            return saved;
+    }
 }
 
 accsplit_exec_settings run_exec_settings(enum adapter adapter, char type, const void *caller)

@@ -52,8 +52,9 @@ static bool open_engine(enum adapter adapter, char type, const accsplit_blas *bl
     settings.device = asked->observe ? "none" : settings.device;
     if (accsplit_exec_open(&settings, &engine->exec, &error))
         return explain_failure(adapter, &error);
-    engine->exec->wishes =
-        (struct plan_wishes){.acc_share = asked->force, .observes = asked->observe};
+    engine->exec->wishes = (struct plan_wishes){.acc_share = asked->force,
+                                                .factorizations = asked->factorizations,
+                                                .observes = asked->observe};
     return true;
 }
 
@@ -126,7 +127,7 @@ bool session_factor(enum adapter adapter, accsplit_exec *exec, struct factor_req
     if (status == ACCSPLIT_WRONG_FACTOR) {
         session.has_been_wrong = true;
         cache_clear(&exec->cache);
-        run_explain(adapter, OBSTACLE_DEVICE_FAILED,
+        run_explain(adapter, OBSTACLE_WRONG_FACTOR,
                     "a factor failed its check, so the solver does that one and all later ones "
                     "itself: %s. The BLAS or the accelerator may be at fault",
                     error.message);

@@ -13,8 +13,13 @@ static struct forest forests[sizeof ALL_TYPES - 1];
 static void (*_Atomic start_team)(void (*work)(void *), void *argument, unsigned threads,
                                   unsigned flags);
 
+static int (*_Atomic most_threads)(void);
+
+/* The program may have lowered its limit since the executor was opened. */
 static void run_team(int threads, void (*work)(void *), void *argument)
 {
+    if (threads > 1 && !run_settings(ADAPTER_SUPERLU)->threads)
+        threads = min_int(threads, most_threads());
     if (threads > 1)
         start_team(work, argument, (unsigned)threads, 0);
     else
@@ -28,7 +33,7 @@ static bool open_executor(struct forest *forest)
         run_exec_settings(ADAPTER_SUPERLU, forest->type, forest->function);
     char gemm[] = {forest->type, 'g', 'e', 'm', 'm', '_', 0};
     settings.blas.gemm = run_symbol(gemm, forest->function);
-    int (*most_threads)(void) = run_symbol("omp_get_max_threads", forest->function);
+    most_threads = run_symbol("omp_get_max_threads", forest->function);
     start_team = run_symbol("GOMP_parallel", forest->function);
     settings.run_team = run_team;
     if (!most_threads || !start_team)

@@ -224,7 +224,8 @@ static void observe(struct forest *forest, const struct packed *p)
     accsplit_split on_host;
     if (forest->model && !accsplit_split_tuned(forest->model, &update, &options, &tuned) &&
         tuned.acc_blocks && !accsplit_split_at(forest->model, &update, &options, 0, &on_host))
-        forest->work.saved_seconds += on_host.seconds - tuned.seconds;
+        forest->work.saved_seconds +=
+            run_would_save(forest->model, on_host.seconds - tuned.seconds);
 }
 
 void forest_update(struct forest *forest)

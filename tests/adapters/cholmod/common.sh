@@ -5,7 +5,7 @@ source "$SOURCE/tests/support/script.sh"
 # shellcheck disable=SC2034 # for the scripts that source this one
 here=$SOURCE/tests/adapters/cholmod
 # CHOLMOD's own OpenMP team only slows the reference runs, and hangs in a child after fork.
-export OMP_THREAD_LIMIT=1 OPENBLAS_NUM_THREADS=1 ACCSPLIT_PROFILE=recorded
+export OMP_THREAD_LIMIT=1 OPENBLAS_NUM_THREADS=1 ACCSPLIT_THREADS=2 ACCSPLIT_PROFILE=recorded
 # An OpenMP BLAS would wait for ever for the threads that the limit denies it.
 blas_needs=$(ldd "$BUILD"/bin/test.cholmod_cases* | awk '/blas|lapack/ { print $3 }' | xargs ldd)
 [[ $blas_needs != *omp.so* ]] || export OMP_NUM_THREADS=1
