@@ -92,8 +92,12 @@ accsplit_exec *session_enter(enum adapter adapter, char type, const accsplit_bla
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &session.cancel_state);
     run_enter();
     accsplit_exec *exec = ready_executor(adapter, type, blas, most_threads);
-    if (!exec)
+    if (!exec) {
         session_leave();
+        return NULL;
+    }
+    run_note_threads(exec->threads, exec->limit.cause);
+    run_note_blas((const void *)blas->gemm);
     return exec;
 }
 

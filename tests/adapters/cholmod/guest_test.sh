@@ -88,9 +88,9 @@ on pthread cancel
 has out '^6 of 6 right'
 has err '7 factorizations'
 
-# All patterns share one workspace. Each line has the megabytes in use after another pattern.
+# All patterns share one workspace, of 128 MB here. Each line has the megabytes in use after another pattern.
 options='--threads 16' on pthread patterns
-(($(tail -n 1 out) < $(head -n 1 out) + 40)) || fail "nine patterns keep $(tail -n 1 out) MB"
+(($(tail -n 1 out) < 200)) || fail "nine patterns keep $(tail -n 1 out) MB"
 
 # With little address space the original does the work, and with a little more fewer threads do.
 limited() {

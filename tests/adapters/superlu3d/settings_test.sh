@@ -23,6 +23,11 @@ solves accsplit run --observe --db fast.db "${job[@]}"
 has err "SuperLU_DIST: the prediction .* is a saving of [0-9]"
 lacks err "SuperLU_DIST: .* a saving of 0 s"
 offloaded 0 0
+# No run would ever start an accelerator that takes this long.
+awk -F, -v OFS=, '$1 ~ /^cpu/ { $9 *= 1000 } $1 !~ /^update/; END { print "acc_context,,,,,,,,1000" }' \
+    "$data/h200.csv" | ok accsplit import - --db late.db
+solves accsplit run --observe --db late.db "${job[@]}"
+has err "SuperLU_DIST: .* a saving of 0 s"
 
 solves FIXED_PARTITION=1 CPU_ACC_WORK_PARTITION=0 "${run[@]}" --db slow.db "${job[@]}"
 offloaded "$most" "$most"
