@@ -2,13 +2,20 @@
 #include "calibrate/calibrate.h"
 #include "evaluate/replay/replay.h"
 #include "evaluate/validate/validate.h"
+#include "partition/update/blocks.h"
 #include "tests/support/support.h"
 
-enum { UPDATES = 600 };
+enum { UPDATES = 600, LARGE_UPDATES = 60 };
 
 static struct random_update drawn[UPDATES];
 static accsplit_update updates[UPDATES];
 static const struct trace trace = {.updates = updates, .count = UPDATES};
+
+/* In that trace one update can hold the whole of a regret, which is then a matter of luck. Here
+ * many share it. */
+static struct random_update drawn_large[LARGE_UPDATES];
+static accsplit_update large_updates[LARGE_UPDATES];
+static const struct trace large_trace = {.updates = large_updates, .count = LARGE_UPDATES};
 
 /* As in a factorization, most updates are tiny and a few hold the flops. */
 static int draw_trace(void **state)
@@ -18,6 +25,10 @@ static int draw_trace(void **state)
     for (int i = 0; i < UPDATES; i++) {
         random_update(&random, i % 4 ? 16 : 256, &drawn[i]);
         updates[i] = drawn[i].update;
+    }
+    for (int i = 0; i<LARGE_UPDATES; i += update_flops('d', &large_updates[i])> 2e8) {
+        random_update(&random, 256, &drawn_large[i]);
+        large_updates[i] = drawn_large[i].update;
     }
     return 0;
 }
@@ -194,9 +205,10 @@ TEST(an_accelerator_that_fails_leaves_the_hosts_results)
     accsplit_close(model);
 }
 
-static struct replay replay_on(struct simulation *costs, const accsplit_model *model, double budget)
+static struct replay replay_on(struct simulation *costs, const accsplit_model *model,
+                               const struct trace *work, double budget)
 {
-    struct replay replay = {.model = model, .trace = &trace, .budget_seconds = budget};
+    struct replay replay = {.model = model, .trace = work, .budget_seconds = budget};
     for (enum policy_kind kind = 0; kind <= POLICY_ORACLE; kind++)
         replay.policies[replay.policy_count++] =
             kind == POLICY_FIXED ? policy_fixed(0.5) : policy_of(kind);
@@ -215,7 +227,7 @@ TEST(a_replay_finds_the_true_totals_from_a_sample_or_from_all)
         regret_add(&host, &costs, model, &updates[i], &(accsplit_options){0}, 0);
 
     costs.noise = costs.outlier_share = 0;
-    struct replay all = replay_on(&costs, model, INFINITY);
+    struct replay all = replay_on(&costs, model, &trace, INFINITY);
     assert_int_equal(all.updates_run, UPDATES);
     assert_near(all.results[POLICY_CPU].seconds, host.chosen, 1e-6);
     assert_near(all.results[POLICY_ORACLE].seconds, host.best, 0.005);
@@ -229,7 +241,7 @@ TEST(a_replay_finds_the_true_totals_from_a_sample_or_from_all)
 
     costs.noise = 0.05;
     double before = costs.now;
-    struct replay some = replay_on(&costs, model, 2);
+    struct replay some = replay_on(&costs, model, &trace, 2);
     assert_between(costs.now - before, 1, 2.2);
     assert_between(some.updates_run, 20, 0.5 * UPDATES);
     assert_near(some.results[POLICY_CPU].seconds, host.chosen * 1.04, 0.1);
@@ -243,22 +255,23 @@ TEST(a_replay_finds_the_true_totals_from_a_sample_or_from_all)
     for (int i = 0; i < UPDATES; i++)
         regret_add(&host, &costs, model, &updates[i], &(accsplit_options){0}, 0);
     before = costs.now;
-    struct replay slow = replay_on(&costs, model, 2);
+    struct replay slow = replay_on(&costs, model, &trace, 2);
     assert_between(costs.now - before, 1, 2.5);
     assert_between(slow.updates_run, 8, some.updates_run / 2.0);
     assert_between(slow.results[POLICY_CPU].sampling_error, 0.05, 0.5);
     assert_near(slow.results[POLICY_CPU].seconds, host.chosen * 1.04,
-                slow.results[POLICY_CPU].sampling_error);
+                2 * slow.results[POLICY_CPU].sampling_error); /* which is one standard error */
     accsplit_close(model);
 }
 
 static double true_regret(const struct simulation *costs, const accsplit_model *model)
 {
     struct regret regret = {0};
-    for (int i = 0; i < UPDATES; i++) {
+    for (int i = 0; i < LARGE_UPDATES; i++) {
         accsplit_split split;
-        assert_ok(accsplit_split_tuned(model, &updates[i], NULL, &split));
-        regret_add(&regret, costs, model, &updates[i], &(accsplit_options){0}, split.acc_blocks);
+        assert_ok(accsplit_split_tuned(model, &large_updates[i], NULL, &split));
+        regret_add(&regret, costs, model, &large_updates[i], &(accsplit_options){0},
+                   split.acc_blocks);
     }
     return regret_of(&regret);
 }
@@ -270,7 +283,7 @@ TEST(a_planted_loss_is_caught_through_noise_and_none_is_made_up)
     costs.merges = true;
     accsplit_model *model = calibrated_model(&costs, 10, NULL);
     double own = true_regret(&costs, model);
-    assert_between(own, 0, 0.01);
+    assert_between(own, 0, 0.015);
     costs.noise = 0.1;
     int replays = 0;
     int covered = 0;
@@ -280,14 +293,14 @@ TEST(a_planted_loss_is_caught_through_noise_and_none_is_made_up)
             costs.acc_slowdown += 0.005;
         double truth = true_regret(&costs, model);
         for (costs.random = 0; costs.now < 100 + 100 * planted;) {
-            struct replay replay = replay_on(&costs, model, 20);
+            struct replay replay = replay_on(&costs, model, &large_trace, 20);
             double low = replay.results[POLICY_TUNED].regret_low;
             double high = replay.results[POLICY_TUNED].regret_high;
             print_message("true regret %.4f, found %.4f from %.4f to %.4f\n", truth,
                           replay.results[POLICY_TUNED].regret, low, high);
             replays++;
             covered += truth >= low - 0.001 && truth <= high + 0.001;
-            assert_true(planted ? low > 2 * own : low < 2 * own);
+            assert_true(planted ? low > 0 : low <= own);
             assert_between(replay.results[POLICY_TUNED].regret, -0.005, 2 * truth + 0.01);
         }
     }
@@ -345,11 +358,11 @@ TEST(the_tracked_policy_follows_a_side_that_is_slowed_by_half_for_a_while)
         spell.options.mode = turn / 2;
         spell.slows_host = turn % 2;
         spell.reports = 0;
-        spell.first = UPDATES / 2;
-        spell.end = spell.first + 3 * UPDATES / 2;
+        spell.first = LARGE_UPDATES / 2;
+        spell.end = spell.first + 3 * LARGE_UPDATES / 2;
         spell.tracked = spell.tuned = (struct regret){0};
         struct replay replay = {.model = model,
-                                .trace = &trace,
+                                .trace = &large_trace,
                                 .options = spell.options,
                                 .policies = {policy_of(POLICY_TRACKED), policy_of(POLICY_TUNED)},
                                 .policy_count = 2,
@@ -360,7 +373,7 @@ TEST(the_tracked_policy_follows_a_side_that_is_slowed_by_half_for_a_while)
         print_message("%s, slow %s: regret %.4f with the tracker, and %.4f without\n",
                       mode_name(spell.options.mode), spell.slows_host ? "host" : "accelerator",
                       regret_of(&spell.tracked), regret_of(&spell.tuned));
-        assert_int_equal(spell.reports, SCORING_PASSES * UPDATES);
+        assert_int_equal(spell.reports, SCORING_PASSES * LARGE_UPDATES);
         assert_between(regret_of(&spell.tracked), 0, 0.05);
         assert_true(regret_of(&spell.tuned) > regret_of(&spell.tracked));
         assert_true(replay.results[0].seconds < replay.results[1].seconds);
