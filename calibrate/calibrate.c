@@ -36,6 +36,7 @@ static const double weights[KERNELS] = {[CPU_GEMM] = 3,
                                         [ACC_POTRF] = 0.3,
                                         [CPU_BLOCK_TRSM] = 0.7,
                                         [ACC_TRSM] = 0.7,
+                                        [CPU_ORDERING] = 0.15,
                                         [CPU_BLOCK_ZERO] = 0.15,
                                         [CPU_BLOCK_COPY] = 0.15,
                                         [CPU_PANEL_UPDATE] = 2.5,
@@ -94,6 +95,7 @@ struct timing_limits calibration_limits(double budget_seconds)
 bool calibration_measures(const struct machine *machine, enum kernel kernel)
 {
     return weights[kernel] > 0 && (machine->has_device || !kernel_is_on_device(kernel)) &&
+           (machine->can_order || kernel != CPU_ORDERING) &&
            (machine->traits.is_gpu ||
             (kernel != ACC_PIN && kernel != ACC_FIRST_CALL && kernel != CPU_BLOCK_COPY));
 }

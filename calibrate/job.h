@@ -7,7 +7,7 @@
 enum job_kind {
     JOB_PRODUCT, /* a GEMM or SYRK */
     JOB_SCATTER,
-    JOB_BYTES, /* moving or pinning memory */
+    JOB_BYTES, /* moving or pinning memory, or cutting a graph */
     JOB_CALL,  /* a fixed cost, which has no size */
     JOB_PANEL, /* a part of a planned factorization */
     JOB_PLAN,  /* a whole one, of a grid */

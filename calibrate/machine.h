@@ -30,6 +30,7 @@ struct machine {
     const struct machine_ops *ops;
     int threads;
     bool has_device;
+    bool can_order; /* METIS is there */
     /* A GPU pins memory, and loads each kernel at its first launch. */
     struct device_traits traits;
     const char *const *scatter_variants; /* the accelerator's, as a device lists them */

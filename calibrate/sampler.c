@@ -97,7 +97,14 @@ static accsplit_shape aimed_shape(struct sampler *sampler, enum kernel kernel,
 
 static accsplit_shape any_shape(struct sampler *sampler, enum kernel kernel)
 {
-    enum { LEAST_PINNED = 1 << 16, MOST_BYTES = 1 << 30 };
+    enum {
+        LEAST_PINNED = 1 << 16,
+        MOST_BYTES = 1 << 30,
+        LEAST_GRAPH = 1 << 20,
+        MOST_GRAPH = 1 << 22
+    };
+    if (kernel == CPU_ORDERING)
+        return (accsplit_shape){.bytes = random_size(&sampler->random, LEAST_GRAPH, MOST_GRAPH)};
     if (job_of_kernel(kernel, sampler->type, (accsplit_shape){0}).kind == JOB_PANEL)
         return any_panel(sampler, kernel);
     if (kernel_has(kernel, HAS_BYTES))
@@ -174,6 +181,9 @@ static bool offer_kernel(struct sampler *sampler, enum kernel kernel, accsplit_s
     struct sample sample = job_sample(job, sampler->machine->threads);
     double seconds = sampler_expected(sampler, &sample);
     double weight = 1;
+    /* No graph is cheap, yet however short the budget, one is timed. */
+    if (kernel == CPU_ORDERING && !sampler->best_seconds_per_work[kernel])
+        return true;
     if (seconds == 0) {
         seconds = guess_seconds(sampler, &sample);
     } else if (kernel == CPU_GEMM || kernel == ACC_GEMM) {

@@ -70,7 +70,7 @@ struct buffer_sizes buffer_sizes_needed(const struct job *job, int threads)
                    (double)grid_tree_measure(grid_shape_of(job->plan.grid)).entries);
     } else if (job->kernel == SHADOW_FETCH) {
         add_update(&needs, job, 1, 1, 1, 1.01 * (double)job->bytes / element + SCRATCH_WIDTH * 8);
-    } else if (job->kind == JOB_BYTES) {
+    } else if (job->kind == JOB_BYTES && job->kernel != CPU_ORDERING) {
         double bytes = (double)job->bytes * (kernel_is_per_block(job->kernel) ? threads : 1);
         needs.bytes[HOST][BUFFER_DEST] = needs.bytes[HOST][BUFFER_PRODUCT] = bytes;
         needs.bytes[side][BUFFER_PRODUCT] = bytes;

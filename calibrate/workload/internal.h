@@ -3,6 +3,7 @@
 #ifndef CALIBRATE_WORKLOAD_INTERNAL_H
 #define CALIBRATE_WORKLOAD_INTERNAL_H
 
+#include "analysis/trial.h"
 #include "calibrate/workload/layout.h"
 #include "calibrate/workload/workload.h"
 #include "exec/executor.h"
@@ -51,6 +52,7 @@ struct workload {
     /* Of the job that was last prepared. */
     struct targets targets;
     struct grid_factorization factorization;
+    struct ordering_trial *ordering;
     double update_seconds; /* of one call, when it was last run */
     uint64_t turns;        /* to the destination, and new shapes, so far */
 };
@@ -130,6 +132,8 @@ accsplit_status time_factorization(struct workload *workload, const struct job *
 /* The GEMM of a product or an update, in one side's buffers. */
 struct gemm_call workload_gemm(const struct workload *workload, enum side side,
                                const struct job *job);
+
+accsplit_status workload_forget_job(struct workload *workload, accsplit_error *error);
 
 /* Forgets the last job, and sets the variants and the BLAS's threads for this one. */
 accsplit_status workload_reset(struct workload *workload, const struct job *job,

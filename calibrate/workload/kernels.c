@@ -123,6 +123,8 @@ static accsplit_status call_from_host(struct workload *workload, const struct jo
         executor_copy(workload->exec, &(struct copy_call){workload->buffer[HOST][BUFFER_PRODUCT],
                                                           workload->buffer[HOST][BUFFER_DEST],
                                                           bytes, columns, bytes, bytes});
+    } else if (job->kernel == CPU_ORDERING) {
+        return ordering_trial_run(workload->ordering, error);
     } else if (job->kernel == CPU_WAKE) {
         executor_run(workload->exec, workload->machine.threads, do_nothing, NULL);
     } else {
@@ -144,11 +146,18 @@ static void choose_variants(struct workload *workload, const struct job *job)
     }
 }
 
+accsplit_status workload_forget_job(struct workload *workload, accsplit_error *error)
+{
+    factorization_clear(workload);
+    ordering_trial_close(workload->ordering);
+    workload->ordering = NULL;
+    return targets_clear(workload, error);
+}
+
 accsplit_status workload_reset(struct workload *workload, const struct job *job,
                                accsplit_error *error)
 {
-    factorization_clear(workload);
-    TRY(targets_clear(workload, error));
+    TRY(workload_forget_job(workload, error));
     choose_variants(workload, job);
     workload_thread_blas(workload, job->kind == JOB_PRODUCT && !job_uses_device(job) &&
                                        !kernel_is_per_block(job->kernel));
@@ -162,6 +171,8 @@ accsplit_status workload_prepare(struct machine *machine, const struct job *job,
     TRY(workload_reset(workload, job, error));
     if (job->kind == JOB_UPDATE || job->kind == JOB_SCATTER)
         return targets_prepare(workload, job, false, error);
+    if (job->kernel == CPU_ORDERING)
+        return ordering_trial_open((double)job->bytes, &workload->ordering, error);
     if (job->kind == JOB_PLAN)
         return factorization_prepare(workload, job, error);
     return job->kind == JOB_PANEL ? panels_prepare(workload, job, error) : ACCSPLIT_OK;

@@ -8,8 +8,7 @@
 
 static void close_executor(struct workload *workload)
 {
-    factorization_clear(workload);
-    (void)targets_clear(workload, NULL);
+    (void)workload_forget_job(workload, NULL);
     accsplit_exec_close(workload->exec);
     workload->exec = NULL;
 }
@@ -96,6 +95,7 @@ accsplit_status workload_open(const struct blas *blas, int threads, struct devic
     if (!workload)
         return FAIL_NO_MEMORY(error);
     workload->machine = (struct machine){.ops = &ops, .threads = threads, .has_device = device};
+    workload->machine.can_order = !ordering_trial_open(0, &workload->ordering, NULL);
     workload->blas = blas;
     workload->device = device;
     workload->sizes = *sizes;

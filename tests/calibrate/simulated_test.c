@@ -414,7 +414,7 @@ TEST(validation_passes_on_the_same_machine_and_fails_on_a_changed_one)
 {
     struct simulation costs = fast_link;
     struct samples samples;
-    accsplit_model *model = calibrated_model(&costs, 10, &samples);
+    accsplit_model *model = calibrated_model(&costs, 20, &samples);
     struct validation validation = {
         .model = model, .samples = &samples, .budget_seconds = 15, .seed = 99};
     const struct verdict *verdicts = validation.verdicts;

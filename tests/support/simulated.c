@@ -256,6 +256,8 @@ double simulated_sample_seconds(const struct simulation *s, const struct sample 
                               (double[2]){0});
     if (kernel_has(kernel, HAS_K | PANEL))
         return slowdown * product_seconds(s, sample);
+    if (kernel == CPU_ORDERING)
+        return 3e-7 * (double)shape->bytes / s->core_gflops;
     if (kernel == CPU_COPY || kernel == SHADOW_FETCH)
         return host_copy(s, (double)shape->bytes) +
                (kernel == SHADOW_FETCH ? transfer(s, (double)shape->bytes) : 0);
@@ -381,6 +383,7 @@ struct machine *simulated_machine(struct simulation *costs)
     costs->machine = (struct machine){.ops = &ops,
                                       .threads = costs->threads,
                                       .has_device = costs->acc_gflops > 0,
+                                      .can_order = true,
                                       .traits.is_gpu = true,
                                       .scatter_variants = variants,
                                       .context_seconds = 0.3,
