@@ -9,6 +9,10 @@
 QUICK enum kernel next_best(enum kernel kernel)
 {
     switch (kernel) {
+    case CPU_BLOCK_GETRF:
+        return CPU_BLOCK_POTRF;
+    case ACC_GETRF:
+        return ACC_POTRF;
     case CPU_PANEL_UPDATE:
     case CPU_BLOCK_SYRK:
     case CPU_BLOCK_POTRF:
@@ -88,8 +92,14 @@ static double derived_seconds(const accsplit_model *model, enum kernel kernel, f
 /* The sizes are a point of the kernel's table. */
 QUICK double seconds_at(const accsplit_model *model, enum kernel kernel, float m, float n, float k)
 {
-    return model_has(model, kernel) ? look_up(model, kernel, m, n, k)
-                                    : derived_seconds(model, kernel, m, n, k);
+    if (model_has(model, kernel))
+        return look_up(model, kernel, m, n, k);
+    if (kernel != CPU_BLOCK_GETRF && kernel != ACC_GETRF)
+        return derived_seconds(model, kernel, m, n, k);
+    /* LU has twice the flops of Cholesky. */
+    kernel = next_best(kernel);
+    return 2 * (model_has(model, kernel) ? look_up(model, kernel, m, n, k)
+                                         : derived_seconds(model, kernel, m, n, k));
 }
 
 /* The accelerator's scatter is read at its widest blocks. */
@@ -150,15 +160,17 @@ double kernel_bytes_price(const accsplit_model *model, enum kernel kernel, doubl
 /* ---- The calls of a planned factorization ---- */
 
 static const struct side_kernels {
-    enum kernel update, gemm, syrk, scatter, potrf, trsm;
-} kernels_of[PLAN_SIDES] = {
-    [ON_HOST] = {CPU_PANEL_UPDATE, CPU_BLOCK_GEMM_NT, CPU_BLOCK_SYRK, CPU_SCATTER, CPU_BLOCK_POTRF,
-                 CPU_BLOCK_TRSM},
-    [ON_DEVICE] = {ACC_PANEL_UPDATE, ACC_GEMM_NT, ACC_SYRK, ACC_SCATTER, ACC_POTRF, ACC_TRSM}};
+    enum kernel update, gemm, syrk, scatter, potrf, trsm, getrf;
+} kernels_of[PLAN_SIDES] = {[ON_HOST] = {CPU_PANEL_UPDATE, CPU_BLOCK_GEMM_NT, CPU_BLOCK_SYRK,
+                                         CPU_SCATTER, CPU_BLOCK_POTRF, CPU_BLOCK_TRSM,
+                                         CPU_BLOCK_GETRF},
+                            [ON_DEVICE] = {ACC_PANEL_UPDATE, ACC_GEMM_NT, ACC_SYRK, ACC_SCATTER,
+                                           ACC_POTRF, ACC_TRSM, ACC_GETRF}};
 
 enum kernel call_kernel(enum plan_side side, accsplit_call_kind kind)
 {
     return kind == ACCSPLIT_CALL_POTRF     ? kernels_of[side].potrf
+           : kind == ACCSPLIT_CALL_GETRF   ? kernels_of[side].getrf
            : kind == ACCSPLIT_CALL_TRSM    ? kernels_of[side].trsm
            : kind == ACCSPLIT_CALL_SCATTER ? kernels_of[side].scatter
                                            : kernels_of[side].update;

@@ -40,6 +40,7 @@ static inline double call_flops(struct call call)
     return call.kind == ACCSPLIT_CALL_TRAPEZOID ? (2 * m - n + 1) * n * call.k
            : call.kind == ACCSPLIT_CALL_GEMM    ? 2 * m * n * call.k
            : call.kind == ACCSPLIT_CALL_POTRF   ? n * (n + 1) * (2 * n + 1) / 6
+           : call.kind == ACCSPLIT_CALL_GETRF   ? n * (n + 1) * (2 * n + 1) / 3
                                                 : m * n * n;
 }
 

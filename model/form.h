@@ -37,11 +37,20 @@ struct form {
             int triangle; /* that it writes to */
         } calls[MOST_TRIANGLES];
     } work[PANEL_WORKS];
-    /* How many pivots of a factored diagonal block come before the first that is refused. */
+    /* What a plan says if the profile lacks kernels of those calls: on the host, and then on the
+     * accelerator. */
+    const char *derived[2][2];
+    /* How many pivots of the last triangle's factored diagonal block come before the first that is
+     * refused. */
     int (*good_pivots)(char type, const void *block, int ld, int width);
 };
 
-extern const struct form cholesky_form;
+extern const struct form cholesky_form, lu_form;
+
+static inline const struct form *form_of(const accsplit_structure *structure)
+{
+    return structure->unsymmetric ? &lu_form : &cholesky_form;
+}
 
 /* Cholesky's rule, which also refuses a NaN. */
 int positive_pivots(char type, const void *block, int ld, int width);

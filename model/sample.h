@@ -83,6 +83,9 @@ enum kernel {
     CPU_PANEL_UPDATE,
     ACC_PANEL_UPDATE,
     CPU_ORDERING, /* one thread finding one separator of a graph, with METIS */
+    /* LU of a panel's diagonal block. */
+    CPU_BLOCK_GETRF,
+    ACC_GETRF,
     /* Only stored profiles have these four. They are kept with them, and price nothing. */
     CPU_SMALL_TREE,
     CPU_LARGE_TREE,
@@ -121,7 +124,7 @@ enum {
     RANK_K = 512,
     HAS_TYPE = 4096, /* without m and n */
     SQUARE = 1024,   /* m is n */
-    PANEL = 2048     /* POTRF or TRSM, whose inner dimension is n */
+    PANEL = 2048     /* POTRF, GETRF or TRSM, whose inner dimension is n */
 };
 
 const char *kernel_name(enum kernel kernel);

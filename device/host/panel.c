@@ -8,7 +8,7 @@
 #include "base/sorted.h"
 #include "base/util.h"
 #include "device/host/product.h"
-#include "model/sample.h"
+#include "model/form.h"
 
 /* LU keeps a diagonal pivot unless another in its block is over so many times as large. */
 enum { DIAGONAL_PREFERENCE = 10 };
@@ -131,16 +131,6 @@ void panel_update(const struct panel_worker *worker, char type, const struct fac
         update_by_tiles(worker, target, &call, source->rows, row, end_row);
 }
 
-int panel_good_pivots(char type, const struct factor_panel *panel)
-{
-    for (int j = 0; j < panel->width; j++) {
-        const void *pivot = entry_at(type, panel, j, j);
-        if (!(type_is_single(type) ? *(const float *)pivot > 0 : *(const double *)pivot > 0))
-            return j;
-    }
-    return panel->width;
-}
-
 /* Subtracts columns `from` to `end` of some rows from their columns up to `update_end`. The other
  * operand is the triangle that those rows are solved against. */
 static void update_own_columns(const struct panel_worker *worker, char type,
@@ -219,7 +209,7 @@ int panel_potrf(const struct panel_worker *worker, char type, const struct facto
             memset(entry_at(type, panel, bad - 1, bad - 1), 0, type_bytes(type));
     }
     /* Not every POTRF notices a NaN. */
-    return panel_good_pivots(type, panel);
+    return positive_pivots(type, panel->values, panel->ld, panel->width);
 }
 
 int panel_exchange(char type, const struct factor_panel *upper, int row)

@@ -45,9 +45,6 @@ void panel_trsm_both(const struct panel_worker *worker, char type, const struct 
  */
 int panel_exchange(char type, const struct factor_panel *upper, int row);
 
-/* How many diagonal entries come before the first that is not positive. */
-int panel_good_pivots(char type, const struct factor_panel *panel);
-
 /* Does all of a batch's work on one of its targets. */
 void panel_batch_target(const struct panel_worker *worker, const struct panel_batch_call *call,
                         int target);

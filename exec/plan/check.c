@@ -15,7 +15,17 @@
 
 /* Places among a thread's totals. A complex total takes two. */
 enum { OF_MATRIX = 0, OF_FACTOR = 2, LOWER_SQUARES = 4, PIVOT_SQUARES = 5 };
+enum { SIZES = 6, SIZE_SQUARES = 7 };
 
+/* LU has the most. */
+enum { CHECK_VECTORS = 9 };
+
+static bool is_lu(const accsplit_cholesky *run)
+{
+    return run->host.tree->triangles > 1;
+}
+
+/* For Cholesky. */
 static int probes_of(char type)
 {
     return type_is_single(type) ? 2 : 1;
@@ -34,7 +44,7 @@ static double least_diagonal(char type)
 
 size_t check_doubles(char type, int columns)
 {
-    return 3 * (size_t)probes_of(type) * (type_is_complex(type) ? 2 : 1) * ((size_t)columns + 1);
+    return (size_t)CHECK_VECTORS * (type_is_complex(type) ? 2 : 1) * ((size_t)columns + 1);
 }
 
 /* ---- Numbers. C's own complex product is slow, for the sake of infinities. ---- */
@@ -105,7 +115,7 @@ SPECIALIZED void draw(const struct check *check, char type, int j, double diagon
                        ? 1
                        : rough_inverse_root(parts * 0.25 * larger(size, least_diagonal(type))) / 2;
     uint64_t bits = random_mix(check->seed + (uint64_t)j);
-    for (int probe = 0; probe < probes_of(type); probe++)
+    for (int probe = 0; probe < check->probes; probe++)
         for (int part = 0; part < parts; part++, bits >>= 16) {
             double unit = (int16_t)bits * 0x1p-15;
             check->probe[probe][(int64_t)parts * j + part] = scale * (unit + copysign(0.5, unit));
@@ -126,6 +136,14 @@ SPECIALIZED void draw_by_matrix_as(accsplit_cholesky *run, char type, int bytes,
     for (int j = first; j < end; j++) {
         int64_t start = index_at(a.starts, bytes, j);
         int64_t stop = matrix_column_end(&a, bytes, j);
+        if (is_lu(run)) { /* whose diagonal may be zero */
+            double size = fabs(a.shift);
+            for (int64_t at = start; at < stop; at++)
+                size += fabs(creal(matrix_value(&a, type, at))) +
+                        fabs(cimag(matrix_value(&a, type, at)));
+            draw(&check, type, run->entries.column_of[j], size);
+            continue;
+        }
         /* It is at one end of a sorted triangle's column. */
         int64_t at = stop > start && index_at(a.rows, bytes, stop - 1) == j ? stop - 1 : start;
         while (at < stop && index_at(a.rows, bytes, at) != j)
@@ -146,6 +164,10 @@ static void draw_by_matrix(accsplit_cholesky *run, int thread, int first, int en
     (void)thread;
     BY_FORMAT(draw_by_matrix_as, run, first, end);
     zero_sums(&run->check, run->check.factor_sums, first, end);
+    if (!is_lu(run))
+        return;
+    zero_sums(&run->check, run->check.matrix_sums, first, end);
+    memset(run->check.sizes[1].largest + first, 0, (size_t)(end - first) * sizeof(double));
 }
 
 static double diagonal_entry(const accsplit_cholesky *run, int s, int column)
@@ -169,15 +191,18 @@ void check_begin(accsplit_cholesky *run)
     struct workspace *space = &run->exec->workspace;
     struct check *check = &run->check;
     int columns = run->host.tree->columns;
-    *check = (struct check){.probes = probes_of(run->host.type),
+    *check = (struct check){.probes = is_lu(run) ? 2 : probes_of(run->host.type),
                             .parts = type_is_complex(run->host.type) ? 2 : 1,
                             .seed = random_next(&space->random)};
     size_t length = (size_t)check->parts * (size_t)columns;
     for (int i = 0; i < 2; i++) {
         check->probe[i] = space->check_vectors + 3 * length * (size_t)(i % check->probes);
         check->factor_sums[i] = check->probe[i] + length;
-        check->matrix_sums[i] = check->factor_sums[i] + length;
+        check->sizes[i].sums = check->matrix_sums[i] = check->factor_sums[i] + length;
     }
+    check->exchanged_probe = space->check_vectors + 6 * length;
+    check->sizes[1].largest = check->exchanged_probe + length;
+    check->pivot_sizes = check->sizes[1].largest + length;
     for (int i = 0; i < run->threads * CHECK_TOTALS; i++)
         space->check_totals[i] = 0;
     if (run->factor->matrix)
@@ -199,17 +224,55 @@ void check_add_matrix(accsplit_cholesky *run, int s, int column, int width)
             for (size_t part = 0, at = (size_t)check->parts * panel.rows[c];
                  part < (size_t)check->parts; part++)
                 sums[at + part] = -0.5 * diagonal_entry(run, s, column + c) * x[at + part];
-        column_sums_add(run->host.type, &panel, 0, panel.height, x, sums);
+        column_sums_add(run->host.type, &panel, 0, panel.height, x, sums, NULL);
     }
+}
+
+static void add_multipliers(accsplit_cholesky *run, const struct factor_panel *panel, int first,
+                            int end, const double *y)
+{
+    const struct check *check = &run->check;
+    double largest = column_sums_add(run->host.type, panel, first, end, y, check->factor_sums[1],
+                                     &check->sizes[1]);
+    if (run->factor->most_multiplier > 0 && largest > run->factor->most_multiplier)
+        note_bad_column(run, panel->rows[0]);
 }
 
 void check_add_factor(accsplit_cholesky *run, int s, int column, int width, int first, int end)
 {
     const struct check *check = &run->check;
     struct factor_panel panel = view_panel(&run->host, s, column, width);
-    for (int probe = 0; probe < check->probes; probe++)
+    for (int probe = 0; !is_lu(run) && probe < check->probes; probe++)
         column_sums_add(run->host.type, &panel, first, end, check->probe[probe],
-                        check->factor_sums[probe]);
+                        check->factor_sums[probe], NULL);
+    if (!is_lu(run))
+        return;
+    add_multipliers(run, &panel, max_int(first, tree_width(run->host.tree, s) - column), end,
+                    check->probe[1]);
+    panel = panel_twin(panel);
+    column_sums_add(run->host.type, &panel, first, end, check->probe[0], check->factor_sums[0],
+                    &check->sizes[0]);
+}
+
+void check_note_exchanges(accsplit_cholesky *run, int s)
+{
+    const struct check *check = &run->check;
+    const struct factor_panel panel = view_panel(&run->host, s, 0, tree_width(run->host.tree, s));
+    const accsplit_matrix upper = {.values = panel.twin};
+    for (int64_t j = 0, row = panel.rows[0]; j < panel.width; j++, row++) {
+        for (int64_t part = 0; part < check->parts; part++)
+            check->exchanged_probe[check->parts * row + part] =
+                check->probe[1][check->parts * (int64_t)run->factor->pivot_rows[row] + part];
+        double complex pivot = matrix_value(&upper, run->host.type, j * (panel.ld + 1));
+        check->pivot_sizes[row] = cimag(pivot) == 0 ? fabs(creal(pivot)) : cabs(pivot);
+    }
+}
+
+void check_add_exchanged(accsplit_cholesky *run, int s, int column, int width)
+{
+    struct factor_panel panel = view_panel(&run->host, s, column, width);
+    add_multipliers(run, &panel, 0, tree_width(run->host.tree, s) - column,
+                    run->check.exchanged_probe);
 }
 
 /* ---- The two sides ---- */
@@ -284,6 +347,64 @@ static void total_both(accsplit_cholesky *run, int thread, int first, int end)
     total_factor(run, thread, first, end);
 }
 
+/* ---- The two sides for LU, both conjugated ---- */
+
+SPECIALIZED struct number conjugate(struct number a)
+{
+    return (struct number){a.real, -a.imaginary};
+}
+
+SPECIALIZED void total_lu_as(accsplit_cholesky *run, char type, int bytes, int thread, int first,
+                             int end)
+{
+    const accsplit_matrix a = *run->factor->matrix;
+    const struct check check = run->check;
+    const int32_t *column_of = run->entries.column_of;
+    struct number of_matrix = {0, 0};
+    struct number of_factor = {0, 0};
+    struct number sizes = {0, 0}; /* and their squares */
+    for (int j = first; j < end; j++) {
+        struct number sum = add_inner(type, (struct number){0, 0}, (struct number){a.shift, 0},
+                                      number_at(type, check.probe[1], column_of[j]));
+        int64_t stop = matrix_column_end(&a, bytes, j);
+        for (int64_t at = index_at(a.starts, bytes, j); at < stop; at++) {
+            double complex value = matrix_value(&a, type, at);
+            sum =
+                add_inner(type, sum, (struct number){creal(value), cimag(value)},
+                          number_at(type, check.probe[1], column_of[index_at(a.rows, bytes, at)]));
+        }
+        of_matrix = add_inner(type, of_matrix, conjugate(sum),
+                              number_at(type, check.probe[0], column_of[j]));
+        of_factor = add_inner(type, of_factor, conjugate(number_at(type, check.factor_sums[1], j)),
+                              number_at(type, check.factor_sums[0], j));
+        struct number upper = number_at(type, check.sizes[0].sums, j);
+        struct number lower = number_at(type, check.sizes[1].sums, j);
+        double size = (upper.real + upper.imaginary) * (lower.real + lower.imaginary);
+        sizes = (struct number){sizes.real + size, sizes.imaginary + size * size};
+    }
+    add_total(run, thread, OF_MATRIX, of_matrix);
+    add_total(run, thread, OF_FACTOR, of_factor);
+    add_total(run, thread, SIZES, sizes);
+}
+
+static void total_lu(accsplit_cholesky *run, int thread, int first, int end)
+{
+    BY_FORMAT(total_lu_as, run, thread, first, end);
+}
+
+static void report_pivots(const accsplit_cholesky *run, accsplit_factored *factored)
+{
+    const struct check *check = &run->check;
+    factored->least_pivot = check->end ? INFINITY : 0;
+    for (int j = 0; j < check->end; j++) {
+        double *largest = run->factor->pivot_rows[j] == j ? &factored->largest_multiplier
+                                                          : &factored->largest_exchanged_multiplier;
+        *largest = larger(*largest, check->sizes[1].largest[j]);
+        factored->least_pivot = smaller(factored->least_pivot, check->pivot_sizes[j]);
+        factored->largest_pivot = larger(factored->largest_pivot, check->pivot_sizes[j]);
+    }
+}
+
 /* ---- After a bad pivot ---- */
 
 /* Sums the rows from the pivot on by themselves. Those are not bounded by the diagonal, so their
@@ -323,17 +444,25 @@ static bool rounds_to_nearest(void)
  * Their signs are random, unless the rounding is directed. What is rounded is a part of a Schur
  * complement, whose scaled Frobenius norm is at most A's, and so the root of A's nonzeros. With one
  * probe, the diagonal's errors all meet positive numbers, and may add up. With directed
- * rounding, so do those of the check's own sums over a range of columns. */
-static double tolerance_of(const accsplit_cholesky *run, double lower_squares)
+ * rounding, so do those of the check's own sums over a range of columns.
+ *
+ * What LU rounds is bounded by |y|^T |L| |U| |x| instead, a sum over the columns. So growth widens
+ * the tolerance, and is not taken for a wrong factor. */
+static double tolerance_of(const accsplit_cholesky *run, const long double *sums,
+                           double lower_squares)
 {
     const struct tree *tree = run->host.tree;
     const char type = run->host.type;
-    double entries = run->plan->summary.factor_bytes / (double)type_bytes(type);
+    double entries =
+        run->plan->summary.factor_bytes / (double)form_entry_bytes(run->plan->form, type);
     double nonzeros =
         2 * (run->factor->matrix ? (double)run->entries.start[tree->columns] : entries);
     double roundings = 16 + entries / max_int(tree->columns, 1);
     double growth = rounds_to_nearest() ? sqrt(roundings) : roundings;
     double on_diagonal = roundings + (rounds_to_nearest() ? 0 : 256);
+    if (is_lu(run))
+        return 2 * epsilon_of(type) *
+               (double)(sums[SIZES] + 4 * growth * sqrtl(sums[SIZE_SQUARES]));
     return 4 * epsilon_of(type) *
            (growth * (sqrt(nonzeros + tree->columns) + lower_squares) +
             (run->check.probes == 1 ? on_diagonal * tree->columns : 0));
@@ -365,6 +494,10 @@ accsplit_status check_end(accsplit_cholesky *run, accsplit_factored *factored,
     bool can_fill = run->factor->matrix || run->factor->fill;
     bool has_failed = atomic_load(&run->bad_column) < INT_MAX;
     int s = -1;
+    if (has_failed && is_lu(run)) {
+        factored->check_error = NAN;
+        return ACCSPLIT_OK;
+    }
     check->end = has_failed ? atomic_load(&run->bad_column) : tree->columns;
     if (has_failed) {
         s = count_below(tree->first, tree->count, check->end + 1) - 1;
@@ -374,8 +507,10 @@ accsplit_status check_end(accsplit_cholesky *run, accsplit_factored *factored,
     }
     long double sums[CHECK_TOTALS] = {0};
     long double lower[CHECK_TOTALS] = {0};
-    for_ranges(run, tree->columns, total_both);
+    for_ranges(run, tree->columns, is_lu(run) ? total_lu : total_both);
     take_totals(run, sums);
+    if (is_lu(run))
+        report_pivots(run, factored);
     if (has_failed) {
         for_columns(run, check->end, sum_lower_rows);
         for_ranges(run, check->end, total_factor);
@@ -386,7 +521,7 @@ accsplit_status check_end(accsplit_cholesky *run, accsplit_factored *factored,
         missed += fabs(
             (double)(sums[OF_MATRIX + part] - sums[OF_FACTOR + part] + lower[OF_FACTOR + part]));
     bool is_finite = isfinite((double)(sums[OF_MATRIX] + sums[OF_MATRIX + 1]));
-    factored->check_tolerance = tolerance_of(run, (double)lower[LOWER_SQUARES]);
+    factored->check_tolerance = tolerance_of(run, sums, (double)lower[LOWER_SQUARES]);
     factored->check_error = !is_finite ? NAN : isfinite(missed) ? missed : INFINITY;
     if (!is_finite)
         return ACCSPLIT_OK;

@@ -31,10 +31,10 @@ static accsplit_status check_pair(accsplit_exec *exec, const accsplit_plan *plan
         return FAIL(error, ACCSPLIT_INVALID, "the plan is for type %c, and the executor for %c",
                     plan->summary.type, exec->type);
     int type = type_index(exec->type);
-    const char *missing = !exec->blas.gemm[type]    ? "gemm"
-                          : !exec->blas.trsm[type]  ? "trsm"
-                          : !exec->blas.potrf[type] ? "potrf"
-                                                    : NULL;
+    const char *missing = !exec->blas.gemm[type]                                    ? "gemm"
+                          : !exec->blas.trsm[type]                                  ? "trsm"
+                          : !exec->blas.potrf[type] && plan->form == &cholesky_form ? "potrf"
+                                                                                    : NULL;
     if (missing)
         return FAIL(error, ACCSPLIT_INVALID,
                     "this program has no %c%s loaded; link a BLAS and LAPACK, or give their "
@@ -116,6 +116,8 @@ static accsplit_status find_values(accsplit_cholesky *run, const accsplit_factor
     if ((!factor->values && tree->count) || (index_bytes != 4 && index_bytes != 8))
         return FAIL(error, ACCSPLIT_INVALID,
                     "the factor needs values, and starts of 4 or 8 bytes each");
+    if (tree->triangles > 1 && (!factor->matrix || !factor->pivot_rows))
+        return FAIL(error, ACCSPLIT_INVALID, "an LU factor needs its matrix, and its pivot_rows");
     int64_t next = 0;
     for (int s = 0; s < tree->count; s++) {
         int64_t start =
@@ -123,7 +125,7 @@ static accsplit_status find_values(accsplit_cholesky *run, const accsplit_factor
         if (start < 0)
             return FAIL(error, ACCSPLIT_INVALID, "supernode %d starts before the values", s);
         run->value_at[s] = start * (int64_t)type_bytes(run->exec->type);
-        next = start + tree_entries(tree, s);
+        next = start + tree->triangles * tree_entries(tree, s);
     }
     run->workers = run->exec->workspace.workers;
     if (factor->matrix)
@@ -145,7 +147,10 @@ static accsplit_status factor_held(accsplit_cholesky *run, accsplit_factored *fa
         executor_stop_device(exec, cause.message);
         return FAIL(error, cause.status, "%s", cause.message);
     }
-    if (atomic_load(&run->bad_column) < INT_MAX && (run->factor->matrix || run->factor->fill)) {
+    if (run->plan->tree.triangles > 1) {
+        exchanges_settle(run);
+    } else if (atomic_load(&run->bad_column) < INT_MAX &&
+               (run->factor->matrix || run->factor->fill)) {
         struct blas_thread saved;
         blas_enter(&exec->blas, &saved);
         redo_bad_panel(run);

@@ -45,20 +45,25 @@ static void compute(accsplit_cholesky *run, int32_t index)
         device->panels->batch(device, STREAM_WORK, &there->batches.calls[i]);
     if (step->on_cluster || step->batch)
         return;
+    const struct factor_panel panel = resident_panel(run, step);
     struct panel_update_call call = {.type = run->host.type,
-                                     .target = resident_panel(run, step),
                                      .workspace = there->workspace,
                                      .workspace_bytes = run->schedule->workspace_bytes};
     for (int i = step->first; i < step->end; i++) {
         call.source = resident_source(run, &run->schedule->pieces[i]);
         call.direct_row = run->schedule->pieces[i].direct_row;
-        device->panels->update(device, STREAM_WORK, &call);
+        for (int t = 0; t < run->plan->form->triangles; t++) {
+            call.target = t ? panel_twin(panel) : panel;
+            device->panels->update(device, STREAM_WORK, &call);
+        }
     }
     if (step->shown.kind != ACCSPLIT_STEP_FACTOR)
         return;
-    device->panels->potrf(device, STREAM_WORK, call.type, &call.target);
-    if (call.target.height > call.target.width)
+    device->panels->potrf(device, STREAM_WORK, call.type, &panel);
+    for (int t = 0; t < run->plan->form->triangles && panel.height > panel.width; t++) {
+        call.target = t ? panel_twin(panel) : panel;
         device->panels->trsm(device, STREAM_WORK, call.type, &call.target);
+    }
 }
 
 void device_step(accsplit_cholesky *run, int32_t index)

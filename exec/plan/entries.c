@@ -102,7 +102,7 @@ SPECIALIZED accsplit_status sort_entries(struct entry_map *map, const accsplit_m
             if (i < 0 || i >= a->order)
                 return FAIL(error, ACCSPLIT_INVALID, "column %lld of the matrix has row %lld", j,
                             i);
-            if (!matrix_reads(a, i, j))
+            if (map->triangles == 1 && !matrix_reads(a, i, j))
                 continue;
             int row = map->column_of[i];
             int column = map->column_of[j];
@@ -116,9 +116,9 @@ SPECIALIZED accsplit_status sort_entries(struct entry_map *map, const accsplit_m
     return ACCSPLIT_OK;
 }
 
-/* `seen` has two numbers for each row: its place, and the last column that had it. */
+/* `seen` has for each row its place, and the last column that had it in each triangle. */
 static accsplit_status find_places(struct entry_map *map, const struct tree *tree,
-                                   int32_t (*seen)[2], accsplit_error *error)
+                                   int32_t (*seen)[3], accsplit_error *error)
 {
     for (int s = 0; s < tree->count; s++) {
         const int32_t *rows = tree_rows(tree, s);
@@ -129,12 +129,17 @@ static accsplit_status find_places(struct entry_map *map, const struct tree *tre
             for (int64_t at = map->start[j]; at < map->start[j + 1]; at++) {
                 int row = map->place[at];
                 int place = map->place[at] = seen[row][0];
-                bool is_repeat = seen[row][1] == j + 1;
+                int triangle = map->triangles > 1 && map->source[at] < 0;
+                bool is_repeat = seen[row][1 + triangle] == j + 1;
                 if (is_repeat || place >= height || rows[place] != row)
                     return FAIL(error, ACCSPLIT_INVALID,
                                 "the matrix has an entry for row %d and column %d of the factor%s",
                                 row, j, is_repeat ? " twice" : ", which the structure lacks");
-                seen[row][1] = j + 1;
+                seen[row][1 + triangle] = j + 1;
+                if (triangle) {
+                    map->place[at] += height;
+                    map->source[at] = ~map->source[at];
+                }
             }
         }
     }
@@ -160,7 +165,7 @@ static accsplit_status make_map(struct entry_map *map, const struct tree *tree,
     if (!map->place || !map->source)
         return FAIL_NO_MEMORY(error);
     TRY(sort_entries(map, a, map->index_bytes, true, error));
-    int32_t(*seen)[2] = calloc(order + 1, sizeof *seen);
+    int32_t(*seen)[3] = calloc(order + 1, sizeof *seen);
     accsplit_status status = seen ? find_places(map, tree, seen, error) : FAIL_NO_MEMORY(error);
     free(seen);
     return status;
@@ -180,6 +185,7 @@ accsplit_status entry_map_update(struct entry_map *map, const struct tree *tree,
         return FAIL(error, ACCSPLIT_INVALID, "a column of the matrix ends before it starts");
     map->index_bytes = index_bytes_of(a);
     map->triangle = a->triangle;
+    map->triangles = tree->triangles;
     accsplit_status status =
         keep_pattern(map, a, length, true) ? make_map(map, tree, a, error) : FAIL_NO_MEMORY(error);
     if (status)
@@ -200,7 +206,7 @@ SPECIALIZED void put_as(const struct entry_map *map, const accsplit_matrix *a, c
 {
     int parts = type_is_complex(type) ? 2 : 1;
     for (int c = 0, j = fill->first_column; c < fill->columns; c++, j++) {
-        int64_t top = (int64_t)c * fill->height;
+        int64_t top = (int64_t)c * fill->height * map->triangles;
         for (int64_t at = map->start[j]; at < map->start[j + 1]; at++) {
             int64_t source = map->source[at];
             double complex value = matrix_value(a, type, source < 0 ? ~source : source);

@@ -11,8 +11,9 @@
 struct entry_map {
     int32_t *column_of; /* the factor's column, for each of the matrix's */
     int64_t *start;     /* of each of the factor's columns in the next two, and then the total */
-    int32_t *place;     /* among its supernode's rows */
+    int32_t *place;     /* among its supernode's rows; one of U^T lies so many rows further down */
     int64_t *source;    /* in the matrix's values; complemented if the entry is conjugated */
+    int triangles;
     /* A copy of all that those were made from. */
     int index_bytes;
     accsplit_triangle triangle;

@@ -21,15 +21,15 @@ int view_factor(const struct factor_view *view, const struct panel_worker *worke
                                  end - skipped, source.k);
         }
         if (source.n > 0)
-            panel_update(worker, view->type, &panel, &source, 0, panel.height);
+            panel_update_both(worker, view->type, &panel, &source, 0, panel.height);
     }
     if (column > 0) {
         struct factor_source own = view_source(view, s, 0, panel.height, width, column);
-        panel_update(worker, view->type, &panel, &own, 0, panel.height);
+        panel_update_both(worker, view->type, &panel, &own, 0, panel.height);
     }
     int good = panel_potrf(worker, view->type, &panel);
     if (good == width)
-        panel_trsm(worker, view->type, &panel, width, panel.height);
+        panel_trsm_both(worker, view->type, &panel, width, panel.height);
     return good;
 }
 

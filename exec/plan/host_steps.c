@@ -28,7 +28,7 @@ void fill_columns(accsplit_cholesky *run, int thread, int s, int column, int wid
                           .rows = whole.rows,
                           .positions = worker->positions,
                           .thread = thread};
-    memset(fill.values, 0, (size_t)width * (size_t)whole.height * type_bytes(run->host.type));
+    memset(fill.values, 0, (size_t)width * (size_t)whole.ld * type_bytes(run->host.type));
     if (factor->matrix)
         entries_put(&run->entries, factor->matrix, run->host.type, &fill);
     else
@@ -47,6 +47,15 @@ static void begin_columns(accsplit_cholesky *run, int thread, int s, int column,
     check_add_matrix(run, s, column, width);
 }
 
+/* A supernode of a cluster is one panel, and is done with while it is in the cache. */
+static void finish_supernode(accsplit_cholesky *run, int s)
+{
+    const struct tree *tree = run->host.tree;
+    check_add_factor(run, s, 0, tree_width(tree, s), 0, tree_height(tree, s));
+    if (tree->triangles > 1)
+        exchanges_settle_supernode(run, s);
+}
+
 static void work_on_cluster(accsplit_cholesky *run, int thread, const struct step *step)
 {
     const struct tree *tree = run->host.tree;
@@ -62,7 +71,7 @@ static void work_on_cluster(accsplit_cholesky *run, int thread, const struct ste
         if (good < width)
             note_bad_column(run, tree->first[s] + good);
         else
-            check_add_factor(run, s, 0, width, 0, tree_height(tree, s));
+            finish_supernode(run, s);
     }
 }
 
@@ -80,7 +89,7 @@ static void work_on_panel(accsplit_cholesky *run, int thread, const struct step 
             const struct piece *piece = &run->schedule->pieces[i];
             struct factor_source source =
                 view_source(&run->host, piece->source, piece->column, piece->m, piece->n, piece->k);
-            panel_update(worker, type, &panel, &source, first, end);
+            panel_update_both(worker, type, &panel, &source, first, end);
         }
         return;
     }
@@ -90,7 +99,7 @@ static void work_on_panel(accsplit_cholesky *run, int thread, const struct step 
         note_bad_column(run, panel.rows[good]);
     if (!column_matters(run, panel.rows[0] + panel.width))
         return;
-    panel_trsm(worker, type, &panel, max_int(first, panel.width), end);
+    panel_trsm_both(worker, type, &panel, max_int(first, panel.width), end);
     check_add_factor(run, step->shown.supernode, step->column, step->width, first, end);
 }
 
@@ -107,6 +116,7 @@ void transfer_each(const accsplit_cholesky *run, const struct step *step, char *
 {
     const struct factor_view *host = &run->host;
     size_t entry = type_bytes(host->type);
+    size_t triangles = (size_t)host->tree->triangles;
     if (!step->on_cluster) {
         int s = step->shown.supernode;
         size_t height = (size_t)tree_height(host->tree, s);
@@ -114,7 +124,7 @@ void transfer_each(const accsplit_cholesky *run, const struct step *step, char *
         copy_stretch(
             (struct copy_call){
                 packed, view_entry(host, s, step->top, step->column + step->first_part), bytes,
-                (size_t)(step->end_part - step->first_part), bytes, height * entry},
+                triangles * (size_t)(step->end_part - step->first_part), bytes, height * entry},
             inward, copy, context);
         return;
     }
@@ -124,7 +134,7 @@ void transfer_each(const accsplit_cholesky *run, const struct step *step, char *
         int64_t start = host->value_at[sequence[at]];
         size_t bytes = 0;
         for (; at < step->end && host->value_at[sequence[at]] == start + (int64_t)bytes; at++)
-            bytes += (size_t)tree_entries(host->tree, sequence[at]) * entry;
+            bytes += (size_t)tree_entries(host->tree, sequence[at]) * triangles * entry;
         copy_stretch(copy_of(packed, host->values + start, bytes), inward, copy, context);
         packed += bytes;
     }
@@ -138,26 +148,30 @@ static void copy_here(void *context, const struct copy_call *call)
                (const char *)call->from + j * call->from_pitch, call->bytes);
 }
 
-static void check_columns(accsplit_cholesky *run, int s, int column, int width)
+static bool has_good_pivots(accsplit_cholesky *run, int s, int column, int width)
 {
     struct factor_panel panel = view_panel(&run->host, s, column, width);
-    int good = panel_good_pivots(run->host.type, &panel);
+    int good = run->plan->form->good_pivots(run->host.type, panel.twin ? panel.twin : panel.values,
+                                            panel.ld, width);
     if (good < width)
         note_bad_column(run, panel.rows[good]);
-    else
-        check_add_factor(run, s, column, width, 0, panel.height);
+    return good == width;
 }
 
 void check_returned(accsplit_cholesky *run, const struct step *step)
 {
+    const struct tree *tree = run->host.tree;
+    int s = step->shown.supernode;
+    int column = step->column + step->first_part;
+    int width = step->end_part - step->first_part;
     if (step->unfactored || !column_matters(run, step->shown.first_column))
         return;
-    if (!step->on_cluster)
-        check_columns(run, step->shown.supernode, step->column + step->first_part,
-                      step->end_part - step->first_part);
+    if (!step->on_cluster && has_good_pivots(run, s, column, width))
+        check_add_factor(run, s, column, width, 0, tree_height(tree, s) - column);
     for (int at = step->first; step->on_cluster && at < step->end; at++) {
-        int s = run->schedule->sequence[at];
-        check_columns(run, s, 0, tree_width(run->host.tree, s));
+        s = run->schedule->sequence[at];
+        if (has_good_pivots(run, s, 0, tree_width(tree, s)))
+            finish_supernode(run, s);
     }
 }
 

@@ -8,7 +8,7 @@
 #include "base/indices.h"
 #include "base/util.h"
 #include "exec/executor.h"
-#include "model/sample.h"
+#include "model/form.h"
 
 /* Linux has had it since 5.14, and refuses it before that. */
 #ifndef MADV_POPULATE_WRITE
@@ -35,7 +35,7 @@ static double entries_of(const accsplit_structure *structure)
     for (int64_t s = 0; columns && rows && s < structure->supernodes; s++)
         entries += ((double)index_at(columns, bytes, s + 1) - (double)index_at(columns, bytes, s)) *
                    ((double)index_at(rows, bytes, s + 1) - (double)index_at(rows, bytes, s));
-    return entries;
+    return entries * form_of(structure)->triangles;
 }
 
 static void work_or_fault(void *argument, int thread)

@@ -14,26 +14,29 @@ struct factor_panel resident_panel(const accsplit_cholesky *run, const struct st
     const struct residence *there = &run->device;
     int s = step->shown.supernode;
     int height = tree_height(&run->plan->tree, s) - step->column;
-    return (struct factor_panel){there->ring + step->device_at,
-                                 there->rows + there->row_at[s] + step->column,
-                                 height,
-                                 height,
-                                 step->width,
-                                 false,
-                                 NULL};
+    char *corner = there->ring + step->device_at;
+    return (struct factor_panel){.values = corner,
+                                 .rows = there->rows + there->row_at[s] + step->column,
+                                 .ld = run->plan->tree.triangles * height,
+                                 .height = height,
+                                 .width = step->width,
+                                 .twin =
+                                     twin_entry(&run->plan->tree, run->exec->type, corner, height)};
 }
 
 struct factor_source resident_source(const accsplit_cholesky *run, const struct piece *piece)
 {
     const struct residence *there = &run->device;
     int skipped = tree_height(&run->plan->tree, piece->source) - piece->m;
-    return (struct factor_source){there->ring + piece->device_at,
-                                  there->rows + there->row_at[piece->source] + skipped,
-                                  piece->device_ld,
-                                  piece->m,
-                                  piece->n,
-                                  piece->k,
-                                  NULL};
+    char *corner = there->ring + piece->device_at;
+    return (struct factor_source){
+        .values = corner,
+        .rows = there->rows + there->row_at[piece->source] + skipped,
+        .ld = run->plan->tree.triangles * piece->device_ld,
+        .m = piece->m,
+        .n = piece->n,
+        .k = piece->k,
+        .upper = twin_entry(&run->plan->tree, run->exec->type, corner, piece->device_ld)};
 }
 
 static bool computes(const struct step *step)
@@ -91,7 +94,7 @@ static bool describe_step(accsplit_cholesky *run, const struct step *step, int64
         int s = schedule->sequence[i];
         hold_rows(run, s, top);
         value_at[s] = at;
-        at += tree_entries(view.tree, s) * (int64_t)type_bytes(view.type);
+        at += tree_entries(view.tree, s) * (int64_t)form_entry_bytes(run->plan->form, view.type);
     }
     return batches_add_subtrees(&there->batches, &view, schedule->sequence + step->first,
                                 step->end - step->first);

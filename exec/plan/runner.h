@@ -2,6 +2,7 @@
 #ifndef EXEC_PLAN_RUNNER_H
 #define EXEC_PLAN_RUNNER_H
 
+#include <limits.h>
 #include <stdatomic.h>
 
 #include "exec/executor.h"
@@ -53,10 +54,11 @@ struct accsplit_cholesky {
     int32_t issued[QUEUES], seen[QUEUES]; /* the first step of each queue that is not, yet */
 };
 
-/* Nothing to the right of a bad pivot is of any use. */
+/* Nothing to the right of a bad pivot is of any use, and after one of LU nothing at all. */
 static inline bool column_matters(accsplit_cholesky *run, int column)
 {
-    return column <= atomic_load_explicit(&run->bad_column, memory_order_relaxed);
+    int bad = atomic_load_explicit(&run->bad_column, memory_order_relaxed);
+    return run->plan->tree.triangles > 1 ? bad == INT_MAX : column <= bad;
 }
 
 /* Of the host's memory, that it holds between factorizations. */
@@ -97,6 +99,13 @@ void redo_bad_panel(accsplit_cholesky *run);
 typedef void copy_function(void *context, const struct copy_call *call);
 void transfer_each(const accsplit_cholesky *run, const struct step *step, char *packed, bool inward,
                    copy_function *copy, void *context);
+
+/* ---- exchanges.c ---- */
+
+/* These put LU's exchanges into the caller's pivot_rows, and L's diagonal blocks into the check:
+ * for a supernode of one panel, and at the end for all that were in no cluster. */
+void exchanges_settle_supernode(accsplit_cholesky *run, int s);
+void exchanges_settle(accsplit_cholesky *run);
 
 /* ---- residence.c ---- */
 

@@ -1,5 +1,5 @@
-/* Runs a plan: a supernodal Cholesky factorization, A = L L^H, on the caller's own storage.
- * accsplit_exec.h includes this header.
+/* Runs a plan: a supernodal factorization, by Cholesky or LU as the structure says, on the
+ * caller's own storage. accsplit_exec.h includes this header.
  *
  * Host threads and the accelerator work at the same time. A plan gives the same bits on every run,
  * whichever thread happens to take which step. Every factor is checked before it is returned. */
@@ -22,7 +22,7 @@ typedef enum accsplit_triangle { ACCSPLIT_LOWER = 0, ACCSPLIT_UPPER = 1 } accspl
 typedef struct accsplit_matrix {
     int64_t order;
     int index_bytes;            /* of each entry of every array of indices here: 4 or 8; 0 is 4 */
-    accsplit_triangle triangle; /* that stands for the Hermitian matrix; the other is not read */
+    accsplit_triangle triangle; /* the only one that Cholesky reads; LU reads both */
     const void *starts, *rows, *values;
     const void *counts;    /* NULL, or each column's number of entries, if there are gaps */
     const void *imaginary; /* NULL, or a complex type's imaginary parts, apart from `values` */
@@ -46,7 +46,9 @@ typedef struct accsplit_fill {
 } accsplit_fill;
 
 typedef struct accsplit_factor {
-    /* Each supernode is a column-major rectangle, as tall as its rows. */
+    /* Each supernode is a column-major rectangle, as tall as its rows. For LU it has twice as many
+     * columns: each of L is followed by the same of U^T. L has ones on its diagonal, and what lies
+     * above either diagonal is undefined. */
     void *values;
     /* Where each starts, in entries. NULL: one follows another. */
     const void *value_starts;
@@ -57,23 +59,29 @@ typedef struct accsplit_factor {
     void (*fill)(void *context, const accsplit_fill *fill);
     void *context;
     /* The quickest way: the library reads the entries itself, and does not call `fill`. An entry
-     * that the structure has no place for gives ACCSPLIT_INVALID. */
+     * that the structure has no place for gives ACCSPLIT_INVALID. LU has only this way. */
     const accsplit_matrix *matrix;
-    /* For LU, one for each column: the row of the same supernode that was moved to its place. */
+    /* LU needs room here for a number for each column: the row of the same supernode that it moves
+     * to that place. A row of L that lies below its supernode's columns keeps its place. */
     int32_t *pivot_rows;
-    void *reserved[2];
+    double most_multiplier; /* LU takes a larger entry of L for a bad pivot; 0 is no limit */
+    void *reserved[1];
 } accsplit_factor;
 
 typedef struct accsplit_factored {
     /* -1, or the lowest column whose pivot is not positive (or is NaN). The columns before it are
-     * then complete, and the others undefined. */
+     * then complete, and the others undefined. For LU, it is a column near which no pivot could be
+     * found; the matrix need not be singular, and the whole factor is undefined. */
     int64_t bad_column;
     double seconds;
     double host_busy_seconds; /* summed over the threads */
     /* By how much the factor missed the matrix in the check, and by how much it may, relative to
      * the diagonal. The first is NaN if the matrix is not finite, and so nothing can be checked. */
     double check_error, check_tolerance;
-    double reserved[4];
+    /* For LU: the largest real or imaginary part in L, in the columns whose pivot was the diagonal
+     * entry and in the others; and the least and the largest modulus on U's diagonal. */
+    double largest_multiplier, largest_exchanged_multiplier;
+    double least_pivot, largest_pivot;
 } accsplit_factored;
 
 /* Factors by a plan that the executor makes and keeps for each structure, so it needs a model. The

@@ -1,5 +1,5 @@
-/* Plans a whole supernodal Cholesky factorization: where each supernode is factored, who applies
- * its updates, and in which order. accsplit.h includes this header.
+/* Plans a whole supernodal Cholesky or LU factorization: where each supernode is factored, who
+ * applies its updates, and in which order. accsplit.h includes this header.
  *
  * Planning is pure: the same model, structure and options give the same plan. A plan is immutable,
  * so any number of threads may read it. Everything counts from 0. */
@@ -21,7 +21,10 @@ typedef struct accsplit_structure {
     int64_t supernodes;
     int index_bytes; /* of each entry of the three arrays: 4 or 8; 0 is 4 */
     const void *first_columns, *row_starts, *rows;
-    void *reserved[2];
+    /* 0 for Cholesky, A = L L^H. Otherwise it is for LU, P A = L U, where U^T has the structure of
+     * L and rows are exchanged only inside a supernode. */
+    int unsymmetric;
+    void *reserved[1];
 } accsplit_structure;
 
 typedef enum accsplit_plan_policy {
@@ -132,7 +135,7 @@ typedef enum accsplit_step_kind {
     ACCSPLIT_STEP_SUBTREES = 0, /* factors many small supernodes; the host fills them too */
     ACCSPLIT_STEP_FILL = 1,     /* zeroes, and adds the matrix's entries */
     ACCSPLIT_STEP_UPDATE = 2,   /* applies some of a panel's updates */
-    ACCSPLIT_STEP_FACTOR = 3,   /* POTRF, and TRSM on the rows that no SOLVE takes */
+    ACCSPLIT_STEP_FACTOR = 3,   /* POTRF or GETRF, and TRSM on the rows of no SOLVE */
     ACCSPLIT_STEP_SOLVE = 4,    /* TRSM on some rows */
     ACCSPLIT_STEP_PACK = 5,     /* copies to pinned memory */
     ACCSPLIT_STEP_SEND = 6,
@@ -177,7 +180,8 @@ typedef enum accsplit_call_kind {
     ACCSPLIT_CALL_GEMM = 1,    /* m x k times k x n */
     ACCSPLIT_CALL_SCATTER = 2, /* m x n */
     ACCSPLIT_CALL_POTRF = 3,   /* n x n */
-    ACCSPLIT_CALL_TRSM = 4     /* m rows against an n x n triangle */
+    ACCSPLIT_CALL_TRSM = 4,    /* m rows against an n x n triangle */
+    ACCSPLIT_CALL_GETRF = 5    /* n x n */
 } accsplit_call_kind;
 
 typedef struct accsplit_call {

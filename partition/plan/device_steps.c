@@ -189,7 +189,8 @@ static struct step *add_piece(struct draft *draft, struct device_panel *target, 
     piece.column = source.column;
     piece.k = source.width;
     piece.device_ld = source.column + source.height - where->top;
-    piece.device_at = where->device_at + (int64_t)panel_bytes(draft, piece.device_ld - piece.m, 1);
+    piece.device_at = where->device_at + (piece.device_ld - piece.m) *
+                                             (int64_t)draft->priced->prices.model->element_bytes;
     piece_add(draft, &piece);
     hold_rows(draft, piece.source);
     draft->blocks[where->block].last_use = target->open;

@@ -130,7 +130,7 @@ accsplit_status grid_tree_make(struct grid_shape shape, struct grid_tree *grid,
     if (!grid->first || !grid->start || !grid->rows || !grid->column_of)
         return FAIL_NO_MEMORY(error);
     grid->structure =
-        (accsplit_structure){s, sizeof(int64_t), grid->first, grid->start, grid->rows, {0}};
+        (accsplit_structure){s, sizeof(int64_t), grid->first, grid->start, grid->rows, 0, {0}};
     grid->first[s] = (int64_t)grid_points(shape);
     grid->start[s] = size.rows;
     for (struct grid_walk walk = walk_from_root(shape); s--;) {

@@ -119,9 +119,9 @@ accsplit_status plan_make_scaled(const accsplit_model *model, const accsplit_str
     accsplit_plan *made = calloc(1, sizeof *made);
     if (!made)
         return FAIL_NO_MEMORY(error);
-    made->form = &cholesky_form;
     struct priced_tree priced = {0};
     accsplit_status status = tree_read(&made->tree, structure, error);
+    made->form = structure ? form_of(structure) : NULL;
     if (status == ACCSPLIT_OK)
         status = priced_tree_open(&priced, made, model, options, scale, error);
     if (status == ACCSPLIT_OK)
@@ -155,7 +155,7 @@ size_t plan_bytes(const accsplit_plan *plan)
 
 void accsplit_plan_free(accsplit_plan *plan)
 {
-    if (!plan)
+    if (!plan || plan->other_owners-- > 0)
         return;
     tree_free(&plan->tree);
     schedule_free(&plan->schedule);

@@ -2,6 +2,8 @@
 #ifndef PARTITION_PLAN_PLAN_H
 #define PARTITION_PLAN_PLAN_H
 
+#include <stdatomic.h>
+
 #include "model/form.h"
 #include "partition/plan/solve_schedule.h"
 #include "partition/plan/tree.h"
@@ -84,6 +86,7 @@ struct accsplit_plan {
     accsplit_plan_summary summary;
     double batch_weight;                 /* in its prices */
     int32_t *acc_columns, *cluster_step; /* for each supernode */
+    atomic_int other_owners;
 };
 
 /* As accsplit_plan_make, with each side's prices multiplied by a factor above 0. The link counts
@@ -103,6 +106,14 @@ static inline double plan_busy_seconds(const accsplit_plan *plan, enum plan_side
 
 /* The memory that the plan itself takes. */
 size_t plan_bytes(const accsplit_plan *plan);
+
+/* Adds an owner. Each frees the plan, and it lasts until the last one has. */
+static inline accsplit_plan *plan_share(const accsplit_plan *plan)
+{
+    accsplit_plan *shared = (accsplit_plan *)plan;
+    shared->other_owners++;
+    return shared;
+}
 
 /* Panels are about equally wide, and start at multiples of 8 columns. */
 static inline int panels_of(int columns, int width)

@@ -136,12 +136,8 @@ accsplit_status plan_prices_read(struct plan_prices *prices, const accsplit_mode
     };
     if (prices->has_device)
         read_device(prices, model);
-    static const char *const derived[2][2] = {
-        {"", "the accelerator's POTRF, TRSM and SYRK are priced from its GEMM"},
-        {"the host's POTRF, TRSM and SYRK are priced from its GEMM",
-         "POTRF, TRSM and SYRK are priced from GEMM on both sides"}};
-    prices->derived = derived[lacks_panels(model, form, ON_HOST)]
-                             [prices->has_device && lacks_panels(model, form, ON_DEVICE)];
+    prices->derived = form->derived[lacks_panels(model, form, ON_HOST)]
+                                   [prices->has_device && lacks_panels(model, form, ON_DEVICE)];
     return ACCSPLIT_OK;
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "model/form.h"
 
 #define BAD_SUPERNODE(error, s, text, ...)                                                         \
     FAIL(error, ACCSPLIT_INVALID, "supernode %d " text, s, __VA_ARGS__)
@@ -183,6 +184,7 @@ accsplit_status tree_read(struct tree *tree, const accsplit_structure *from, acc
         return FAIL(error, ACCSPLIT_INVALID,
                     "a structure needs its three arrays, indices of 4 or 8 bytes, and from 0 to "
                     "2^31 supernodes");
+    tree->triangles = form_of(from)->triangles;
     tree->count = (int)from->supernodes;
     tree->index_bytes = from->index_bytes == 8 ? 8 : 4;
     tree->first = array_of(tree->count, sizeof *tree->first);
@@ -226,7 +228,8 @@ size_t tree_bytes(const struct tree *tree)
 
 bool tree_matches(const struct tree *tree, const accsplit_structure *other)
 {
-    if (!is_readable(other) || other->supernodes != tree->count)
+    if (!is_readable(other) || other->supernodes != tree->count ||
+        form_of(other)->triangles != tree->triangles)
         return false;
     if (!tree->count)
         return true;

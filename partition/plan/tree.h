@@ -15,6 +15,7 @@ struct tree_update {
 
 struct tree {
     int count, columns, index_bytes;
+    int triangles;  /* as its form has them */
     int32_t *first; /* column of each supernode, and then the total */
     int64_t *row_start;
     int32_t *rows;

@@ -170,8 +170,8 @@ TEST(aiming_at_a_matrix_measures_the_calls_of_its_plan)
     int32_t rows[60 + 37];
     for (int i = 0; i < COUNT(rows); i++)
         rows[i] = i < 60 ? i : i - 37;
-    accsplit_structure structure = {2,    4,  (int32_t[]){0, 23, 60}, (int32_t[]){0, 60, 97},
-                                    rows, {0}};
+    accsplit_structure structure = {2, 4,  (int32_t[]){0, 23, 60}, (int32_t[]){0, 60, 97}, rows,
+                                    0, {0}};
     struct simulation costs = fast_link;
     struct samples samples = {0};
     struct calibration calibration = {

@@ -1,7 +1,7 @@
 add_library(accsplit_test_problem STATIC problem.c sparse.c)
 target_link_libraries(accsplit_test_problem PUBLIC accsplit_executor accsplit_test_support)
 
-foreach(test property cholesky)
+foreach(test property cholesky lu)
   accsplit_test_program(test.exec.${test} ${test}_test.c accsplit_test_problem)
   foreach(device none pool:1 pool:3 cuda:0)
     string(REPLACE ":" "" name ${device})

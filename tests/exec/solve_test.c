@@ -165,9 +165,9 @@ static accsplit_plan *plan_for(char type, int triangles, const struct structure 
 {
     accsplit_plan *plan;
     accsplit_plan_options options = {.policy = ACCSPLIT_PLAN_CPU, .threads = threads};
-    assert_ok(accsplit_plan_make(models[type_index(type)], &s->arrays, &options, &plan, &error));
-    static const struct form two_triangles = {.triangles = 2};
-    plan->form = triangles == 2 ? &two_triangles : plan->form;
+    accsplit_structure arrays = s->arrays;
+    arrays.unsymmetric = triangles == 2;
+    assert_ok(accsplit_plan_make(models[type_index(type)], &arrays, &options, &plan, &error));
     return plan;
 }
 

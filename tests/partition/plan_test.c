@@ -125,7 +125,8 @@ TEST(the_same_input_gives_the_same_plan_in_either_width_of_index)
     }
     for (int64_t i = 0; i < wide->start[wide->count]; i++)
         narrow[2 * count + (size_t)i] = (int32_t)wide->rows[i];
-    accsplit_structure arrays = {wide->count, 0, narrow, narrow + count, narrow + 2 * count, {0}};
+    accsplit_structure arrays = {wide->count,        0, narrow, narrow + count,
+                                 narrow + 2 * count, 0, {0}};
     accsplit_plan *plans[2];
     assert_ok(accsplit_plan_make(models[0], &wide->arrays, NULL, &plans[0], &error));
     assert_ok(accsplit_plan_make(models[0], &arrays, NULL, &plans[1], &error));
@@ -167,7 +168,7 @@ TEST(a_structure_that_is_no_tree_is_refused_by_its_supernode)
                  {{0, 1, 1, 3, 4}, {0, 1, 1, 3, 4}, {0, 1, 2, 3}, "supernode 1"}};
     for (int i = 0; i < COUNT(wrong); i++) {
         accsplit_plan *plan;
-        accsplit_structure arrays = {4, 4, wrong[i].first, wrong[i].start, wrong[i].rows, {0}};
+        accsplit_structure arrays = {4, 4, wrong[i].first, wrong[i].start, wrong[i].rows, 0, {0}};
         assert_fails(accsplit_plan_make(models[0], &arrays, NULL, &plan, &error), ACCSPLIT_INVALID,
                      wrong[i].words);
         assert_null(plan);

@@ -13,7 +13,7 @@ static void *numbers(size_t count)
 
 static struct structure finished(struct structure s)
 {
-    s.arrays = (accsplit_structure){s.count, sizeof(int64_t), s.first, s.start, s.rows, {0}};
+    s.arrays = (accsplit_structure){s.count, sizeof(int64_t), s.first, s.start, s.rows, 0, {0}};
     return s;
 }
 
