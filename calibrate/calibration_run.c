@@ -225,6 +225,8 @@ static accsplit_status store(struct profile_in_making *s, accsplit_error *error)
                  failure->message);
         TEXT_SET(profile->device, "none");
     }
+    if (s->run->is_provisional || profile_is_provisional(profile))
+        TEXT_SET(profile->source, "%s", s->run->is_provisional ? PROVISIONAL : "");
     s->publication.samples = &s->samples;
     s->publication.on_wait = listener->on_wait;
     accsplit_status status = profile_publish(s->path, &s->publication, error);

@@ -43,6 +43,7 @@ struct calibration_run {
     struct target_list targets;
     const char *db, *name, *device, *types;
     bool resumes, adds, has_budget;
+    bool is_provisional;
     bool is_alone; /* in a parallel job, the node's other ranks do not take part */
     struct aim aim;
     double deadline; /* on clock_seconds */

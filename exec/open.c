@@ -56,7 +56,7 @@ static accsplit_status choose_device(accsplit_exec *exec, const char *asked,
                  : model ? model->text[ACCSPLIT_FIELD_NO_DEVICE]
                          : "there is no profile");
     else
-        TEXT_SET(exec->no_device, "it has not been needed yet");
+        TEXT_SET(exec->no_device, "no work has been predicted to repay starting it");
     exec->pool_workers = device_traits_of(name).takes_cpus ? name.number : 0;
     return ACCSPLIT_OK;
 }

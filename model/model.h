@@ -94,6 +94,9 @@ void model_note_kernels(accsplit_model *model);
  * is taken for a typical GPU. */
 void model_note_traits(accsplit_model *model, const char *text);
 
+/* Turns it into a rough model of another type, by that type's flops and bytes. */
+void model_derive_type(accsplit_model *model, char type);
+
 /* Fails, naming the first of `kernels` that the model lacks. */
 accsplit_status model_require(const accsplit_model *model, const enum kernel *kernels, int count,
                               accsplit_error *error);

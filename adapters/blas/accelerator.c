@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "adapters/run/client.h"
+#include "adapters/run/stack.h"
 
 static struct {
     pthread_mutex_t lock;
@@ -52,11 +53,25 @@ static bool run(const accsplit_gemm *call, int *acc_cols)
     return status != ACCSPLIT_INVALID;
 }
 
+struct offloading {
+    const accsplit_gemm *call;
+    int acc_cols;
+    bool is_done;
+};
+
+static void start_and_run(void *context)
+{
+    struct offloading *it = context;
+    it->is_done = is_ready(it->call) && run(it->call, &it->acc_cols);
+}
+
 bool accelerator_run(const accsplit_gemm *call, int *acc_cols)
 {
     if ((call->acc_share > 0 ? pthread_mutex_lock : pthread_mutex_trylock)(&shared.lock) != 0)
         return false;
-    bool done = is_ready(call) && run(call, acc_cols);
+    struct offloading offloading = {.call = call};
+    run_with_large_stack(start_and_run, &offloading);
     pthread_mutex_unlock(&shared.lock);
-    return done;
+    *acc_cols = offloading.acc_cols;
+    return offloading.is_done;
 }

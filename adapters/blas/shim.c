@@ -12,7 +12,7 @@ static _Thread_local bool is_inside;
 int shim_integer_bytes(struct entry *entry, void *definition, void (**gemm)(void))
 {
     const struct run_settings *settings = run_settings(ADAPTER_GEMM);
-    if (!settings || !settings->under_run || is_inside || (run_is_entered() && !settings->observe))
+    if (!settings || is_inside || (run_is_entered() && !settings->observe))
         return 0;
     struct blas_library library = blas_library_of(entry, definition);
     if (!library.integer_bytes) {
@@ -65,6 +65,8 @@ enum outcome shim_start(struct shim_call *call)
     bool is_small = (double)gemm->m * gemm->n * gemm->k < SMALL_WORK;
     bool asks =
         settings->observe || settings->force > 0 || (!is_small && !run_ledger()->is_host_only);
+    if (!asks && !settings->under_run)
+        return LEFT_ALONE;
     call->work = (struct run_work){.host_flops = gemm_flops(gemm->type, gemm->m, gemm->n, gemm->k)};
     is_inside = true;
     if (!asks || !module()) {

@@ -2,7 +2,7 @@ add_library(accsplit_run_owner STATIC elf_tables.c other_solvers.c owner.c)
 target_link_libraries(accsplit_run_owner PUBLIC accsplit_formats)
 
 set(both_sides accounts.c definitions.c elf_tables.c)
-accsplit_adapter_part(run module.c session.c ${both_sides})
+accsplit_adapter_part(run module.c session.c stack.c ${both_sides})
 # A sanitizer's runtime cannot be loaded a second time.
 target_compile_definitions(accsplit_part_run PRIVATE
   PROFILE_NAMESPACE=$<IF:$<BOOL:${ACCSPLIT_SANITIZE}>,LM_ID_BASE,LM_ID_NEWLM>)

@@ -33,8 +33,8 @@ const struct run_settings *run_settings(enum adapter adapter);
 
 /* The next three are in the private module only. */
 
-/* The model of a type, loaded once and never freed. Without one it is NULL, and the reason has been
- * noted. It may have no accelerator. */
+/* The model of a type, loaded once and never freed. It is derived from another type's if
+ * need be. Without one it is NULL, and the reason has been noted. It may have no accelerator. */
 const accsplit_model *run_model(enum adapter adapter, char type);
 
 /* When observing: what a run would save of a predicted saving, given when it would start the

@@ -79,14 +79,6 @@ struct ledger *run_ledger(void)
     return atomic_load_explicit(&front.ledger, memory_order_relaxed);
 }
 
-/* At once, since the program may clear its environment, or outlive the command. */
-__attribute__((constructor)) static void join_run(void)
-{
-    struct ledger *ledger = environment(LEDGER_VARIABLE) ? run_ledger() : NULL;
-    if (ledger)
-        ledger->was_loaded = true;
-}
-
 /* By now the program has loaded all that it needed. */
 __attribute__((destructor)) static void note_loaded_solvers(void)
 {
@@ -127,4 +119,14 @@ const void *front_module(enum adapter adapter, struct module_table *table)
         table->was_sought = true;
     }
     return atomic_load_explicit(&table->calls, memory_order_relaxed);
+}
+
+/* At once, since the program may clear its environment, or outlive the command. */
+__attribute__((constructor)) static void join_run(void)
+{
+    struct ledger *ledger = environment(LEDGER_VARIABLE) ? run_ledger() : NULL;
+    if (ledger)
+        ledger->was_loaded = true;
+    if (ledger && ledger->is_trial)
+        load_module(ADAPTER_GEMM, "accsplit_module_join");
 }

@@ -52,6 +52,7 @@ struct ledger {
     char no_profile[LEDGER_TEXT]; /* why `profile` is empty */
     char record[PATH_MAX];        /* where observed GEMM calls go */
     bool is_host_only;            /* there is no accelerator to offload to */
+    bool is_trial; /* a front loads the module and a model at once, and reports as GEMM */
     bool has_pool;
     int pool_workers, pool_cpus[LEDGER_MOST_WORKERS]; /* none if the pool has no cores of its own */
 

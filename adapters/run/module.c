@@ -7,7 +7,9 @@
 #include <time.h>
 
 #include "adapters/run/definitions.h"
+#include "adapters/run/stack.h"
 #include "base/device_name.h"
+#include "base/error.h"
 #include "base/installed.h"
 #include "base/util.h"
 #include "device/system_blas.h"
@@ -64,6 +66,7 @@ static void read_environment(void)
     ledger->settings.factorizations = (int)factorizations;
     ledger->settings.keep_ordering = environment_is_on("ACCSPLIT_KEEP_ORDERING");
     TEXT_SET(ledger->settings.device, "%s", name.kind == DEVICE_AUTO ? "" : device);
+    ledger->has_pool = name.kind == DEVICE_POOL;
     client.ledger = ledger;
 }
 
@@ -75,6 +78,8 @@ bool accsplit_module_join(struct ledger *commands_ledger, int modules_at_start)
         atomic_compare_exchange_strong(&client.ledger, &(struct ledger *){NULL}, commands_ledger);
     else
         pthread_once(&client.has_read_environment, read_environment);
+    if (commands_ledger && commands_ledger->is_trial)
+        run_model(ADAPTER_GEMM, 'd');
     return client.ledger;
 }
 
@@ -101,7 +106,8 @@ static accsplit_model *open_model(const accsplit_selection *selection, accsplit_
                         : NULL;
     if (!library) {
         const char *cause = dlerror();
-        TEXT_SET(error->message, "cannot load libaccsplit: %s", cause ? cause : "it is missing");
+        error_set(error, ACCSPLIT_IO, "cannot load libaccsplit: %s",
+                  cause ? cause : "it is missing");
         return NULL;
     }
     accsplit_model *theirs = NULL;
@@ -113,7 +119,7 @@ static accsplit_model *open_model(const accsplit_selection *selection, accsplit_
         if (bytes)
             accsplit_unpack(bytes, pack(theirs, bytes, count), &ours, error);
         else
-            TEXT_SET(error->message, "there was no memory for the model");
+            error_set(error, ACCSPLIT_NO_MEMORY, "there was no memory for the model");
         free(bytes);
         ((void (*)(accsplit_model *))dlsym(library, "accsplit_close"))(theirs);
     }
@@ -121,24 +127,50 @@ static accsplit_model *open_model(const accsplit_selection *selection, accsplit_
     return ours;
 }
 
-static accsplit_model *load_model(enum adapter adapter, char type)
+/* From another type if the profile lacks this one. The nearest types come first. */
+static accsplit_model *open_or_derive(enum adapter adapter, accsplit_selection selection,
+                                      accsplit_error *error)
 {
+    const char type = selection.type;
+    accsplit_model *model = open_model(&selection, error);
+    for (const char *other = type_is_complex(type) ? "zcds" : "dszc";
+         *other && !model && error->status == ACCSPLIT_NO_KERNEL; other++) {
+        selection.type = *other;
+        model = *other == type ? NULL : open_model(&selection, error);
+    }
+    if (model && model->type != type) {
+        run_explain(adapter, OBSTACLE_ADVICE,
+                    "the prices of type %c were derived from those of %c; 'accsplit calibrate "
+                    "--types %c%c' measures both",
+                    type, model->type, model->type, type);
+        model_derive_type(model, type);
+    }
+    return model;
+}
+
+struct model_loading {
+    enum adapter adapter;
+    char type;
+    accsplit_model *model;
+};
+
+static void load_model(void *context)
+{
+    struct model_loading *loading = context;
     const struct ledger *ledger = client.ledger;
     accsplit_selection selection = {.db = *ledger->db ? ledger->db : NULL,
                                     .profile = *ledger->profile ? ledger->profile : NULL,
                                     .threads = ledger->settings.threads,
-                                    .type = type};
-    accsplit_model *model = NULL;
+                                    .type = loading->type};
     accsplit_error error;
     if (!ledger->settings.under_run && *ledger->settings.device)
         selection.device = ledger->settings.device;
     if (*ledger->no_profile)
         TEXT_SET(error.message, "%s", ledger->no_profile);
     else
-        model = open_model(&selection, &error);
-    if (!model && ledger->settings.force == 0)
-        run_explain(adapter, OBSTACLE_NO_MODEL, "%s", error.message);
-    return model;
+        loading->model = open_or_derive(loading->adapter, selection, &error);
+    if (!loading->model && ledger->settings.force == 0)
+        run_explain(loading->adapter, OBSTACLE_NO_MODEL, "%s", error.message);
 }
 
 /* There are few namespaces, so threads take turns. The lock's holder may have been lost in a fork,
@@ -157,9 +189,11 @@ const accsplit_model *run_model(enum adapter adapter, char type)
     if (!atomic_load_explicit(&client.tried[index], memory_order_acquire)) {
         bool has_turn = wait_for_turn();
         accsplit_model *none = NULL;
-        accsplit_model *model = client.tried[index] ? NULL : load_model(adapter, type);
-        if (!atomic_compare_exchange_strong(&client.models[index], &none, model))
-            accsplit_close(model);
+        struct model_loading loading = {adapter, type, NULL};
+        if (!client.tried[index])
+            run_with_large_stack(load_model, &loading);
+        if (!atomic_compare_exchange_strong(&client.models[index], &none, loading.model))
+            accsplit_close(loading.model);
         client.tried[index] = true;
         if (has_turn)
             pthread_mutex_unlock(&client.loading);

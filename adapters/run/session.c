@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "adapters/run/stack.h"
 #include "base/util.h"
 #include "exec/executor.h"
 #include "model/sample.h"
@@ -124,10 +125,25 @@ static void explain_host(enum adapter adapter, const struct factor_request *requ
     }
 }
 
+struct factoring {
+    accsplit_exec *exec;
+    struct factor_request *request;
+    accsplit_error *error;
+    accsplit_status status;
+};
+
+static void factor_by_kept_plan(void *context)
+{
+    struct factoring *it = context;
+    it->status = kept_plan_factor(it->exec, it->request, it->error);
+}
+
 bool session_factor(enum adapter adapter, accsplit_exec *exec, struct factor_request *request)
 {
     accsplit_error error;
-    accsplit_status status = kept_plan_factor(exec, request, &error);
+    struct factoring factoring = {exec, request, &error, ACCSPLIT_OK};
+    run_with_large_stack(factor_by_kept_plan, &factoring);
+    accsplit_status status = factoring.status;
     if (status == ACCSPLIT_WRONG_FACTOR) {
         session.has_been_wrong = true;
         cache_clear(&exec->cache);

@@ -100,7 +100,7 @@ accsplit_status placement_apply(struct placement *place, struct device_name devi
     place->threads = threads ? threads : default_threads(place, workers);
     TRY(hold_to_blas(place, workers, error));
     if (device.kind == DEVICE_NONE)
-        TEXT_SET(place->no_device, "it was calibrated with --device none");
+        TEXT_SET(place->no_device, NO_DEVICE_ASKED);
     else
         TRY(workers ? open_pool(place, device, error) : open_gpu(place, device, error));
     cores_bind(&place->cores);

@@ -7,6 +7,8 @@
 #include "db/profile.h"
 #include "device/system_blas.h"
 
+#define NO_DEVICE_ASKED "it was calibrated with --device none"
+
 /* Takes one line for the user. */
 typedef void message_sink(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

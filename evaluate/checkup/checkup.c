@@ -137,6 +137,10 @@ static void check_chosen(struct checkup *checkup, const struct placement *place,
         checkup_add(checkup, "profile", HEALTH_NOTE, "run 'accsplit calibrate --resume'",
                     "the calibration of '%s' was interrupted with %.1f s left", profile->name,
                     profile->unspent_seconds);
+    if (profile_is_provisional(profile))
+        checkup_add(checkup, "profile", HEALTH_NOTE, "run 'accsplit calibrate' on the idle node",
+                    "'%s' is provisional: 'accsplit run' measured it in a few seconds",
+                    profile->name);
     if (strcmp(profile->device, IMPORTED) == 0)
         checkup_add(checkup, "profile", HEALTH_NOTE, "'accsplit validate' tests it on this node",
                     "'%s' was imported, so it may describe another machine", profile->name);

@@ -1,2 +1,3 @@
+accsplit_test(derived_type_test.c)
 accsplit_test(fit_test.c)
 accsplit_test(pack_test.c)

@@ -73,7 +73,11 @@ for package in "${packages[@]}"; do
     rm -rf unpacked node.db && mkdir unpacked
     if [[ $package == *.deb ]]; then dpkg-deb -x "$package" unpacked; else tar -xf "$package" -C unpacked; fi
     command=$(find unpacked -path '*/bin/accsplit')
-    ok "$command" calibrate --db node.db --device none --budget 0.3
+    if built MATRICES; then
+        ok bash "$SOURCE/tests/package/runs_cholmod.sh" "$command" node.db "$BUILD/bin/test.cholmod_poisson"
+    else
+        ok "$command" calibrate --db node.db --device none --budget 0.3
+    fi
     ok "$command" partition --db node.db "$(find unpacked -name bcsstk33.trace)"
     has out '^tuned +[0-9]'
     ok find unpacked -type f \( -name '*.so*' -o -perm -100 \) ! -path '*/share/*' -exec objdump -p {} +

@@ -14,6 +14,8 @@ if [[ -n ${INSTALLED:-} ]]; then
     export -n $(compgen -e | grep -Ev 'SAN_OPTIONS$|^(CUDA|NVIDIA)_')
 fi
 export PATH=${INSTALLED:+$INSTALLED/bin:}$BUILD/bin:$PATH HOME=$scratch ACCSPLIT_DB=$scratch/a.db ACCSPLIT_SITE_DB=$scratch/site.db
+# A test of the first use sets its own.
+export ACCSPLIT_FIRST_USE_SECONDS=0
 
 fail() {
     echo "FAILED at line ${BASH_LINENO[-2]}: $*" >&2

@@ -261,9 +261,9 @@ static void print_nothing_seen(const struct ledger *ledger)
     char names[LEDGER_TEXT] = "";
     for (int i = 0; i < ADAPTERS; i++)
         if (ledger->enabled[adapter_order[i]])
-            TEXT_ADD(names, "%s%s", *names ? " or " : "", adapters[adapter_order[i]].name);
+            TEXT_ADD(names, "%s%s", *names ? ", " : "", adapters[adapter_order[i]].name);
     if (ledger->was_loaded)
-        print_message("nothing was taken: no call of %s came through the dynamic linker", names);
+        print_message("nothing was taken: no call reached an adapter (%s)", names);
     else
         print_message("nothing was taken: the program never loaded accsplit's adapters; it must "
                       "be linked dynamically, and not be set-user-ID");
@@ -275,7 +275,10 @@ static void print_mismatches(const struct summary *s)
     const struct ledger *ledger = s->ledger;
     const struct profile *profile = s->profile;
     size_t length = strnlen(ledger->blas, LEDGER_PHRASE);
-    if (*profile->blas && length && strncmp(profile->blas, ledger->blas, length) != 0)
+    /* After a comma comes how it is threaded, and a plan calls it on one thread at a time. */
+    const char *comma = memchr(ledger->blas, ',', length);
+    size_t compared = comma ? (size_t)(comma - ledger->blas) : length;
+    if (*profile->blas && strncmp(profile->blas, ledger->blas, compared) != 0)
         print_message("the program's BLAS is %.*s, but profile '%s' timed %s, so its prices may "
                       "be off",
                       (int)length, ledger->blas, profile->name, profile->blas);

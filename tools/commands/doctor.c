@@ -1,6 +1,7 @@
 /* accsplit doctor: what would spoil a calibration or a run, and the cure. */
 #include "evaluate/checkup/checkup.h"
 #include "tools/cli/describe.h"
+#include "tools/cli/preloading.h"
 #include "tools/commands/commands.h"
 
 static const struct flag flag_strict = {"strict", NULL, "Exit with 1 if there is a problem", 0};
@@ -46,6 +47,7 @@ static accsplit_status examine(const struct request *request, struct placement *
         checkup->findings[0].health = HEALTH_PROBLEM;
     checkup_host(checkup, place, 1);
     checkup_profile(checkup, place, &selection);
+    fronts_try(&selection, checkup);
     return ACCSPLIT_OK;
 }
 
@@ -73,7 +75,8 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
 const struct command command_doctor = {
     .name = "doctor",
     .summary = "Say what would spoil a calibration or a run, and the cure",
-    .details = "It checks the GPU and its driver, the BLAS, the threads and the profile. Run it "
-               "where the job runs, with the job's variables.",
+    .details = "It checks the GPU and its driver, the BLAS, the threads and the profile, and it "
+               "tries the adapters of 'accsplit run'. Run it where the job runs, with the job's "
+               "variables.",
     .flags = {PROFILE_FLAGS, &flag_format, &flag_strict},
     .run = run};

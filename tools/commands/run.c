@@ -6,136 +6,61 @@
 
 #include "adapters/run/owner.h"
 #include "base/clock.h"
-#include "base/installed.h"
+#include "base/launch.h"
 #include "base/local_device.h"
 #include "calibrate/node/cores.h"
+#include "evaluate/turns/turns.h"
 #include "tools/cli/child.h"
+#include "tools/cli/first_use.h"
+#include "tools/cli/preloading.h"
+#include "tools/cli/run_comparison.h"
 #include "tools/cli/run_summary.h"
 #include "tools/commands/commands.h"
 
-#define ADAPTER_NAMES "gemm|cholmod|superlu|umfpack"
-
-static const struct flag flag_only = {
-    "only", "ADAPTER,...", "Use only these of cholmod, umfpack, superlu and gemm (default: all)",
+static const struct flag flag_compare = {
+    "compare", NULL,
+    "Measure the gain. The program runs several times: once as usual, and then once with and once "
+    "without accsplit in each round",
     0};
+static const struct flag flag_rounds = {"rounds", "N", "The rounds of --compare (default: 5)", 0};
 static const struct flag flag_observe = {
     "observe", NULL,
-    "Offload nothing, record each GEMM's shape and time, and say what the profile's node would "
-    "have saved",
+    "Take nothing over, record each GEMM's shape and time, and predict what the profile's node "
+    "would save",
     0};
 static const struct flag flag_record = {
     "record", "FILE", "The CSV that --observe adds to (default: accsplit-observed.csv)", 0};
 static const struct flag flag_force = {
     "force", "SHARE", "Offload this share of all work, whatever the model says", 0};
-static const struct flag flag_memory = {
-    "device-memory", "GB",
-    "The most that a process holds on the accelerator (default: its share of what is free)", 0};
-static const struct flag flag_expected = {
-    "factorizations", "N",
-    "How many factorizations of each pattern to expect; more of them repay a more careful "
-    "ordering (default: $ACCSPLIT_FACTORIZATIONS, else 1)",
-    0};
-
-/* The adapters' fronts, in the private folder. */
-static const char *const libraries[ADAPTERS] = {
-    [ADAPTER_GEMM] = "libaccsplit_preload_gemm.so",
-    [ADAPTER_CHOLMOD] = "libaccsplit_preload_cholmod.so",
-    [ADAPTER_SUPERLU] = "libaccsplit_preload_superlu.so",
-    [ADAPTER_UMFPACK] = "libaccsplit_preload_umfpack.so",
-};
 
 struct task {
     const struct request *request;
     struct ledger *ledger;
     struct device_name device;
     struct profile profile;
+    int rounds; /* 0 without --compare */
+    struct run_comparison comparison;
 };
 
-static int request_factorizations(const struct request *request)
-{
-    enum { MOST = 1000000000 };
-    const char *text = environment("ACCSPLIT_FACTORIZATIONS");
-    double count = 0;
-    if (text && !flag_text(request, &flag_expected) &&
-        !(text_to_double(text, &count) && count >= 0 && count <= MOST))
-        usage_error(request, "ACCSPLIT_FACTORIZATIONS takes a number from 0 to %d, not '%s'", MOST,
-                    text);
-    return flag_int(request, &flag_expected, 1, MOST, (int)count);
-}
-
-static void read_flags(struct task *t)
+static void read_flags(struct task *t, struct run_settings *settings)
 {
     const struct request *request = t->request;
-    struct run_settings *settings = &t->ledger->settings;
+    bool compares = flag_text(request, &flag_compare);
+    struct launch launch;
+    request_run_settings(request, settings);
     t->device = request_device(request);
+    t->rounds = flag_int(request, &flag_rounds, 2, TURNS_MOST_ROUNDS, compares ? 5 : 0);
     settings->observe = flag_text(request, &flag_observe);
     settings->force = flag_number(request, &flag_force, 1e-6, 1, 0);
-    settings->threads = request_selection(request).threads;
-    settings->device_bytes = (size_t)(1e9 * flag_number(request, &flag_memory, 1e-9, 1e6, 0));
-    settings->factorizations = request_factorizations(request);
-    settings->keep_ordering = request_keep_ordering(request);
-    if (t->device.kind != DEVICE_AUTO)
-        TEXT_SET(settings->device, "%s", flag_text(request, &flag_device));
     if ((flag_text(request, &flag_record) && !settings->observe) ||
         (settings->force > 0 && (settings->observe || t->device.kind < DEVICE_CUDA)))
         usage_error(request,
                     "--record goes with --observe, and --force with a --device and no --observe");
-
-    const char *only = flag_text(request, &flag_only);
-    for (int adapter = 0; adapter < ADAPTERS; adapter++)
-        t->ledger->enabled[adapter] = !only;
-    for (const char *word = only; word;) {
-        size_t length = strcspn(word, ",");
-        int adapter = choice_index(ADAPTER_NAMES, word, length);
-        if (adapter < 0)
-            usage_error(request, "--only takes cholmod, umfpack, superlu or gemm, not '%.*s'",
-                        (int)length, word);
-        t->ledger->enabled[adapter] = true;
-        word = word[length] ? word + length + 1 : NULL;
-    }
-}
-
-static accsplit_status join_variable(const char *name, const char *first, const char *second,
-                                     accsplit_error *error)
-{
-    char *joined;
-    if (asprintf(&joined, "%s%s%s", first ? first : "", first && second ? ":" : "",
-                 second ? second : "") < 0)
-        return FAIL_NO_MEMORY(error);
-    int failed = setenv(name, joined, 1);
-    free(joined);
-    return failed ? FAIL_NO_MEMORY(error) : ACCSPLIT_OK;
-}
-
-static accsplit_status preload_adapters(struct task *t, accsplit_error *error)
-{
-    int loaded = 0;
-    for (int adapter = 0; adapter < ADAPTERS; adapter++) {
-        char found[PATH_MAX];
-        char path[PATH_MAX];
-        if (!t->ledger->enabled[adapter])
-            continue;
-        t->ledger->enabled[adapter] =
-            installed_file(libraries[adapter], found) && realpath(found, path);
-        if (!t->ledger->enabled[adapter] && flag_text(t->request, &flag_only))
-            return FAIL(error, ACCSPLIT_IO, "this accsplit was built without %s; CMake says why",
-                        basename(libraries[adapter]));
-        if (!t->ledger->enabled[adapter])
-            continue;
-        if (strpbrk(path, " :"))
-            return FAIL(
-                error, ACCSPLIT_IO,
-                "LD_PRELOAD cannot hold %s; install accsplit under a path without spaces or colons",
-                path);
-        TRY(join_variable("LD_PRELOAD", environment("LD_PRELOAD"), path, error));
-        loaded++;
-    }
-    if (!loaded)
-        return FAIL(error, ACCSPLIT_IO,
-                    "this accsplit was built without its BLAS shim; build with -DACCSPLIT_SHIM=ON");
-    /* AddressSanitizer will not start behind another library, lest that define malloc. */
-    return join_variable("ASAN_OPTIONS", "verify_asan_link_order=0", environment("ASAN_OPTIONS"),
-                         error);
+    if (t->rounds && (!compares || settings->observe))
+        usage_error(request, "--rounds goes with --compare, and that not with --observe");
+    if (compares && !launch_find(&launch, NULL) && launch.ranks > 1)
+        usage_error(request, "a rank cannot be run again by itself; put 'accsplit run --compare' "
+                             "before the launcher");
 }
 
 static accsplit_status check_record(FILE *file, const char *path, accsplit_error *error)
@@ -187,7 +112,7 @@ static void follow_profile(struct task *t, const struct profile *profile)
         TEXT_SET(t->ledger->settings.device, "%s", profile->device);
 }
 
-/* Without a profile the command still runs, and the summary says why nothing was offloaded. */
+/* Without a profile the command still runs, and the summary says why nothing was taken. */
 static accsplit_status choose_profile(struct task *t, accsplit_error *error)
 {
     accsplit_selection selection = request_selection(t->request);
@@ -203,7 +128,8 @@ static accsplit_status choose_profile(struct task *t, accsplit_error *error)
         return status != ACCSPLIT_NO_PROFILE && decides ? FAIL(error, status, "%s", absent.message)
                                                         : ACCSPLIT_OK;
     }
-    if (*chosen.mismatch && decides)
+    if (*chosen.mismatch && decides && t->device.kind != DEVICE_NONE &&
+        !profile_is_provisional(&chosen.profile))
         print_message("using profile '%s', but %s", chosen.profile.name, chosen.mismatch);
     if (realpath(chosen.db.path, ledger->db))
         TEXT_SET(ledger->profile, "%s", chosen.profile.name);
@@ -236,10 +162,19 @@ static accsplit_status place_pool(struct ledger *ledger, int workers, accsplit_e
 
 static accsplit_status prepare(struct task *t, accsplit_error *error)
 {
+    struct run_settings settings = {.under_run = true};
+    struct fronts fronts;
+    read_flags(t, &settings);
+    TRY(request_fronts(t->request, &fronts, error));
+    if (!settings.observe && settings.force == 0)
+        first_use_calibrate(t->request);
+    if (t->rounds)
+        TRY(run_comparison_open(&t->comparison, error));
     TRY(ledger_create(&t->ledger, error));
     struct ledger *ledger = t->ledger;
-    read_flags(t);
-    TRY(preload_adapters(t, error));
+    ledger->settings = settings;
+    memcpy(ledger->enabled, fronts.has, sizeof fronts.has);
+    TRY(fronts_preload(&fronts, error));
     if (ledger->settings.observe && ledger->enabled[ADAPTER_GEMM])
         TRY(start_record(t, error));
     TRY(choose_profile(t, error));
@@ -252,32 +187,43 @@ static accsplit_status prepare(struct task *t, accsplit_error *error)
     return ledger->has_pool ? place_pool(ledger, t->device.number, error) : ACCSPLIT_OK;
 }
 
+static accsplit_status run_program(struct task *t, int *exit_status, accsplit_error *error)
+{
+    TRY(prepare(t, error));
+    double start = clock_seconds();
+    TRY(child_run(t->request->arguments, false, exit_status, error));
+    run_summary_print(t->ledger, &t->profile, clock_seconds() - start);
+    if (*t->ledger->record)
+        print_message("the GEMM calls are in %s", t->ledger->record);
+    if (!t->rounds)
+        return ACCSPLIT_OK;
+    if (*exit_status)
+        return FAIL(error, ACCSPLIT_IO, "nothing is compared, because the program exited with %d",
+                    *exit_status);
+    return run_comparison_measure(&t->comparison, t->request->arguments, t->rounds, exit_status,
+                                  error);
+}
+
 static accsplit_status run(const struct request *request, accsplit_error *error)
 {
     struct task task = {.request = request};
     int exit_status = EXIT_FAILED;
-    accsplit_status status = prepare(&task, error);
-    double start = clock_seconds();
-    if (!status)
-        status = child_run(request->arguments, false, &exit_status, error);
+    accsplit_status status = run_program(&task, &exit_status, error);
     if (status)
         print_message("%s", error->message);
-    else
-        run_summary_print(task.ledger, &task.profile, clock_seconds() - start);
-    if (!status && *task.ledger->record)
-        print_message("the GEMM calls are in %s", task.ledger->record);
-    exit(exit_status);
+    run_comparison_close(&task.comparison);
+    exit(status && !exit_status ? EXIT_FAILED : exit_status);
 }
 
 const struct command command_run = {
     .name = "run",
     .arguments = "[--] COMMAND...",
-    .summary = "Run an unmodified program, taking over the factorizations and GEMM calls that pay",
-    .details = "It preloads adapters in front of the program's CHOLMOD, SuperLU_DIST and BLAS, and "
-               "ends with a summary on standard error. The exit status is the command's. On "
-               "several nodes, put it after mpirun or srun.",
-    .flags = {&flag_db, &flag_profile, &flag_device, &flag_threads, &flag_memory, &flag_only,
-              &flag_expected, &flag_keep_ordering, &flag_observe, &flag_record, &flag_force},
+    .summary = "Run an unmodified program, taking over the solver's work where that pays",
+    .details = "It preloads adapters in front of the program's CHOLMOD, UMFPACK, SuperLU_DIST and "
+               "BLAS, and ends with a summary on standard error. The exit status is the command's. "
+               "Where there is no profile, it first calibrates for 5 seconds, or for "
+               "$ACCSPLIT_FIRST_USE_SECONDS. On several nodes, put it after mpirun or srun.",
+    .flags = {ADAPTER_FLAGS, &flag_compare, &flag_rounds, &flag_observe, &flag_record, &flag_force},
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
     .options_come_first = true,

@@ -27,7 +27,7 @@ has err 'the accelerator was not used: no call was predicted to be faster'
 
 exits 3 accsplit run sh -c 'echo "$*"; exit 3' - --observe 'a b'
 has out '^--observe a b$'
-has err 'nothing was taken: no call of .*GEMM'
+has err 'nothing was taken: no call reached .*GEMM'
 exits 143 accsplit run -- sh -c 'kill $$'
 refuses 127 'cannot run absent' accsplit run -- absent
 

@@ -41,7 +41,7 @@ counts() {
     wait $command || status=$?
     same $status 5
     same "$(tail -n +2 out | paste -sd ' ')" "${expected[*]}"
-    has err 'wall time'
+    has err 'nothing was taken'
 }
 
 start

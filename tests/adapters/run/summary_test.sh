@@ -6,7 +6,7 @@ here=$SOURCE/tests/adapters/run
 ok cc "$here/product.c" -lblas -o product
 
 ok accsplit run sleep 0.2
-only err 'nothing was taken: no call of CHOLMOD or .*GEMM came through'
+only err 'nothing was taken: no call reached an adapter .CHOLMOD, .*GEMM'
 lacks err 'BLAS|integers|never loaded'
 ok cc -static -x c - -o static <<<'int main(void) { return 0; }'
 ok accsplit run ./static
