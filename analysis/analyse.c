@@ -68,7 +68,7 @@ accsplit_status accsplit_analyse(accsplit_exec *exec, const accsplit_matrix *mat
         accsplit_analysis_free(&owned->public);
         return status;
     }
-    owned->public.structure.unsymmetric = options->unsymmetric != 0;
+    owned->public.structure.unsymmetric = request.options.unsymmetric != 0;
     owned->public.seconds = clock_seconds() - start;
     *analysis = &owned->public;
     return ACCSPLIT_OK;
