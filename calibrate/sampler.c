@@ -197,7 +197,7 @@ static bool offer_kernel(struct sampler *sampler, enum kernel kernel, accsplit_s
  * few real ones do, so the largest that are affordable come up most. The smallest always are. */
 static bool offer_plan(struct sampler *sampler, enum kernel kernel, struct job *job)
 {
-    enum { LEAST_POINTS = 512, LEAST_LEAF = 2, MOST_LEAF = 40 };
+    enum { LEAST_POINTS = 512, LEAST_LEAF = 2, MOST_LEAF = 40, MOST_CHEAP_JOBS = 200 };
     double points = random_size(&sampler->random, LEAST_POINTS, MOST_GRID_POINTS);
     double roundness = clamp(3 * random_unit(&sampler->random) - 1, 0, 1);
     int depth = (int)pow(points, roundness / 3);
@@ -208,7 +208,9 @@ static bool offer_plan(struct sampler *sampler, enum kernel kernel, struct job *
                          .block = random_size(&sampler->random, LEAST_LEAF, MOST_LEAF)});
     job->plan.model = sampler->model;
     struct sample sample = job_sample(job, sampler->machine->threads);
-    double share = guess_seconds(sampler, &sample) / sampler->most_seconds;
+    /* A long budget buys more plans as well as larger ones, since each is timed only once. */
+    double share = guess_seconds(sampler, &sample) /
+                   smaller(sampler->most_seconds, MOST_CHEAP_JOBS * sampler->cheap_seconds);
     return (share <= 1 || points < 2 * LEAST_POINTS) && chance(sampler, sqrt(share)) &&
            sampler->machine->ops->fits(sampler->machine, job);
 }
