@@ -41,7 +41,7 @@ int cores_count(const struct cores *cores)
     return hwloc_bitmap_weight(cores->allowed);
 }
 
-void cores_allowed(const struct cores *cores, cpu_set_t *cpus)
+static void cores_allowed(const struct cores *cores, cpu_set_t *cpus)
 {
     hwloc_cpuset_to_glibc_sched_affinity(cores->topology, cores->allowed, cpus, sizeof *cpus);
 }

@@ -27,8 +27,6 @@ int cores_count_physical(const struct cores *cores);
  */
 double cores_cache_bytes(const struct cores *cores);
 
-void cores_allowed(const struct cores *cores, cpu_set_t *cpus);
-
 /* cpus_take_for_pool on the allowed CPUs, of which there must be more than `workers`. */
 void cores_take_for_pool(struct cores *cores, int workers, int host_threads, int *cpus);
 

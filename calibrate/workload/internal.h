@@ -95,9 +95,6 @@ double workload_on_busy_threads(struct workload *workload, const struct job *job
 
 /* ---- update.c: whole updates, scatters and shadows ---- */
 
-/* The blocks of a scatter. `ends` has room for its rows and columns, or is NULL for their count. */
-accsplit_update scatter_blocks(const struct job *job, int32_t *ends);
-
 /* Registers the destination of an update or a scatter. For a check there is one copy, at the start
  * of the buffer, and nothing has touched it. */
 accsplit_status targets_prepare(struct workload *workload, const struct job *job, bool for_check,

@@ -23,6 +23,7 @@ static int32_t place_of(int i, int m)
 struct made_up made_up_for(const struct job *job)
 {
     struct made_up panels = {.type = job->type, .width = job->panel.n, .height = job->panel.n};
+    panels.triangles = job->kernel == CPU_BLOCK_GETRF || job->kernel == ACC_GETRF ? 2 : 1;
     if (kernel_has(job->kernel, HAS_K)) {
         panels.m = job->panel.n + job->panel.m - 1;
         panels.n = job->panel.n;
@@ -35,7 +36,8 @@ struct made_up made_up_for(const struct job *job)
     size_t entry = type_bytes(job->type);
     panels.source_at = aligned(((size_t)panels.height + (size_t)panels.m) * sizeof(int32_t));
     panels.target_at = panels.source_at + aligned((size_t)panels.m * (size_t)panels.k * entry);
-    panels.target_bytes = aligned((size_t)panels.height * (size_t)panels.width * entry);
+    panels.target_bytes =
+        aligned((size_t)panels.triangles * (size_t)panels.height * (size_t)panels.width * entry);
     return panels;
 }
 
@@ -89,10 +91,12 @@ struct factor_source made_up_source(const struct made_up *panels, const char *im
 
 struct factor_panel made_up_target(const struct made_up *panels, char *image, int number)
 {
-    return (struct factor_panel){.values = image + panels->target_at +
-                                           (size_t)number * panels->target_bytes,
+    char *values = image + panels->target_at + (size_t)number * panels->target_bytes;
+    size_t column_bytes = (size_t)panels->height * type_bytes(panels->type);
+    return (struct factor_panel){.values = values,
                                  .rows = (const int32_t *)image,
-                                 .ld = panels->height,
+                                 .ld = panels->triangles * panels->height,
                                  .height = panels->height,
-                                 .width = panels->width};
+                                 .width = panels->width,
+                                 .twin = panels->triangles > 1 ? values + column_bytes : NULL};
 }

@@ -9,6 +9,7 @@
 struct made_up {
     char type;
     int height, width; /* of a target */
+    int triangles;     /* 2 for LU, whose twin follows each column */
     int m, n, k;       /* of the source; 0 unless the job is an update */
     size_t source_at, target_at, target_bytes;
 };

@@ -32,7 +32,7 @@ static void part_on_host(struct workload *workload, const struct job *job, int t
         panel_map(worker, &target, 0, target.height);
     if (job->kernel == CPU_PANEL_UPDATE)
         panel_update(worker, job->type, &target, &source, 0, target.height);
-    else if (job->kernel == CPU_BLOCK_POTRF)
+    else if (kernel_has(job->kernel, SQUARE))
         (void)panel_potrf(worker, job->type, &target);
     else
         panel_trsm(worker, job->type, &target, target.width, target.height);
@@ -57,8 +57,8 @@ static void part_on_device(struct workload *workload, const struct job *job)
     if (job->kernel == ACC_PANEL_UPDATE)
         update_on_device(workload, target, made_up_source(&panels, image));
     else
-        (job->kernel == ACC_POTRF ? device->panels->potrf
-                                  : device->panels->trsm)(device, STREAM_WORK, job->type, &target);
+        (kernel_has(job->kernel, SQUARE) ? device->panels->potrf : device->panels->trsm)(
+            device, STREAM_WORK, job->type, &target);
 }
 
 accsplit_status time_panels(struct workload *workload, const struct job *job, int calls,

@@ -10,7 +10,8 @@
 #include "device/host/tiles.h"
 #include "partition/update/blocks.h"
 
-accsplit_update scatter_blocks(const struct job *job, int32_t *ends)
+/* `ends` has room for the scatter's rows and columns, or is NULL for their count. */
+static accsplit_update scatter_blocks(const struct job *job, int32_t *ends)
 {
     int m = job->scatter.m;
     int n = job->scatter.n;

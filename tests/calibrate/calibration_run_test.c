@@ -40,7 +40,7 @@ TEST(a_run_without_a_listener_stores_a_profile_and_prints_nothing)
     assert_int_equal(lseek(file, 0, SEEK_END), 0);
     accsplit_model *model;
     assert_ok(accsplit_open(&(accsplit_selection){.db = "p.db"}, &model, &error));
-    assert_true(model_has(model, CPU_PANEL_UPDATE));
+    assert_true(model_has(model, CPU_PANEL_UPDATE) && model_has(model, CPU_BLOCK_GETRF));
     assert_true(model->correction[0].plans > 1);
     accsplit_close(model);
 }

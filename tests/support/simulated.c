@@ -234,6 +234,8 @@ static double product_seconds(const struct simulation *s, const struct sample *s
     /* POTRF runs at a third of a GEMM's rate, and TRSM at two thirds. */
     if (kernel_has(kernel, PANEL))
         depth = shape->n * (kernel_has(kernel, SQUARE) ? 0.5 : 0.75);
+    if (kernel == CPU_BLOCK_GETRF || kernel == ACC_GETRF)
+        depth *= 2;
     if (kernel == CPU_PANEL_UPDATE || kernel == ACC_PANEL_UPDATE) {
         rows += (cols - 1) / 2;
         scatter = kernel == ACC_PANEL_UPDATE
