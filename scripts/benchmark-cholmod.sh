@@ -3,16 +3,15 @@
 #
 #   scripts/benchmark-cholmod.sh [PART...]
 #
-# A part is cube:N, square:N, a matrix in DATA or a Matrix Market file (its pattern is used), tiny,
-# octave or cvxopt. CHOLMOD's own time is that of its best thread setting. DEVICE=none leaves the
+# A part is cube:N, square:N, a matrix in DATA or a Matrix Market file (its pattern is used), or
+# tiny. CHOLMOD's own time is that of its best thread setting. DEVICE=none leaves the
 # accelerator out, and benchmark-common.sh has the other settings.
 # shellcheck source=scripts/benchmark-common.sh
 source "$(dirname "$0")/benchmark-common.sh"
-programs=$root/tests/adapters/cholmod
 unset OMP_NUM_THREADS OMP_THREAD_LIMIT OPENBLAS_NUM_THREADS
 cores=$(nproc)
 # shellcheck disable=SC2046 # they are words
-(($#)) || set -- $(usual_matrices) tiny octave cvxopt
+(($#)) || set -- $(usual_matrices) tiny
 
 # An OpenMP BLAS obeys the limit too, so it cannot have threads while CHOLMOD has none.
 threaded=blas-only
@@ -86,23 +85,12 @@ tiny() {
     ratio_row "10,000 supernodal factorizations of 27 unknowns" one/3 host-one/3 0.97
 }
 
-# end_to_end NAME COMMAND...: it prints its seconds.
-end_to_end() {
-    # shellcheck disable=SC2016 # the inner shell adds to what accsplit preloads
-    measure "$peers,default,host" bash -c 'LD_PRELOAD="$0 ${LD_PRELOAD:-}" "$@"' \
-        "$(find "$build" -name libtest.analysis_clock.so -print -quit)" "${@:2}"
-    ratio_of host/2 host/1
-    ratio_row "$1, of which $(calculate "int(100 * $ratio + 0.5)")% is the analysis" "$peers,default/1" host/1 1
-}
-
 calibrated host
 [[ $device == none ]] || calibrated node
 gains=()
 for part; do
     case $part in
     tiny) tiny ;;
-    octave) end_to_end "Octave's A\\\\b on a cube of 44" octave-cli --norc --no-history "$programs/timed.m" 44 ;;
-    cvxopt) end_to_end "A CVXOPT QP on a cube of 32" /usr/bin/python3 "$programs/solve_qp.py" 32 ;;
     *) matrix "$part" ;;
     esac
 done
