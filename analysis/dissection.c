@@ -7,48 +7,44 @@
 #include "analysis/coarse.h"
 #include "analysis/tasks.h"
 
-struct dissection {
-    struct task_pool pool;
-    const struct partitioners *partitioners;
-    const struct dissection_terms *terms;
-};
-
-/* What the cuts above a piece have shown. */
-struct experience {
-    double separator; /* the weight to expect */
-    enum ordering_work way;
-    bool has_compared;     /* the ways */
-    bool skips_refinement; /* of a cut at a level, since METIS found nothing to improve */
-};
-
 struct piece_task {
-    struct dissection *dissection;
+    const struct dissection *dissection;
+    struct task_pool *pool;
     const struct graph_piece *whole;
     const int32_t *sides; /* NULL at the root, whose piece is the whole */
     int side, depth;
     struct experience experience;
     struct levels levels;
     int32_t *order;
-    int levels_below; /* the result; -1 when out of memory */
+    struct dissected result;
 };
 
 /* One way's cut of a piece. */
 struct cut_attempt {
-    struct piece_task *branch;
+    struct piece_task *task;
     const struct graph_piece *piece;
     enum ordering_work way;
     struct cut cut;
     bool is_made, has_failed, was_refined;
 };
 
+/* A piece's attempts: the way that has done best so far, the other quick one, and METIS alone. */
+enum { USUAL_WAY, OTHER_WAY, CAREFUL_WAY, WAYS };
+
+static double work_seconds(const struct piece_task *task, const struct graph_piece *piece,
+                           enum ordering_work work)
+{
+    return level_seconds(&task->dissection->terms, piece, work, 0);
+}
+
 static bool cut_at_level(struct cut_attempt *a)
 {
-    struct piece_task *branch = a->branch;
-    bool done = levels_cut(&branch->levels, &a->piece->graph, a->piece->weight, &a->cut);
-    levels_free(&branch->levels);
+    struct piece_task *task = a->task;
+    bool done = levels_cut(&task->levels, &a->piece->graph, a->piece->weight, &a->cut);
+    levels_free(&task->levels);
     int64_t before = a->cut.weights[IN_SEPARATOR];
-    if (done && !branch->experience.skips_refinement)
-        done = cut_refine(&a->cut, branch->dissection->partitioners, &a->piece->graph);
+    if (done && !task->experience.skips_refinement)
+        done = cut_refine(&a->cut, task->dissection->partitioners, &a->piece->graph);
     a->was_refined = a->cut.weights[IN_SEPARATOR] < before;
     return done;
 }
@@ -56,7 +52,7 @@ static bool cut_at_level(struct cut_attempt *a)
 static void make_attempt(void *argument)
 {
     struct cut_attempt *a = argument;
-    const struct partitioners *partitioners = a->branch->dissection->partitioners;
+    const struct partitioners *partitioners = a->task->dissection->partitioners;
     const struct graph *graph = &a->piece->graph;
     a->cut.sides = indices_new(graph->vertices);
     a->is_made = a->cut.sides &&
@@ -66,160 +62,178 @@ static void make_attempt(void *argument)
     a->has_failed = !a->is_made;
 }
 
-enum { WAYS = 3 };
-
-/* Whether another way is worth trying. The first comparison can save much, since it settles the way
- * for all below, and a later one a few percent. */
-static bool repays_trying(const struct cut_attempt *a, const struct outlook *outlook)
-{
-    static const double first_share = 0.25, later_share = 0.03;
-    const struct dissection_terms *terms = a->branch->dissection->terms;
-    const struct graph *graph = &a->piece->graph;
-    bool is_first = !a->branch->experience.has_compared && a->way != ORDERING_METIS_CUT;
-    if (is_first && isfinite(terms->most_excess))
-        return true;
-    if (a->way == ORDERING_METIS_CUT && graph->vertices < COARSE_LEAST_VERTICES)
-        return false;
-    return waiting_share(terms, (double)a->piece->weight) *
-               ordering_work_seconds(terms->prices, a->way, graph->vertices,
-                                     graph->starts[graph->vertices]) <
-           (is_first ? first_share : later_share) * outlook->seconds;
-}
-
 static double badness_of(const struct cut_attempt *a)
 {
     return a->is_made ? cut_badness(a->cut.weights) : INFINITY;
 }
 
-/* The first is the way that has done best so far. If it disappoints, the second gets its turn. */
-static void make_attempts(struct cut_attempt attempts[WAYS], const struct outlook *outlook)
+/* The first comparison can save much, since it settles the way for all below. It runs beside the
+ * usual way. */
+static void make_first_attempts(struct cut_attempt attempts[WAYS], const struct outlook *outlook)
 {
-    struct piece_task *branch = attempts->branch;
-    struct forked_task tasks[WAYS] = {0};
-    for (int i = 1; i < WAYS; i++)
-        if (repays_trying(&attempts[i], outlook)) {
-            tasks[i] = (struct forked_task){
-                .run = make_attempt, .argument = &attempts[i], .depth = branch->depth + 1};
-            task_fork(&branch->dissection->pool, &tasks[i]);
-        }
-    make_attempt(attempts);
-    for (int i = 1; i < WAYS; i++)
-        if (tasks[i].run)
-            task_join(&branch->dissection->pool, &tasks[i]);
-    if (!tasks[1].run && attempts->is_made &&
-        (isinf(badness_of(attempts)) ||
-         (double)attempts->cut.weights[IN_SEPARATOR] > 2 * branch->experience.separator))
-        make_attempt(&attempts[1]);
+    static const double likely_gain = 0.25;
+    struct piece_task *task = attempts->task;
+    struct cut_attempt *other = &attempts[OTHER_WAY];
+    struct forked_task beside = {.run = make_attempt, .argument = other, .depth = task->depth + 1};
+    bool compares = !task->experience.has_compared &&
+                    (outlook->is_needed ||
+                     work_seconds(task, other->piece, other->way) < likely_gain * outlook->seconds);
+    if (compares)
+        task_fork(task->pool, &beside);
+    make_attempt(&attempts[USUAL_WAY]);
+    if (compares)
+        task_join(task->pool, &beside);
 }
 
-/* Cuts at levels leave pieces that suit more of them, so a change of way needs a clear win. */
-static struct cut_attempt *best_attempt(struct cut_attempt attempts[WAYS],
-                                        struct experience *experience)
+/* Now that the separator's size is known, further tries are judged by it. One that disappoints
+ * gives the other way its turn in any case. */
+static void make_further_attempts(struct cut_attempt attempts[WAYS])
+{
+    static const double likely_gain = 0.015;
+    struct piece_task *task = attempts->task;
+    const struct graph_piece *piece = attempts->piece;
+    const struct cut_attempt *best =
+        &attempts[badness_of(&attempts[OTHER_WAY]) < badness_of(attempts)];
+    struct experience known = task->experience;
+    known.separator = (double)best->cut.weights[IN_SEPARATOR];
+    double gain = likely_gain * outlook_for(&task->dissection->terms, piece, &known).seconds;
+    bool disappoints = isinf(badness_of(best)) || known.separator > 2 * task->experience.separator;
+    if (!attempts[OTHER_WAY].cut.sides &&
+        (disappoints || work_seconds(task, piece, attempts[OTHER_WAY].way) < gain))
+        make_attempt(&attempts[OTHER_WAY]);
+    if (piece->graph.vertices >= COARSE_LEAST_VERTICES &&
+        work_seconds(task, piece, ORDERING_METIS_CUT) < gain)
+        make_attempt(&attempts[CAREFUL_WAY]);
+}
+
+/* Either way leaves pieces that suit more of the same, so a change needs a clear win. */
+static struct cut_attempt *best_attempt(struct cut_attempt attempts[WAYS])
 {
     static const double clear_win = 0.8;
     struct cut_attempt *best = attempts;
-    for (int i = 1; i < WAYS; i++)
-        if (badness_of(&attempts[i]) <
-            badness_of(best) * (best->way == ORDERING_LEVEL_CUT || i == 1 ? clear_win : 1))
-            best = &attempts[i];
-    bool is_level = best->way == ORDERING_LEVEL_CUT, separates = best->cut.weights[IN_SEPARATOR];
-    if (separates) {
-        experience->way = is_level ? ORDERING_LEVEL_CUT : ORDERING_COARSE_CUT;
-        experience->has_compared |= attempts[1].is_made;
-        experience->skips_refinement = is_level && !best->was_refined;
+    for (struct cut_attempt *a = attempts + 1; a < attempts + WAYS; a++) {
+        bool changes = (a->way == ORDERING_LEVEL_CUT) != (best->way == ORDERING_LEVEL_CUT);
+        if (badness_of(a) < badness_of(best) * (changes ? clear_win : 1))
+            best = a;
     }
     return best;
 }
 
-static void grow_branch(void *argument);
-
-/* A narrow neck says little of the pieces on either side, so the expectation falls only slowly. */
-static int dissect_sides(const struct piece_task *branch, const struct graph_piece *piece,
-                         const struct cut *cut)
+/* A narrow neck says little of the pieces on either side: neither which way suits them, nor how
+ * small their separators are. */
+static void learn_from(struct experience *experience, const struct cut_attempt attempts[WAYS],
+                       const struct cut_attempt *best)
 {
-    static const double slowest_fall = 0.6;
-    int32_t counts[3] = {0}, vertices = piece->graph.vertices;
+    static const double slowest_fall = 0.6, neck_share = 0.125;
+    double separator = (double)best->cut.weights[IN_SEPARATOR];
+    struct factor_part part = separator_part(separator, (double)best->piece->border_weight);
+    experience->above.flops += part.flops / (double)best->piece->weight;
+    experience->above.entries += part.entries / (double)best->piece->weight;
+    if (separator > neck_share * experience->separator) {
+        if (best->way != ORDERING_LEVEL_CUT)
+            experience->way = ORDERING_COARSE_CUT;
+        experience->has_compared |= attempts[OTHER_WAY].is_made;
+        experience->skips_refinement =
+            best == attempts && !best->was_refined && best->way == ORDERING_LEVEL_CUT;
+    }
+    experience->separator = larger(separator, slowest_fall * experience->separator);
+}
+
+static void run_piece_task(void *argument);
+
+static void dissect_sides(struct piece_task *task, const struct graph_piece *piece,
+                          const struct cut *cut)
+{
+    int32_t counts[2] = {0}, vertices = piece->graph.vertices;
     for (int32_t v = 0; v < vertices; v++)
         counts[1] += cut->sides[v] == 1, counts[0] += cut->sides[v] == 0;
-    for (int32_t v = 0, *last = branch->order + counts[0] + counts[1]; v < vertices; v++)
+    for (int32_t v = 0, *last = task->order + counts[0] + counts[1]; v < vertices; v++)
         if (cut->sides[v] == IN_SEPARATOR)
             *last++ = piece->labels[v];
-    double separator =
-        larger((double)cut->weights[IN_SEPARATOR], slowest_fall * branch->experience.separator);
     struct piece_task sides[2];
     for (int side = 0; side < 2; side++) {
-        sides[side] = (struct piece_task){.dissection = branch->dissection,
+        sides[side] = (struct piece_task){.dissection = task->dissection,
+                                          .pool = task->pool,
                                           .whole = piece,
                                           .sides = cut->sides,
                                           .side = side,
-                                          .depth = branch->depth + 1,
-                                          .experience = branch->experience,
-                                          .order = branch->order + (side ? counts[0] : 0)};
-        sides[side].experience.separator =
-            separator * pow((double)cut->weights[side] / (double)piece->weight,
-                            branch->dissection->terms->exponent);
+                                          .depth = task->depth + 1,
+                                          .experience = task->experience,
+                                          .order = task->order + (side ? counts[0] : 0)};
+        sides[side].experience.separator *= pow((double)cut->weights[side] / (double)piece->weight,
+                                                task->dissection->terms.exponent);
     }
-    struct forked_task task = {.run = grow_branch, .argument = &sides[1], .depth = sides->depth};
-    task_fork(&branch->dissection->pool, &task);
-    grow_branch(sides);
-    task_join(&branch->dissection->pool, &task);
-    if (sides[0].levels_below < 0 || sides[1].levels_below < 0)
-        return -1;
-    return 1 + max_int(sides[0].levels_below, sides[1].levels_below);
+    struct forked_task second = {
+        .run = run_piece_task, .argument = &sides[1], .depth = sides->depth};
+    task_fork(task->pool, &second);
+    run_piece_task(sides);
+    task_join(task->pool, &second);
+    task->result.has_failed = sides[0].result.has_failed || sides[1].result.has_failed;
+    task->result.levels = 1 + max_int(sides[0].result.levels, sides[1].result.levels);
+    task->result.seconds += sides[0].result.seconds + sides[1].result.seconds;
 }
 
-static int dissect_piece(struct piece_task *branch, const struct graph_piece *piece)
+/* The best cut that repays, with no sides if there is none. */
+static struct cut choose_cut(struct piece_task *task, const struct graph_piece *piece)
 {
-    const struct dissection *dissection = branch->dissection;
-    enum ordering_work way = branch->experience.way;
+    struct outlook outlook = outlook_for(&task->dissection->terms, piece, &task->experience);
+    if (!outlook.repays)
+        return (struct cut){0};
+    enum ordering_work way = task->experience.way;
     enum ordering_work other = way == ORDERING_LEVEL_CUT ? ORDERING_COARSE_CUT : ORDERING_LEVEL_CUT;
-    struct cut_attempt attempts[WAYS] = {
-        {.branch = branch, .piece = piece, .way = way},
-        {.branch = branch, .piece = piece, .way = other},
-        {.branch = branch, .piece = piece, .way = ORDERING_METIS_CUT}};
-    struct outlook outlook =
-        outlook_for(dissection->terms, piece, branch->experience.separator, way);
-    if (outlook.repays)
-        make_attempts(attempts, &outlook);
-    levels_free(&branch->levels);
-    struct cut_attempt *best = best_attempt(attempts, &branch->experience);
-    bool has_failed = false;
-    for (int i = 0; i < WAYS; i++) {
-        has_failed |= attempts[i].has_failed;
-        if (&attempts[i] != best)
-            free(attempts[i].cut.sides);
+    struct cut_attempt attempts[WAYS] = {{.task = task, .piece = piece, .way = way},
+                                         {.task = task, .piece = piece, .way = other},
+                                         {.task = task, .piece = piece, .way = ORDERING_METIS_CUT}};
+    make_first_attempts(attempts, &outlook);
+    make_further_attempts(attempts);
+    struct cut_attempt *best = best_attempt(attempts);
+    bool is_usable = isfinite(badness_of(best));
+    if (is_usable)
+        learn_from(&task->experience, attempts, best);
+    for (struct cut_attempt *a = attempts; a < attempts + WAYS; a++) {
+        task->result.has_failed |= a->has_failed;
+        task->result.seconds += a->is_made ? work_seconds(task, piece, a->way) : 0;
+        if (a != best || !is_usable)
+            free(a->cut.sides);
     }
-    int levels = has_failed                   ? -1
-                 : isfinite(badness_of(best)) ? dissect_sides(branch, piece, &best->cut)
-                 : piece_order(piece, dissection->partitioners, branch->order) ? 0
-                                                                               : -1;
-    free(best->cut.sides);
-    return levels;
+    return is_usable ? best->cut : (struct cut){0};
 }
 
-static void grow_branch(void *argument)
+static void dissect_piece(struct piece_task *task, const struct graph_piece *piece)
 {
-    struct piece_task *branch = argument;
+    struct cut cut = choose_cut(task, piece);
+    levels_free(&task->levels);
+    if (!task->result.has_failed && cut.sides) {
+        dissect_sides(task, piece, &cut);
+    } else if (!task->result.has_failed) {
+        task->result.has_failed = !piece_order(piece, task->dissection->partitioners, task->order);
+        task->result.seconds += work_seconds(task, piece, ORDERING_MINIMUM_DEGREE);
+    }
+    free(cut.sides);
+}
+
+static void run_piece_task(void *argument)
+{
+    struct piece_task *task = argument;
     struct graph_piece piece = {0};
-    branch->levels_below = !branch->sides ? dissect_piece(branch, branch->whole)
-                           : piece_of_side(&piece, branch->whole, branch->sides, branch->side)
-                               ? dissect_piece(branch, &piece)
-                               : -1;
+    if (!task->sides || piece_of_side(&piece, task->whole, task->sides, task->side))
+        dissect_piece(task, task->sides ? &piece : task->whole);
+    else
+        task->result.has_failed = true;
     piece_free(&piece);
 }
 
-int dissect(accsplit_exec *exec, const struct partitioners *partitioners,
-            const struct dissection_terms *terms, const struct graph_piece *piece,
-            struct levels *levels, int32_t *order)
+struct dissected dissect(accsplit_exec *exec, const struct dissection *dissection)
 {
-    struct dissection dissection = {.partitioners = partitioners, .terms = terms};
+    struct task_pool pool;
     struct piece_task root = {
-        .dissection = &dissection,
-        .whole = piece,
-        .experience = {.separator = (double)levels->widest, .way = ORDERING_LEVEL_CUT},
-        .levels = *levels,
-        .order = order};
-    *levels = (struct levels){0};
-    tasks_run(&dissection.pool, exec, &(struct forked_task){.run = grow_branch, .argument = &root});
-    return root.levels_below;
+        .dissection = dissection,
+        .pool = &pool,
+        .whole = dissection->piece,
+        .experience = {.separator = (double)dissection->levels->widest, .way = ORDERING_LEVEL_CUT},
+        .levels = *dissection->levels,
+        .order = dissection->order};
+    *dissection->levels = (struct levels){0};
+    tasks_run(&pool, exec, &(struct forked_task){.run = run_piece_task, .argument = &root});
+    return root.result;
 }

@@ -5,10 +5,20 @@
 #include "analysis/levels.h"
 #include "analysis/outlook.h"
 
-/* Lists the piece's labels in `order`, and returns the most levels of cuts above any of them; -1
- * when out of memory. `levels` is a search of the piece, which it frees. */
-int dissect(accsplit_exec *exec, const struct partitioners *partitioners,
-            const struct dissection_terms *terms, const struct graph_piece *piece,
-            struct levels *levels, int32_t *order);
+struct dissection {
+    const struct partitioners *partitioners;
+    struct dissection_terms terms;
+    const struct graph_piece *piece;
+    struct levels *levels; /* a search of the piece, which is used up */
+    int32_t *order;        /* receives its labels */
+};
+
+struct dissected {
+    bool has_failed; /* for lack of memory */
+    int levels;      /* of cuts, at the deepest */
+    double seconds;  /* the price of the work that was done */
+};
+
+struct dissected dissect(accsplit_exec *exec, const struct dissection *dissection);
 
 #endif

@@ -12,6 +12,9 @@
 #include "base/indices.h"
 #include "exec/executor.h"
 
+/* Reading the matrix, the first search, and the tree and supernodes that follow any ordering. */
+enum { ORDERING_PASSES = 8 };
+
 /* What all ways of ordering start from. */
 struct ordering_search {
     accsplit_exec *exec;
@@ -79,27 +82,19 @@ static double relative_width(const struct ordering_search *search)
     return (double)search->levels.widest * vertices / weight / pow(vertices, 2.0 / 3);
 }
 
-/* A caller who does not say how many factorizations will come may have many, or little memory. So
- * a heavy factor is kept near the least size, even if one factorization would not repay that. */
+/* A caller who does not say how many factorizations will come may have many, or little memory. */
 static struct dissection_terms terms_for(const struct ordering_search *search,
                                          const accsplit_analysis_options *options)
 {
-    static const double heavy_height = 250, excess_share = 0.03;
-    const struct graph_piece *piece = search->sparse;
-    double vertices = piece->graph.vertices, weight = (double)piece->weight;
-    double width = (double)search->levels.widest;
-    struct dissection_terms terms = {
-        .prices = &search->prices,
-        .weight = weight,
-        .exponent = clamp(log(width * vertices / weight) / log(vertices + 1), 0.5, 0.7),
-        .most_excess = INFINITY};
-    struct factor_part whole = outlook_for(&terms, piece, width, ORDERING_LEVEL_CUT).whole;
-    terms.on_device = factor_repays_device(&search->prices, whole);
-    if (options->ordering == ACCSPLIT_ORDERING_DISSECTION || !search->exec->model)
-        terms.most_excess = 0;
-    else if (!options->factorizations && whole.flops > heavy_height * whole.entries)
-        terms.most_excess = excess_share * whole.entries / weight;
-    return terms;
+    double vertices = search->sparse->graph.vertices, weight = (double)search->sparse->weight;
+    double width = (double)search->levels.widest * vertices / weight;
+    bool is_asked = options->ordering == ACCSPLIT_ORDERING_DISSECTION || !search->exec->model;
+    return (struct dissection_terms){.prices = &search->prices,
+                                     .depth = is_asked                  ? TO_THE_BOTTOM
+                                              : options->factorizations ? AS_DEEP_AS_REPAYS
+                                                                        : DEEP_ENOUGH_FOR_MEMORY,
+                                     .weight = weight,
+                                     .exponent = clamp(log(width) / log(vertices + 1), 0.5, 0.7)};
 }
 
 static bool order_by_degree(struct ordering *ordering, struct ordering_search *search)
@@ -111,12 +106,12 @@ static bool order_by_degree(struct ordering *ordering, struct ordering_search *s
 static bool order_by_dissection(struct ordering *ordering, struct ordering_search *search,
                                 const struct dissection_terms *terms)
 {
-    ordering->predicted_seconds +=
-        outlook_for(terms, search->sparse, (double)search->levels.widest, ORDERING_COARSE_CUT)
-            .ordering_seconds;
-    ordering->levels = dissect(search->exec, search->partitioners, terms, search->sparse,
-                               &search->levels, ordering->order);
-    return ordering->levels >= 0;
+    struct dissected dissected =
+        dissect(search->exec, &(struct dissection){search->partitioners, *terms, search->sparse,
+                                                   &search->levels, ordering->order});
+    ordering->predicted_seconds += dissected.seconds;
+    ordering->levels = dissected.levels;
+    return !dissected.has_failed;
 }
 
 static double elimination_seconds(const struct ordering_prices *prices, const struct elimination *e)
@@ -130,24 +125,24 @@ static double elimination_seconds(const struct ordering_prices *prices, const st
 static bool order_both_ways(struct ordering *ordering, struct ordering_search *search,
                             const accsplit_analysis_options *options)
 {
-    enum { LEVELS_TO_GAIN = 4 };
     const struct graph *graph = &ordering->pattern.graph;
     struct elimination *by_degree = &ordering->elimination, dissected = {0};
     if (!order_by_degree(ordering, search) || !elimination_find(by_degree, graph, ordering->order))
         return false;
-    /* Its tallest columns bound the separators that could do better. */
+    /* A separator that is larger than its typical column would do no better. */
     double height = by_degree->flops / by_degree->entries;
     search->levels.widest = (int64_t)smaller((double)search->levels.widest, height);
     struct dissection_terms terms = terms_for(search, options);
     double seconds = elimination_seconds(&search->prices, by_degree);
-    double price = LEVELS_TO_GAIN * search_seconds(search, ORDERING_COARSE_CUT) +
-                   search_seconds(search, ORDERING_MINIMUM_DEGREE);
-    if (isinf(terms.most_excess) &&
-        price * waiting_share(&terms, terms.weight / LEVELS_TO_GAIN) > seconds / 2)
+    struct experience none = {.separator = (double)search->levels.widest,
+                              .way = ORDERING_COARSE_CUT};
+    struct outlook outlook = outlook_for(&terms, search->sparse, &none);
+    if (!outlook.repays || (!outlook.is_needed && outlook.ordering_seconds > seconds / 2))
         return true;
     bool done = order_by_dissection(ordering, search, &terms) &&
                 elimination_find(&dissected, graph, ordering->order);
-    bool wins = done && elimination_seconds(&search->prices, &dissected) < seconds;
+    bool wins = done && dissected.entries < by_degree->entries &&
+                elimination_seconds(&search->prices, &dissected) < seconds;
     elimination_free(wins ? by_degree : &dissected);
     if (wins)
         *by_degree = dissected;
@@ -161,14 +156,14 @@ static bool search_ordering(struct ordering *ordering, struct ordering_search *s
                             const struct ordering_request *request)
 {
     /* A mesh with many neighbours for each vertex is three times as wide from a corner. */
-    static const double widest_mesh = 4;
+    static const double widest_mesh = 3.1;
     accsplit_ordering asked = request->options.ordering;
     if (!set_dense_aside(search, &ordering->pattern.graph, ordering->order))
         return false;
     const struct graph_piece *piece = search->sparse;
     if (!levels_search(&search->levels, &piece->graph, 0))
         return false;
-    ordering->predicted_seconds = 3 * search_seconds(search, ORDERING_PASS);
+    ordering->predicted_seconds = ORDERING_PASSES * search_seconds(search, ORDERING_PASS);
     if ((double)(search->levels.widest + piece->border_weight) < request->least_width) {
         free(ordering->order);
         ordering->order = NULL;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "exec/executor.h"
 #include "partition/plan/prices.h"
+#include "partition/plan/solve_prices.h"
 
 /* The sizes at which rates are read. */
 enum { TYPICAL_BYTES = 4 << 20, TYPICAL_ENTRIES = 1 << 24, WIDEST_PANEL = 256 };
@@ -34,7 +35,8 @@ accsplit_status ordering_prices_read(struct ordering_prices *prices, const accsp
     double factorizations = max_int(options->factorizations, 1);
     double triangles = options->unsymmetric ? 2 : 1, bytes = TYPICAL_ENTRIES * plan.entry_bytes;
     double fill = triangles * price_fill(&plan, bytes) / exec->threads;
-    double solves = max_int(options->solves, 1) * price_copy(&plan, bytes) / exec->threads;
+    double solves = max_int(options->solves, 1) *
+                    solve_seconds_about(model, exec->threads, TYPICAL_ENTRIES, 0, 1);
     prices->byte_seconds = kernel_bytes_price(model, CPU_ORDERING, TYPICAL_BYTES) / TYPICAL_BYTES;
     prices->entry_seconds = stored_share / TYPICAL_ENTRIES *
                             (first_touch_fills * fill + factorizations * (fill + solves));
@@ -78,9 +80,12 @@ double ordering_work_seconds(const struct ordering_prices *prices, enum ordering
                                     [ORDERING_LEVEL_CUT] = 0.12,
                                     [ORDERING_COARSE_CUT] = 0.18,
                                     [ORDERING_METIS_CUT] = 1,
-                                    [ORDERING_MINIMUM_DEGREE] = 0.75};
+                                    [ORDERING_MINIMUM_DEGREE] = 0.45};
     double share = shares[work];
     if (work == ORDERING_COARSE_CUT)
         share = smaller(share + COARSE_LEAST_VERTICES / 2.0 / vertices, 1);
+    /* Its lists grow with the piece, and leave the caches. */
+    if (work == ORDERING_MINIMUM_DEGREE)
+        share *= 1 + log2(larger(vertices / 4096, 1)) / 5;
     return share * prices->byte_seconds * ordering_bytes(vertices, edge_ends);
 }

@@ -135,12 +135,12 @@ static double derived_copy_byte_seconds(const accsplit_model *model)
                   model->threads * shared / uncached);
 }
 
-/* Both go wherever their indices lead. METIS takes about as long for a byte of a graph as a scatter
- * does for a dozen entries. */
+/* A GEMM this small follows a core's speed more than its vectors' width. METIS gets through some
+ * twenty-five bytes of a graph in its time. */
 static double derived_ordering_byte_seconds(const accsplit_model *model)
 {
-    enum { SIDE = 64, ENTRIES_PER_BYTE = 12 };
-    return ENTRIES_PER_BYTE * seconds_at(model, CPU_SCATTER, SIDE, SIDE, 1) / (SIDE * SIDE);
+    enum { SIDE = 16, BYTES = 25 };
+    return seconds_at(model, CPU_BLOCK_GEMM, SIDE, SIDE, SIDE) / BYTES;
 }
 
 double kernel_bytes_price(const accsplit_model *model, enum kernel kernel, double bytes)
