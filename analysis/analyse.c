@@ -1,6 +1,6 @@
 /* The public analysis: an ordering, and then its supernodes. */
-#include "analysis/ordering.h"
-#include "analysis/prices.h"
+#include "analysis/analyse.h"
+
 #include "analysis/supernodes.h"
 #include "base/clock.h"
 #include "base/error.h"
@@ -45,6 +45,27 @@ static accsplit_status complete_analysis(struct owned_analysis *owned, struct or
     return ACCSPLIT_OK;
 }
 
+accsplit_status analysis_make(accsplit_exec *exec, const struct ordering_request *request,
+                              accsplit_analysis **analysis, accsplit_error *error)
+{
+    double start = clock_seconds();
+    struct owned_analysis *owned = calloc(1, sizeof *owned);
+    if (!owned)
+        return FAIL_NO_MEMORY(error);
+    struct ordering ordering;
+    accsplit_status status = ordering_find(&ordering, exec, request, error);
+    status = status ? status : complete_analysis(owned, &ordering, error);
+    ordering_free(&ordering);
+    if (status) {
+        accsplit_analysis_free(&owned->public);
+        return status;
+    }
+    owned->public.structure.unsymmetric = request->options.unsymmetric != 0;
+    owned->public.seconds = clock_seconds() - start;
+    *analysis = &owned->public;
+    return ACCSPLIT_OK;
+}
+
 accsplit_status accsplit_analyse(accsplit_exec *exec, const accsplit_matrix *matrix,
                                  const accsplit_analysis_options *options,
                                  accsplit_analysis **analysis, accsplit_error *error)
@@ -53,25 +74,12 @@ accsplit_status accsplit_analyse(accsplit_exec *exec, const accsplit_matrix *mat
         *analysis = NULL;
     if (!exec || !analysis)
         return FAIL(error, ACCSPLIT_INVALID, "the analysis needs an executor, and a place to go");
-    double start = clock_seconds();
     TRY(executor_follow_limits(exec, 0, error));
-    struct owned_analysis *owned = calloc(1, sizeof *owned);
-    if (!owned)
-        return FAIL_NO_MEMORY(error);
-    struct ordering_request request = {
-        .matrix = matrix, .options = options ? *options : (accsplit_analysis_options){0}};
-    struct ordering ordering;
-    accsplit_status status = ordering_find(&ordering, exec, &request, error);
-    status = status ? status : complete_analysis(owned, &ordering, error);
-    ordering_free(&ordering);
-    if (status) {
-        accsplit_analysis_free(&owned->public);
-        return status;
-    }
-    owned->public.structure.unsymmetric = request.options.unsymmetric != 0;
-    owned->public.seconds = clock_seconds() - start;
-    *analysis = &owned->public;
-    return ACCSPLIT_OK;
+    struct ordering_request request = {.matrix = matrix,
+                                       .options =
+                                           options ? *options : (accsplit_analysis_options){0},
+                                       .node = priced_node_of(exec)};
+    return analysis_make(exec, &request, analysis, error);
 }
 
 void accsplit_analysis_free(accsplit_analysis *analysis)

@@ -10,14 +10,11 @@
 #include "analysis/libraries.h"
 #include "base/error.h"
 #include "base/indices.h"
-#include "exec/executor.h"
-
-/* Reading the matrix, the first search, and the tree and supernodes that follow any ordering. */
-enum { ORDERING_PASSES = 8 };
 
 /* What all ways of ordering start from. */
 struct ordering_search {
     accsplit_exec *exec;
+    bool has_model;
     const struct partitioners *partitioners;
     struct ordering_prices prices;
     struct graph_piece whole, inside; /* the second is empty unless some vertices are dense */
@@ -88,7 +85,7 @@ static struct dissection_terms terms_for(const struct ordering_search *search,
 {
     double vertices = search->sparse->graph.vertices, weight = (double)search->sparse->weight;
     double width = (double)search->levels.widest * vertices / weight;
-    bool is_asked = options->ordering == ACCSPLIT_ORDERING_DISSECTION || !search->exec->model;
+    bool is_asked = options->ordering == ACCSPLIT_ORDERING_DISSECTION || !search->has_model;
     return (struct dissection_terms){.prices = &search->prices,
                                      .depth = is_asked                  ? TO_THE_BOTTOM
                                               : options->factorizations ? AS_DEEP_AS_REPAYS
@@ -171,7 +168,7 @@ static bool search_ordering(struct ordering *ordering, struct ordering_search *s
     }
     if (asked == ACCSPLIT_ORDERING_MINIMUM_DEGREE || !piece->graph.starts[piece->graph.vertices])
         return order_by_degree(ordering, search);
-    if (asked == ACCSPLIT_ORDERING_BEST && search->exec->model &&
+    if (asked == ACCSPLIT_ORDERING_BEST && search->has_model &&
         relative_width(search) > widest_mesh)
         return order_both_ways(ordering, search, &request->options);
     struct dissection_terms terms = terms_for(search, &request->options);
@@ -204,9 +201,9 @@ accsplit_status ordering_find(struct ordering *ordering, accsplit_exec *exec,
         return FAIL_NO_MEMORY(error);
     if (is_given)
         return take_given(ordering, request->matrix, error);
-    struct ordering_search search = {.exec = exec};
+    struct ordering_search search = {.exec = exec, .has_model = request->node.model};
     TRY(partitioners_load(&search.partitioners, error));
-    TRY(ordering_prices_read(&search.prices, exec, options, error));
+    TRY(ordering_prices_read(&search.prices, request->node, options, error));
     bool done = search_ordering(ordering, &search, request);
     ordering->kind =
         ordering->levels ? ACCSPLIT_ORDERING_DISSECTION : ACCSPLIT_ORDERING_MINIMUM_DEGREE;

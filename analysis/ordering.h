@@ -3,10 +3,12 @@
 #define ANALYSIS_ORDERING_H
 
 #include "analysis/elimination.h"
+#include "analysis/prices.h"
 
 struct ordering_request {
     const accsplit_matrix *matrix;
     accsplit_analysis_options options;
+    struct priced_node node;
     /* A factor's columns are no taller than the graph is wide. If it is narrower than this, the
      * caller wants no ordering. */
     double least_width;

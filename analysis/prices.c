@@ -22,31 +22,34 @@ static double side_flop_seconds(const struct plan_prices *plan, enum plan_side s
     return price_work(plan, side, WORK_UPDATE, shape) / form_flops(plan->form, WORK_UPDATE, shape);
 }
 
-accsplit_status ordering_prices_read(struct ordering_prices *prices, const accsplit_exec *exec,
+struct priced_node priced_node_of(const accsplit_exec *exec)
+{
+    return (struct priced_node){exec->model, exec->threads, exec->local.name.kind != DEVICE_NONE};
+}
+
+accsplit_status ordering_prices_read(struct ordering_prices *prices, struct priced_node node,
                                      const accsplit_analysis_options *options,
                                      accsplit_error *error)
 {
-    const accsplit_model *model = exec->model;
-    *prices = (struct ordering_prices){.threads = exec->threads};
+    const accsplit_model *model = node.model;
+    *prices = (struct ordering_prices){.threads = node.threads};
     if (!model)
         return ACCSPLIT_OK;
     struct plan_prices plan;
     TRY(plan_prices_read(&plan, model, &cholesky_form, error));
     double factorizations = max_int(options->factorizations, 1);
     double triangles = options->unsymmetric ? 2 : 1, bytes = TYPICAL_ENTRIES * plan.entry_bytes;
-    double fill = triangles * price_fill(&plan, bytes) / exec->threads;
+    double fill = triangles * price_fill(&plan, bytes) / node.threads;
     double solves = max_int(options->solves, 1) *
-                    solve_seconds_about(model, exec->threads, TYPICAL_ENTRIES, 0, 1);
+                    solve_seconds_about(model, node.threads, TYPICAL_ENTRIES, 0, 1);
     prices->byte_seconds = kernel_bytes_price(model, CPU_ORDERING, TYPICAL_BYTES) / TYPICAL_BYTES;
     prices->entry_seconds = stored_share / TYPICAL_ENTRIES *
                             (first_touch_fills * fill + factorizations * (fill + solves));
-    /* Whether the device runs already is left out, so that the permutation does not depend on it.
-     */
-    bool has_device = plan.has_device && exec->local.name.kind != DEVICE_NONE;
+    bool has_device = plan.has_device && node.has_device;
     prices->start_up_seconds = has_device ? model_start_up_seconds(model, 0) : 0;
     double link = has_device ? 2 * price_transfer(&plan, true, bytes) / TYPICAL_ENTRIES : 0;
     for (int i = 0; i < PRICED_HEIGHTS; i++) {
-        double host = side_flop_seconds(&plan, ON_HOST, 1 << i) / exec->threads;
+        double host = side_flop_seconds(&plan, ON_HOST, 1 << i) / node.threads;
         double device =
             has_device ? side_flop_seconds(&plan, ON_DEVICE, 1 << i) + link / (1 << i) : INFINITY;
         prices->flop_seconds[0][i] = factorizations * triangles * host;

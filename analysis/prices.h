@@ -5,6 +5,16 @@
 #include "accsplit/analysis.h"
 #include "base/util.h"
 
+/* The node that an ordering is for. */
+struct priced_node {
+    const accsplit_model *model; /* may be NULL */
+    int threads;
+    bool has_device; /* it may use the model's accelerator */
+};
+
+/* Whether the accelerator runs already is left out, so that no permutation depends on that. */
+struct priced_node priced_node_of(const accsplit_exec *exec);
+
 enum { PRICED_HEIGHTS = 16 };
 
 struct ordering_prices {
@@ -16,7 +26,7 @@ struct ordering_prices {
 };
 
 /* Without a model, everything is free. */
-accsplit_status ordering_prices_read(struct ordering_prices *prices, const accsplit_exec *exec,
+accsplit_status ordering_prices_read(struct ordering_prices *prices, struct priced_node node,
                                      const accsplit_analysis_options *options,
                                      accsplit_error *error);
 
@@ -45,6 +55,9 @@ enum ordering_work {
     ORDERING_METIS_CUT,
     ORDERING_MINIMUM_DEGREE
 };
+
+/* Reading the matrix, the first search, and the tree and supernodes that follow any ordering. */
+enum { ORDERING_PASSES = 8 };
 
 /* On one thread. A cut's includes making its pieces. */
 double ordering_work_seconds(const struct ordering_prices *prices, enum ordering_work work,

@@ -66,7 +66,7 @@ accsplit_status analysis_read(const char *path, struct analysis *analysis, accsp
                          : ACCSPLIT_OK;
 }
 
-static void free_columns(struct columns *columns)
+void columns_free(struct columns *columns)
 {
     free(columns->starts);
     free(columns->rows);
@@ -75,9 +75,9 @@ static void free_columns(struct columns *columns)
 
 void analysis_free(struct analysis *analysis)
 {
-    free_columns(&analysis->lu);
+    columns_free(&analysis->lu);
     free(analysis->first_cols);
-    free_columns(&analysis->supernodes);
-    free_columns(&analysis->lower);
+    columns_free(&analysis->supernodes);
+    columns_free(&analysis->lower);
     *analysis = (struct analysis){0};
 }

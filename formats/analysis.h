@@ -13,6 +13,8 @@ struct columns {
     double *values;         /* NULL for a pattern */
 };
 
+void columns_free(struct columns *columns);
+
 struct analysis {
     bool is_matrix;
     char description[256]; /* of a file that is not one, such as "CSV text" */
@@ -29,12 +31,12 @@ struct analysis {
     /* The pattern to factor as LU, transposed, with a full diagonal. */
     struct columns lu;
 
-    /* CHOLMOD's analysis of A + A^T. */
-    char ordering[16];
-    double seconds;
+    /* The analysis of A + A^T, which is CHOLMOD's or is left to the command. */
+    char ordering[32];
+    double seconds, predicted_seconds;
     int64_t *first_cols; /* of each supernode, and then the order */
     struct columns supernodes;
-    struct columns lower; /* the permuted lower triangle, with a full diagonal */
+    struct columns lower; /* the lower triangle, with a full diagonal; permuted once analysed */
 };
 
 /* The file is for this build alone. Free the analysis whatever reading it returns. */

@@ -117,23 +117,45 @@ static struct way way_of_plan(const accsplit_model *model, const struct plan_set
     return way;
 }
 
-accsplit_status advise_on_supernodes(const accsplit_model *model,
-                                     const accsplit_structure *structure, double capacity_bytes,
+double advice_whole_speedup(const struct advice *advice, double speedup)
+{
+    double host = advice->host->total_seconds;
+    return whole_solve_seconds(&advice->whole, host) /
+           whole_solve_seconds(&advice->whole, host / speedup);
+}
+
+/* The analysis and the solves stay on the host, so they can only shrink a gain. */
+static enum verdict judge_whole(const struct advice *advice)
+{
+    const struct way *best = advice->best;
+    if (!best || advice->verdict == DOES_NOT_PAY)
+        return advice->verdict;
+    if (advice_whole_speedup(advice, best->speedup_low) >= LEAST_SPEEDUP)
+        return advice->verdict;
+    return advice_whole_speedup(advice, best->speedup_high) >= LEAST_SPEEDUP ? MAY_PAY
+                                                                             : DOES_NOT_PAY;
+}
+
+accsplit_status advise_on_supernodes(const accsplit_model *model, const struct analysis *matrix,
+                                     int factorizations, double capacity_bytes,
                                      struct advice *advice, accsplit_error *error)
 {
+    accsplit_structure structure = analysis_structure(matrix);
     *advice = (struct advice){.is_cholesky = true,
                               .is_planned = true,
                               .capacity_bytes = capacity_bytes,
                               .is_timed_whole = plan_is_timed_whole(model)};
     struct plan_set set;
     accsplit_plan_options options = {.device_bytes = plan_device_bytes(capacity_bytes)};
-    accsplit_status status = plan_set_make(model, structure, options, &set, error);
+    accsplit_status status = plan_set_make(model, &structure, options, &set, error);
     if (!status) {
         advice->factor_bytes = plan_set_summary(&set, ACCSPLIT_PLAN_BEST)->factor_bytes;
         advice->derived = plan_set_summary(&set, ACCSPLIT_PLAN_BEST)->derived;
         for (int policy = 0; policy < PLAN_POLICIES; policy++)
             advice->ways[advice->count++] = way_of_plan(model, &set, policy);
         advice_judge(advice, model);
+        advice->whole = whole_solve_of(matrix, set.plan[ACCSPLIT_PLAN_BEST], factorizations);
+        advice->whole_verdict = judge_whole(advice);
     }
     plan_set_free(&set);
     return status;

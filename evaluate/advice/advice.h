@@ -3,6 +3,7 @@
 #define EVALUATE_ADVICE_ADVICE_H
 
 #include "evaluate/advice/confidence.h"
+#include "evaluate/advice/ordered_matrix.h"
 #include "evaluate/advice/plan_set.h"
 #include "formats/trace.h"
 
@@ -34,6 +35,9 @@ struct advice {
     const struct way *best;    /* the fastest candidate that offloads and fits; NULL if none does */
     const struct way *advised; /* that one if it gains, else the host */
     enum verdict verdict;
+    /* For a plan: what comes with the factorization, and the verdict on all of that. */
+    struct whole_solve whole;
+    enum verdict whole_verdict;
     double pays_from;    /* the number of factorizations that repay the start-up, or NaN */
     bool is_timed_whole; /* the profile has whole updates of this kind, not only kernels */
     const char *derived; /* a sentence on the prices that come from GEMM's, or "" */
@@ -47,9 +51,13 @@ double advice_capacity_bytes(const char *device);
 accsplit_status advise_on_trace(const accsplit_model *model, const struct trace *trace,
                                 bool triangular, double capacity_bytes, struct advice *advice,
                                 accsplit_error *error);
-accsplit_status advise_on_supernodes(const accsplit_model *model,
-                                     const accsplit_structure *structure, double capacity_bytes,
+accsplit_status advise_on_supernodes(const accsplit_model *model, const struct analysis *matrix,
+                                     int factorizations, double capacity_bytes,
                                      struct advice *advice, accsplit_error *error);
+
+/* The host's time over that of a way which is `speedup` times as fast in the factorization alone.
+ */
+double advice_whole_speedup(const struct advice *advice, double speedup);
 
 /* Compares the ways, once they are priced. */
 void advice_judge(struct advice *advice, const accsplit_model *model);

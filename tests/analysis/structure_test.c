@@ -159,7 +159,7 @@ TEST(the_other_triangle_counts_only_for_lu_and_a_given_order_is_followed)
     assert_near(entries_of(reversed, given), 7, 0);
 }
 
-TEST(a_wrong_matrix_is_refused_with_the_cause)
+TEST(a_wrong_matrix_is_refused_and_options_may_be_absent)
 {
     accsplit_exec *exec;
     accsplit_analysis *analysis;
@@ -187,6 +187,9 @@ TEST(a_wrong_matrix_is_refused_with_the_cause)
                      ACCSPLIT_INVALID, cases[i].words);
         assert_null(analysis);
     }
+    assert_ok(accsplit_analyse(exec, &arrow, NULL, &analysis, &error));
+    assert_false(analysis->structure.unsymmetric);
+    accsplit_analysis_free(analysis);
     accsplit_exec_close(exec);
 }
 
@@ -196,7 +199,7 @@ int main(void)
         cmocka_unit_test(every_ordering_of_random_patterns_holds_exactly_the_fill),
         cmocka_unit_test(empty_diagonal_and_full_matrices_are_analysed),
         cmocka_unit_test(the_other_triangle_counts_only_for_lu_and_a_given_order_is_followed),
-        cmocka_unit_test(a_wrong_matrix_is_refused_with_the_cause)};
+        cmocka_unit_test(a_wrong_matrix_is_refused_and_options_may_be_absent)};
     model = plan_machine_model(&plan_machines[WEAK_GPU], false);
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     accsplit_close(model);

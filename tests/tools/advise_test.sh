@@ -49,20 +49,32 @@ ok accsplit advise dense.mtx --trace own.trace
 cmp dense.trace own.trace
 cmp a.db kept.db
 
-# A definite matrix gets Cholesky's rows after LU's, with about half the flops.
+# A definite matrix gets Cholesky's rows after LU's. With a like ordering, they have about half the flops.
 awk -v x=36 -v y=36 -v z=36 -f "$SOURCE/scripts/grid.awk" >grid.mtx
 ok accsplit advise grid.mtx --format csv --trace grid.trace
 holds "count(*) = 15 AND min(iif(factorization = 'cholesky', rowid, 99)) = 11 FROM out"
-holds "(SELECT gflop FROM out WHERE policy = 'planned') / (SELECT 1.0 * gflop FROM out) BETWEEN 0.35 AND 0.7"
 holds "sum(speedup_low + 0 > speedup + 0 OR speedup + 0 > speedup_high + 0) = 0 FROM out"
 holds "min(verdict) = 'unsure' AND min(doubts LIKE '%lacks the cost of start-up%') FROM out WHERE factorization = 'lu'"
+holds "max(whole_seconds || whole_verdict) = '' FROM out WHERE mode != 'plan'"
+holds "whole_speedup + 0 BETWEEN 1 AND speedup + 0 AND abs(predicted_analysis_seconds + total_seconds + solve_seconds - whole_seconds) < 1e-9 FROM out WHERE policy = 'planned'"
 whole=$(sqlite3 :memory: '.import --csv out out' 'SELECT gflop FROM out LIMIT 1')
 ok accsplit advise grid.trace --triangular --format csv
 holds "max(factorization) = 'cholesky' AND gflop / $whole BETWEEN 0.5 AND 0.7 FROM out"
 ok accsplit advise grid.mtx
 tr -s ' \n' ' ' <out >sentence
 has sentence 'Verdict the accelerator may pay: the whole Cholesky factorization takes [0-9.]+ ms on 16 threads.* [0-9.]+ ms with the accelerator \([0-9.]+× to [0-9.]+× as fast\), using [0-9.]+ GB'
+has sentence 'In all, the analysis .*, the factorization and a solve .* take [0-9.]+ ms on the host, and [0-9.]+ ms with'
 same "$(LC_ALL=C.UTF-8 grep -Ec '.{121}' out)" 0
+
+# Beside an analysis that takes seconds, that gain is nothing, until many factorizations share it.
+printf 'kernel,bytes,seconds\ncpu_ordering,1000000,10\ncpu_ordering,4000000,40\n' >slow.csv
+ok accsplit import "$data/h200.csv" slow.csv --db slow.db
+ok accsplit advise grid.mtx --db slow.db --format csv
+holds "verdict = 'unsure' AND whole_verdict = 'does_not_pay' FROM out WHERE policy = 'planned'"
+ok accsplit advise grid.mtx --db slow.db --format csv --factorizations 100000 --keep-ordering --trace kept.trace
+holds "whole_verdict = 'unsure' FROM out WHERE policy = 'planned'"
+holds "(SELECT gflop FROM out WHERE policy = 'planned') / (SELECT 1.0 * gflop FROM out) BETWEEN 0.35 AND 0.7"
+cmp grid.trace kept.trace
 
 # A bidiagonal matrix with its rows shuffled has hardly any work, once they are matched.
 awk 'BEGIN { n = 3001; print "%%MatrixMarket matrix coordinate real general"; print n, n, 2 * n - 1

@@ -30,6 +30,25 @@ has out '^Plan +all on the host: .*start'
 ok accsplit plan large.mtx --db start.db --factorizations 1000
 has out '^Plan +the accelerator does'
 
+# The ordering follows the prices, whatever threads find it. CHOLMOD's takes longer, and is larger.
+ok accsplit plan large.mtx --format csv
+cut -d, -f1-12,15- out >expected
+OMP_NUM_THREADS=1 accsplit plan large.mtx --format csv 2>err | cut -d, -f1-12,15- | cmp - expected
+holds "max(abs(predicted_analysis_seconds + seconds + solve_seconds - whole_seconds)) < 1e-9 FROM out WHERE policy != 'bound'"
+holds "whole_speedup + 0 BETWEEN 1.001 AND speedup - 0.1 AND solve_seconds + 0 > 0 FROM out WHERE policy = 'planned'"
+planned() {
+    ok accsplit plan large.mtx --format csv "$@"
+    sqlite3 -separator ' ' :memory: '.import --csv out out' 'SELECT gflop, predicted_analysis_seconds FROM out LIMIT 1'
+}
+read -r rough quick < <(planned --factorizations 1)
+read -r careful slow < <(planned --factorizations 1000)
+holds "abs(predicted_analysis_seconds + 1000 * (seconds + solve_seconds) - whole_seconds) < 1e-6 FROM out LIMIT 1"
+read -r kept slowest < <(planned --keep-ordering)
+holds "$careful < $rough AND $quick < $slow AND $careful < $kept AND $quick < $slowest"
+ACCSPLIT_KEEP_ORDERING=1 ok accsplit plan large.mtx
+has out 'ordered by METIS'
+has out '^In all .* for the analysis .*, the factorization and a solve'
+
 grid 12 >small.mtx
 ok accsplit plan small.mtx --steps --format csv
 holds "sum(columns) = 1728 FROM out"
@@ -41,6 +60,11 @@ ok accsplit plan small.mtx --run --device pool:1 --rounds 1 --format csv
 holds "sum(measured_seconds + 0 > 0 AND residual != '' AND residual + 0 < 1e-13) = 5 FROM out"
 holds "measured_seconds = '' AND residual = '' FROM out WHERE policy = 'bound'"
 lacks err 'dominant'
+awk 'NR == 1 { print "%%MatrixMarket matrix coordinate complex hermitian"; next }
+    NR == 2 { print; next } { print $1, $2, $1 == $2 ? $3 + 1 : $3, $1 == $2 ? 0 : 0.1 }' small.mtx >complex.mtx
+sed 's/,d,/,z,/' "$data/h200.csv" | ok accsplit import - --db z.db
+ok accsplit plan complex.mtx --db z.db --run --device none --rounds 1 --policy cpu --format csv
+holds "matrix_values = 'own' AND residual + 0 < 1e-13 FROM out WHERE policy = 'cpu'"
 awk 'NR > 2 && $1 == $2 { $3 = -1 } 1' small.mtx >indefinite.mtx
 ok accsplit plan indefinite.mtx --run --device pool:1 --rounds 1 --policy acc --format csv
 has err 'is not positive definite, so it was factored with diagonally dominant values'

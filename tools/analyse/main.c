@@ -1,8 +1,10 @@
-/* accsplit-analyse cholesky|both FILE NAME ANALYSIS TEXT: reads a matrix, and writes its analysis.
+/* accsplit-analyse cholesky|both FILE NAME ANALYSIS TEXT [unordered]: reads a matrix, and writes
+ * its analysis.
  *
- * "cholesky" finds the supernodes of any matrix. "both" finds the pattern for LU, and supernodes
- * only if the matrix may be definite. A text that is no matrix may be a trace, so it is written to
- * TEXT, unpacked. */
+ * "cholesky" finds the lower triangle of any matrix. "both" finds the pattern for LU, and that
+ * triangle only if the matrix may be definite. CHOLMOD orders it and finds its supernodes, unless
+ * it is to stay unordered. A text that is no matrix may be a trace, so it is written to TEXT,
+ * unpacked. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +14,7 @@
 #include "tools/analyse/structure.h"
 
 struct job {
-    bool wants_lu;
+    bool wants_lu, orders;
     const char *path, *name, *analysis_path, *text_path;
     struct contents contents;
     struct structure structure;
@@ -60,7 +62,7 @@ static bool analyse(struct job *job)
         return false;
     if (job->wants_lu && !(a->is_symmetric && a->has_positive_diagonal))
         return true;
-    return find_supernodes(&job->structure, a);
+    return find_lower(&job->structure, job->orders, a);
 }
 
 static accsplit_status work(struct job *job, accsplit_error *error)
@@ -77,7 +79,7 @@ static accsplit_status work(struct job *job, accsplit_error *error)
 
 int main(int argc, char **argv)
 {
-    if (argc != 6) {
+    if (argc != 6 && argc != 7) {
         print_message("accsplit-analyse is run by 'accsplit plan', 'advise' and 'report'");
         return 2;
     }
@@ -85,6 +87,7 @@ int main(int argc, char **argv)
     cholmod_l_start(&common);
     common.print = 0;
     struct job job = {.wants_lu = strcmp(argv[1], "both") == 0,
+                      .orders = argc == 6,
                       .path = argv[2],
                       .name = argv[3],
                       .analysis_path = argv[4],

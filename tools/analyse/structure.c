@@ -156,24 +156,33 @@ static cholmod_sparse *symmetric_form(struct structure *s, const struct analysis
     return whole;
 }
 
-bool find_supernodes(struct structure *s, struct analysis *analysis)
+static bool order_by_cholmod(struct structure *s, cholmod_sparse *a, struct analysis *analysis)
 {
-    cholmod_sparse *a = symmetric_form(s, analysis);
-    if (!a)
-        return false;
-    a->stype = 1; /* only the upper triangle is read */
     s->common->supernodal = CHOLMOD_SUPERNODAL;
     double start = clock_seconds();
     cholmod_factor *l = s->factor = cholmod_l_analyze(a, s->common);
     analysis->seconds = clock_seconds() - start;
-    s->lower = l ? cholmod_l_ptranspose(a, CONJUGATED, l->Perm, NULL, 0, s->common) : NULL;
-    cholmod_l_free_sparse(&a, s->common);
-    if (!s->lower || !cholmod_l_sort(s->lower, s->common))
+    if (!l)
         return false;
     bool dissected = l->ordering == CHOLMOD_METIS || l->ordering == CHOLMOD_NESDIS;
     TEXT_SET(analysis->ordering, "%s", dissected ? "METIS" : "AMD");
     analysis->first_cols = l->super;
     analysis->supernodes = (struct columns){(int64_t)l->nsuper, l->pi, l->s, NULL};
+    return true;
+}
+
+bool find_lower(struct structure *s, bool orders, struct analysis *analysis)
+{
+    cholmod_sparse *a = symmetric_form(s, analysis);
+    if (!a)
+        return false;
+    a->stype = 1; /* only the upper triangle is read */
+    if (!orders || order_by_cholmod(s, a, analysis))
+        s->lower = cholmod_l_ptranspose(a, CONJUGATED, orders ? s->factor->Perm : NULL, NULL, 0,
+                                        s->common);
+    cholmod_l_free_sparse(&a, s->common);
+    if (!s->lower || !cholmod_l_sort(s->lower, s->common))
+        return false;
     analysis->lower = columns_of(s->lower);
     return true;
 }

@@ -17,7 +17,8 @@ struct structure {
  */
 bool find_facts(struct structure *s, struct analysis *analysis);
 bool find_lu_pattern(struct structure *s, struct analysis *analysis);
-bool find_supernodes(struct structure *s, struct analysis *analysis);
+/* With `orders`, it is in CHOLMOD's ordering, and comes with the supernodes. */
+bool find_lower(struct structure *s, bool orders, struct analysis *analysis);
 
 void structure_free(struct structure *s);
 

@@ -105,7 +105,7 @@ static accsplit_status find_lu_trace(struct reading *r, accsplit_error *error)
         TRY(run_helper((char *[]){helper, r->analysis, r->text, NULL}, r->input->name, error));
         return take_trace(r, error);
     }
-    if (r->save_as || !r->input->matrix.first_cols)
+    if (r->save_as || !r->input->matrix.lower.starts)
         return FAIL(error, ACCSPLIT_IO, "%s", absence);
     print_message("%s", absence);
     return ACCSPLIT_OK;
@@ -149,7 +149,8 @@ static accsplit_status read_either(struct reading *r, accsplit_error *error)
     if (!installed_file("accsplit-analyse", helper))
         return read_without_helper(r, error);
     TRY(run_helper((char *[]){helper, r->use == FOR_ADVICE ? "both" : "cholesky", (char *)r->path,
-                              (char *)r->input->name, r->analysis, r->text, NULL},
+                              (char *)r->input->name, r->analysis, r->text,
+                              request_keep_ordering(r->request) ? NULL : "unordered", NULL},
                    r->input->name, error));
     TRY(analysis_read(r->analysis, &r->input->matrix, error));
     if (!r->input->matrix.is_matrix)

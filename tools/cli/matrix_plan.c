@@ -5,8 +5,28 @@
 
 const struct flag flag_device_memory = {
     "device-memory", "GB", "The accelerator's memory (default: what is free on this node's)", 0};
-const struct flag flag_factorizations = {
-    "factorizations", "N", "Count start-up, shared by N factorizations (default: leave it out)", 0};
+const struct flag flag_factorizations = {"factorizations", "N",
+                                         "Expect N factorizations, which share the analysis and "
+                                         "start-up (default: one, without start-up)",
+                                         0};
+
+int request_factorizations(const struct request *request)
+{
+    return flag_int(request, &flag_factorizations, 1, INT_MAX, 0);
+}
+
+accsplit_status input_order(const struct request *request, const accsplit_model *model,
+                            struct input *input, accsplit_error *error)
+{
+    struct priced_node node = {.model = model, .threads = 1};
+    if (model) {
+        int threads = request_selection(request).threads;
+        node.threads = threads ? threads : max_int(model->threads, 1);
+        node.has_device = request_device(request).kind != DEVICE_NONE;
+    }
+    accsplit_analysis_options options = {.factorizations = request_factorizations(request)};
+    return matrix_order(&input->matrix, node, &options, error);
+}
 
 double request_capacity(const struct request *request)
 {
@@ -29,8 +49,7 @@ accsplit_plan_options request_plan_options(const struct request *request,
 {
     accsplit_plan_options options = {.threads = request_selection(request).threads,
                                      .device_bytes = plan_device_bytes(capacity_bytes),
-                                     .factorizations =
-                                         flag_int(request, &flag_factorizations, 1, INT_MAX, 0)};
+                                     .factorizations = request_factorizations(request)};
     if (options.threads && options.threads != loaded->model->threads)
         print_message(
             "the plan is for %d threads, each priced as one of the %d that the profile timed",
@@ -84,4 +103,14 @@ void host_in_words(const struct profile *profile, int threads, char *text, size_
         text_append(text, size, "%s", profile->cpu);
     else
         text_append(text, size, "the host in profile '%s'", profile->name);
+}
+
+void whole_solve_in_words(const struct whole_solve *whole, char *text, size_t size)
+{
+    text_format(text, size, "the analysis (%s)", seconds_in_words(whole->analysis_seconds).text);
+    if (whole->factorizations > 1)
+        text_append(text, size, " and %d factorizations, each with", whole->factorizations);
+    else
+        text_append(text, size, ", the factorization and");
+    text_append(text, size, " a solve (%s)", seconds_in_words(whole->solve_seconds).text);
 }

@@ -36,8 +36,13 @@ static void write_policy(struct table_writer *table, const struct plan_set *set,
     if (run)
         write_reals(table,
                     (double[]){run->seconds[policy], run->noise[policy], run->residual[policy]}, 3);
-    if (table->format == FORMAT_TABLE)
+    struct whole_solve whole = whole_solve_of(matrix, set->plan[policy], set->factorizations);
+    double in_all = whole_solve_seconds(&whole, seconds);
+    double on_host = whole_solve_seconds(&whole, plan_set_summary(set, ACCSPLIT_PLAN_CPU)->seconds);
+    if (table->format == FORMAT_TABLE) {
+        write_real(table, on_host / in_all);
         return;
+    }
     const double details[] = {1e-9 * plan->flops,
                               plan->factor_bytes,
                               plan->host_busy_seconds,
@@ -49,6 +54,8 @@ static void write_policy(struct table_writer *table, const struct plan_set *set,
     write_reals(table, details, COUNT(details));
     if (run)
         write_text(table, run->is_made_up ? "dominant" : "own");
+    const double wholes[] = {whole.analysis_seconds, whole.solve_seconds, in_all, on_host / in_all};
+    write_reals(table, wholes, COUNT(wholes));
 }
 
 accsplit_status print_policies(const struct plan_set *set, const struct plan_run *run,
@@ -63,6 +70,7 @@ accsplit_status print_policies(const struct plan_set *set, const struct plan_run
                  ",gflop,factor_bytes,host_busy_seconds,acc_busy_seconds,link_seconds,moved_bytes,"
                  "planning_seconds,analysis_seconds%s",
                  run ? ",matrix_values" : "");
+    TEXT_ADD(columns, ",%s", format == FORMAT_TABLE ? "whole_speedup" : WHOLE_SOLVE_COLUMNS);
     struct table_writer table;
     table_begin(&table, stdout, format, columns);
     for (int policy = 0; policy <= PLAN_POLICIES; policy++)

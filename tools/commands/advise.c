@@ -1,6 +1,7 @@
 /* accsplit advise: whether the accelerator pays for a matrix on this node. */
 #include "tools/cli/describe.h"
 #include "tools/cli/matrix_plan.h"
+#include "tools/cli/plan_tables.h"
 #include "tools/commands/commands.h"
 
 static const struct flag flag_trace = {"trace", "FILE", "Save the trace", 0};
@@ -27,7 +28,7 @@ static const char *fits(const struct advice *advice, const struct way *way)
     "mode,policy,seconds,panel_return_seconds,gflop,offloaded_flop_share,device_bytes,fits,"       \
     "factorizations_to_repay,factorization,panel_seconds,first_transfer_seconds,total_seconds,"    \
     "host_seconds,host_threads,speedup,speedup_low,speedup_high,start_up_seconds,"                 \
-    "extrapolated_share,advised,verdict,doubts"
+    "extrapolated_share,advised,verdict,doubts," WHOLE_SOLVE_COLUMNS ",whole_verdict"
 
 static void write_table_row(struct table_writer *table, const struct advice *advice,
                             const struct way *way)
@@ -41,6 +42,22 @@ static void write_table_row(struct table_writer *table, const struct advice *adv
     write_real(table, way->acc_flops / larger(way->flops, 1));
     write_real(table, way->device_bytes);
     write_text(table, fits(advice, way));
+}
+
+/* Another solver's analysis and solves have no prices. */
+static void write_whole_solve(struct table_writer *table, const struct advice *advice,
+                              const struct way *way)
+{
+    const struct whole_solve *whole = &advice->whole;
+    const double cells[] = {whole->analysis_seconds, whole->solve_seconds,
+                            whole_solve_seconds(whole, way->total_seconds),
+                            advice_whole_speedup(advice, way->speedup)};
+    for (int i = 0; i < COUNT(cells); i++)
+        write_real(table, advice->is_planned ? cells[i] : NAN);
+    if (advice->is_planned)
+        write_text(table, verdict_name(advice->whole_verdict));
+    else
+        write_empty(table);
 }
 
 static void write_data_row(struct table_writer *table, const struct advice *advice,
@@ -69,6 +86,7 @@ static void write_data_row(struct table_writer *table, const struct advice *advi
     write_text(table, way == advice->advised ? "yes" : "no");
     write_text(table, verdict_name(advice->verdict));
     write_text(table, advice->doubts);
+    write_whole_solve(table, advice, way);
 }
 
 static accsplit_status print_ways(const struct task *t, enum format format, accsplit_error *error)
@@ -107,6 +125,21 @@ static void add_comparison(char *text, size_t size, const struct advice *advice,
         text_append(text, size, ", and no part of it is predicted to be faster on the %s", noun);
 }
 
+static void describe_whole_solve(const struct advice *advice, const char *noun)
+{
+    const struct way *best = advice->best;
+    char text[512];
+    whole_solve_in_words(&advice->whole, text, sizeof text);
+    TEXT_ADD(
+        text, " take %s on the host",
+        seconds_in_words(whole_solve_seconds(&advice->whole, advice->host->total_seconds)).text);
+    if (best)
+        TEXT_ADD(text, ", and %s with the %s (%s as fast)",
+                 seconds_in_words(whole_solve_seconds(&advice->whole, best->total_seconds)).text,
+                 noun, ratio_in_words(advice_whole_speedup(advice, best->speedup)).text);
+    describe_line("", "In all, %s.", text);
+}
+
 static void describe_verdict(const struct task *t, const struct advice *advice, const char *label)
 {
     static const char *const verbs[] = {
@@ -116,9 +149,10 @@ static void describe_verdict(const struct task *t, const struct advice *advice, 
     char host[2 * NODE_TEXT];
     char text[2048] = "stay on the host";
     host_in_words(&t->loaded.chosen.profile, model->threads, host, sizeof host);
+    enum verdict verdict = advice->is_planned ? advice->whole_verdict : advice->verdict;
     if (model->has_device)
-        TEXT_SET(text, "the %s %s", noun, verbs[advice->verdict]);
-    if (advice->verdict != DOES_NOT_PAY && advice->pays_from > 1)
+        TEXT_SET(text, "the %s %s", noun, verbs[verdict]);
+    if (verdict != DOES_NOT_PAY && advice->pays_from > 1)
         TEXT_ADD(text, " from %.0f factorizations in one run", advice->pays_from);
     TEXT_ADD(text, ": the whole %s factorization takes %s on %s", title_of(advice),
              seconds_in_words(advice->host->total_seconds).text, host);
@@ -127,6 +161,8 @@ static void describe_verdict(const struct task *t, const struct advice *advice, 
     else
         TEXT_ADD(text, "; %s", accsplit_describe(model, ACCSPLIT_FIELD_NO_DEVICE));
     describe_line(label, "%s.", text);
+    if (advice->is_planned)
+        describe_whole_solve(advice, noun);
     if (*advice->doubts)
         describe_line("", "This is unsure: %s.", advice->doubts);
 }
@@ -184,7 +220,9 @@ static void warn(const struct task *t, int threads)
             print_message("%s: %s", title_of(advice), advice->derived);
         warn_of_prices(title_of(advice), advice->is_timed_whole, &advice->advised->confidence);
     }
-    print_message("ordering, solves and communication between ranks are not counted");
+    if (t->input.trace.count)
+        print_message("%sordering, solves and communication between ranks are not counted",
+                      t->count > 1 ? "for SuperLU_DIST, " : "");
 }
 
 static accsplit_status advise(const struct request *request, struct task *t, accsplit_error *error)
@@ -192,6 +230,7 @@ static accsplit_status advise(const struct request *request, struct task *t, acc
     accsplit_selection selection = request_selection(request);
     enum format format = request_format(request);
     request_capacity(request);
+    request_factorizations(request);
     TRY(input_read(request, FOR_ADVICE, flag_text(request, &flag_trace), &t->input, error));
     selection.type = input_type(request, &t->input);
     TRY(loaded_open(&selection, &t->loaded, error));
@@ -199,10 +238,10 @@ static accsplit_status advise(const struct request *request, struct task *t, acc
     if (t->input.trace.count)
         TRY(advise_on_trace(t->loaded.model, &t->input.trace, request_options(request).triangular,
                             capacity, &t->advice[t->count++], error));
-    accsplit_structure structure = analysis_structure(&t->input.matrix);
-    if (structure.supernodes)
-        TRY(advise_on_supernodes(t->loaded.model, &structure, capacity, &t->advice[t->count++],
-                                 error));
+    TRY(input_order(request, t->loaded.model, &t->input, error));
+    if (t->input.matrix.first_cols)
+        TRY(advise_on_supernodes(t->loaded.model, &t->input.matrix, request_factorizations(request),
+                                 capacity, &t->advice[t->count++], error));
     warn(t, selection.threads);
     if (format == FORMAT_TABLE)
         describe(t);
@@ -223,10 +262,11 @@ const struct command command_advise = {
     .arguments = "MATRIX|TRACE",
     .summary = "Say whether the accelerator pays for a matrix",
     .details = "A matrix is priced as LU through SuperLU_DIST's analysis. If it is symmetric with "
-               "a positive diagonal, it is also priced as a planned Cholesky factorization. A "
+               "a positive diagonal, it is also priced as a planned Cholesky factorization, with "
+               "its analysis and a solve. A "
                "complex one is type z unless --type is given. " MATRIX_FILES,
     .flags = {PROFILE_FLAGS, &flag_format, &flag_grid, &flag_triangular, &flag_trace,
-              &flag_device_memory},
+              &flag_device_memory, &flag_factorizations, &flag_keep_ordering},
     .least_arguments = 1,
     .most_arguments = 1,
     .run = run};

@@ -3,7 +3,7 @@
 #include "db/choose.h"
 #include "evaluate/advice/plan_set.h"
 #include "tools/cli/calibration_output.h"
-#include "tools/cli/matrix_input.h"
+#include "tools/cli/matrix_plan.h"
 #include "tools/cli/target_list.h"
 #include "tools/commands/commands.h"
 
@@ -40,6 +40,7 @@ static accsplit_status read_aim(const struct request *request, struct calibratio
     double before = clock_seconds();
     TRY(input_read_file(request, flag_text(request, &flag_for), FOR_REPORT, NULL, &aim->input,
                         error));
+    TRY(input_order(request, NULL, &aim->input, error));
     run->deadline += clock_seconds() - before;
     if (aim->input.trace.count)
         run->aim.trace = &aim->input.trace;

@@ -52,7 +52,7 @@ static void read_request(const struct request *request, struct task *t)
         t->run.wanted[t->listed] = true;
     }
     request_capacity(request);
-    flag_int(request, &flag_factorizations, 1, INT_MAX, 0);
+    request_factorizations(request);
 }
 
 /* What is run must fit the device that is there, whatever --device-memory says. */
@@ -141,6 +141,11 @@ static void describe(const struct task *t)
                   bytes_in_words(plan->factor_bytes).text, (long long)plan->supernodes,
                   1e-9 * plan->flops, t->input.matrix.ordering);
     describe_plan(t, plan);
+    struct whole_solve whole =
+        whole_solve_of(&t->input.matrix, t->set.plan[ACCSPLIT_PLAN_BEST], t->set.factorizations);
+    whole_solve_in_words(&whole, text, sizeof text);
+    describe_line("In all", "%s for %s",
+                  seconds_in_words(whole_solve_seconds(&whole, plan->seconds)).text, text);
     putchar('\n');
 }
 
@@ -151,6 +156,7 @@ static accsplit_status plan(const struct request *request, struct task *t, accsp
     TRY(input_read(request, FOR_PLAN, NULL, &t->input, error));
     selection.type = input_type(request, &t->input);
     TRY(loaded_open(&selection, &t->loaded, error));
+    TRY(input_order(request, t->loaded.model, &t->input, error));
     if (t->runs)
         TRY(open_executor(request, t, error));
     else
@@ -187,11 +193,13 @@ const struct command command_plan = {
     .name = "plan",
     .arguments = "MATRIX",
     .summary = "Place a matrix's whole Cholesky factorization, and compare policies",
-    .details = "The supernodes come from CHOLMOD's analysis. 'planned' is accsplit's plan, 'cpu' "
+    .details = "The ordering is chosen by price, or is CHOLMOD's with --keep-ordering. 'planned' "
+               "is accsplit's plan, 'cpu' "
                "the best on the host alone, 'acc' all on the accelerator, 'cholmod' and 'ssids' "
                "those solvers' rules, and 'bound' a time that no plan can beat. " MATRIX_FILES,
-    .flags = {PROFILE_FLAGS, &flag_format, &flag_device_memory, &flag_factorizations, &flag_steps,
-              &flag_schedule, &flag_run, &flag_rounds, &flag_policy},
+    .flags = {PROFILE_FLAGS, &flag_format, &flag_device_memory, &flag_factorizations,
+              &flag_keep_ordering, &flag_steps, &flag_schedule, &flag_run, &flag_rounds,
+              &flag_policy},
     .least_arguments = 1,
     .most_arguments = 1,
     .run = run};

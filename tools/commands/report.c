@@ -39,6 +39,7 @@ static accsplit_status save(const struct task *t, const char *path, const char *
 static accsplit_status make_plans(const struct request *request, struct task *t,
                                   accsplit_error *error)
 {
+    TRY(input_order(request, t->loaded.model, &t->input, error));
     accsplit_structure structure = analysis_structure(&t->input.matrix);
     accsplit_plan_options options =
         request_plan_options(request, &t->loaded, find_capacity(request, &t->loaded));
@@ -103,6 +104,6 @@ const struct command command_report = {
         "timeline. Making it needs gnuplot; reading "
         "it needs no network.",
     .flags = {PROFILE_FLAGS, &flag_mode, &flag_from, &flag_grid, &flag_triangular,
-              &flag_device_memory, &flag_factorizations, &flag_output},
+              &flag_device_memory, &flag_factorizations, &flag_keep_ordering, &flag_output},
     .most_arguments = 1,
     .run = run};
