@@ -8,7 +8,8 @@
 #include "device/panel_view.h"
 #include "model/variant.h"
 
-enum { STREAM_WORK, STREAM_SEND, STREAM_RETURN, MOST_STREAMS = 4 };
+/* Where streams compete for the device, the diagonal blocks' goes first. */
+enum { STREAM_WORK, STREAM_SEND, STREAM_RETURN, STREAM_DIAGONAL, MOST_STREAMS };
 
 enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED };
 
@@ -71,7 +72,9 @@ struct device {
     char model[320], uuid[64], driver[64], bus_id[32]; /* empty for a pool */
     double free_bytes;                                 /* 0 when it shares the host's memory */
     double context_seconds, handle_seconds;            /* what opening it took */
+    double solver_seconds;                             /* and readying it for panels */
     const char *const *scatter_variants; /* their names, the default first, then NULL */
+    const char *const *batch_variants;   /* likewise, in the order of enum batch_variant */
 };
 
 static inline struct copy_call copy_of(void *to, const void *from, size_t bytes)

@@ -25,6 +25,9 @@ struct factor_panel {
     void *twin;    /* the values of the other of the two, with the same ld; NULL for Cholesky */
 };
 
+/* LU keeps a diagonal pivot unless another in its block is over so many times as large. */
+enum { DIAGONAL_PREFERENCE = 10 };
+
 ON_BOTH_SIDES static inline struct factor_panel panel_twin(struct factor_panel panel)
 {
     void *values = panel.values;
@@ -111,18 +114,62 @@ struct batch_target {
     int first_source, end_source; /* applied in this order */
 };
 
-/* Many small updates in one launch or two: a level of whole subtrees, which are then factored, or
- * what those subtrees add to one large panel. No target is another's source. */
-struct panel_batch_call {
-    char type;
-    bool factors;
-    const struct batch_target *targets;
-    const struct factor_source *sources;
-    int count;                   /* of targets */
-    int most_height, most_width; /* among them */
+/* A batch's targets are cut into square tiles with as many rows as a mask has bits. */
+enum { TILE_MASK_BITS = 32 };
+
+/* What one source adds to one tile. A mask has a bit for each row, or column, of the tile that the
+ * source holds. Those follow each other in the source, from `row` or `column` on. */
+struct batch_part {
+    int32_t source, row, column;
+    uint32_t row_mask, column_mask;
 };
 
+/* A tile that some source touches, with its first row and column in the target. */
+struct batch_tile {
+    int32_t target, row, column;
+    int32_t first_part, end_part; /* in the order of the sources */
+};
+
+/* A B^T, with `ld` for both, into a C without gaps. */
+struct grouped_product {
+    int m, n, k, ld;
+};
+
+/* Many updates in one launch: a level of whole subtrees, which are then factored, or what many
+ * sources add to one large panel. No target is another's source. device/batch_list.h makes these.
+ */
+struct panel_batch_call {
+    char type;
+    bool factors, has_twins;
+    const struct batch_target *targets;
+    const struct factor_source *sources;
+    int count;                  /* of targets */
+    int most_width, most_below; /* columns, and rows below the diagonal block, among them */
+    /* The rest is only for a device that `lists_tiles`. */
+    const struct batch_tile *tiles;
+    const struct batch_part *parts;
+    int tile_count;
+    /* Products that are made first. The source of one has a k of 0, and points to its C. */
+    int product_count;
+    const struct grouped_product *products; /* in the host's memory */
+    void *const *operands;                  /* every product's A, then every B, then every C */
+};
+
+/* Sets values[places[i]] to entries[i]. Those two lists are in pinned memory, and no place is there
+ * twice. */
+struct entries_call {
+    char type;
+    void *values;
+    const void *entries;
+    const int64_t *places;
+    int64_t count;
+};
+
+/* Work that was captured once, and is queued again by a single call. */
+struct graph;
+
 struct panel_ops {
+    bool lists_tiles; /* a batch needs its tiles listed */
     /* Readies the device for a matrix of this many columns. False if there is no room for that. */
     bool (*prepare)(struct device *device, int columns);
     void (*update)(struct device *device, int stream, const struct panel_update_call *call);
@@ -140,6 +187,18 @@ struct panel_ops {
     void (*trsm)(struct device *device, int stream, char type, const struct factor_panel *panel);
     /* It marks bad pivots in the same way. */
     void (*batch)(struct device *device, int stream, const struct panel_batch_call *call);
+    void (*put_entries)(struct device *device, int stream, const struct entries_call *call);
+
+    /* The rest is NULL on a device whose calls cost next to nothing. Between the first two, which
+     * one thread calls, only that stream is given work, and the work is kept instead of queued. It
+     * may record and follow events, and copy from and to pinned memory. The result is NULL if the
+     * device cannot keep such work, which is no failure. */
+    void (*capture_start)(struct device *device, int stream);
+    struct graph *(*capture_end)(struct device *device, int stream);
+    /* Does what making the same calls again would. */
+    void (*replay)(struct device *device, int stream, struct graph *graph);
+    /* Closing the device frees all its graphs too. */
+    void (*graph_free)(struct device *device, struct graph *graph);
 };
 
 #endif

@@ -92,7 +92,7 @@ bool executor_reserve_events(accsplit_exec *exec, size_t count)
         return false;
     exec->events = (struct event **)events;
     for (; exec->event_count < count; exec->event_count++) {
-        exec->events[exec->event_count] = exec->device->ops->event_new(exec->device, false);
+        exec->events[exec->event_count] = exec->device->ops->event_new(exec->device, true);
         if (!exec->events[exec->event_count])
             return false;
     }

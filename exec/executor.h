@@ -169,7 +169,7 @@ void executor_stop_device(accsplit_exec *exec, const char *why);
 /* Gives back the memory that an idle device holds and nothing uses. */
 void executor_trim(accsplit_exec *exec);
 
-/* Makes sure of so many untimed events. False if they cannot be had. */
+/* Makes sure of so many timed events. False if they cannot be had. */
 bool executor_reserve_events(accsplit_exec *exec, size_t count);
 
 /* Forgets the panels without fetching them, as after timing. */

@@ -1,6 +1,17 @@
 /* The CUDA back end's calls to cuBLAS. */
 #include "device/cuda/gpu.h"
 
+void gpu_give_workspace(struct gpu *gpu, int stream)
+{
+    void **workspace = &gpu->blas_workspace[stream];
+    if (*workspace)
+        return;
+    *workspace = gpu_ops.allocate(&gpu->device, MEMORY_DEVICE, gpu->blas_workspace_bytes);
+    if (*workspace)
+        (void)CUBLAS(gpu,
+                     cublasSetWorkspace(gpu->blas[stream], *workspace, gpu->blas_workspace_bytes));
+}
+
 static cublasOperation_t operation(char trans)
 {
     if (trans == 'N')

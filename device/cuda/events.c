@@ -22,14 +22,17 @@ void gpu_record(struct device *device, int stream, struct event *event)
 {
     struct gpu *gpu = gpu_of(device);
     ON_GPU(gpu);
-    (void)CUDA(gpu, cudaEventRecord((cudaEvent_t)event, gpu_stream(gpu, stream)));
+    /* Only an external event of a graph is seen by the host, and by other streams. */
+    unsigned flags = gpu->is_capturing ? cudaEventRecordExternal : cudaEventRecordDefault;
+    (void)CUDA(gpu, cudaEventRecordWithFlags((cudaEvent_t)event, gpu_stream(gpu, stream), flags));
 }
 
 void gpu_follow(struct device *device, int stream, struct event *event)
 {
     struct gpu *gpu = gpu_of(device);
     ON_GPU(gpu);
-    (void)CUDA(gpu, cudaStreamWaitEvent(gpu_stream(gpu, stream), (cudaEvent_t)event, 0));
+    unsigned flags = gpu->is_capturing ? cudaEventWaitExternal : cudaEventWaitDefault;
+    (void)CUDA(gpu, cudaStreamWaitEvent(gpu_stream(gpu, stream), (cudaEvent_t)event, flags));
 }
 
 bool gpu_reached(struct device *device, struct event *event)

@@ -5,13 +5,17 @@
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <cuda_runtime_api.h>
+#include <sys/queue.h>
 
 #include "device/cuda/kernels.h"
 #include "device/device.h"
 
 enum { VARIANT_GRID32X8, VARIANT_GRID128X2, VARIANT_GRID256X1 };
 
+enum { WARP = 32, BLOCK_THREADS = 128 };
+
 extern const char *const gpu_scatter_variants[];
+const char *const *gpu_batch_variants(void);
 
 struct gpu {
     struct device device;
@@ -22,8 +26,12 @@ struct gpu {
     cudaStream_t stream[MOST_STREAMS];
     /* One for each stream, since a handle's workspace must not serve two streams at once. */
     cublasHandle_t blas[MOST_STREAMS];
+    void *blas_workspace[MOST_STREAMS]; /* NULL while cuBLAS finds its own */
+    size_t blas_workspace_bytes;
     struct gpu_solver *solver; /* NULL until panels are prepared for */
-    cudaEvent_t forked, started, stopped;
+    bool is_capturing;
+    LIST_HEAD(, graph) graphs;
+    cudaEvent_t started, stopped;
     unsigned busy; /* a bit for each stream that has had work since the last wait */
     void *ranges;  /* the NVTX domain */
 };
@@ -66,6 +74,16 @@ bool gpu_prepare(struct device *device, int columns);
 void gpu_potrf(struct device *device, int stream, char type, const struct factor_panel *panel);
 void gpu_close_solver(struct gpu *gpu);
 
+void gpu_batch(struct device *device, int stream, const struct panel_batch_call *call);
+
+void gpu_capture_start(struct device *device, int stream);
+struct graph *gpu_capture_end(struct device *device, int stream);
+void gpu_replay(struct device *device, int stream, struct graph *graph);
+void gpu_graph_free(struct device *device, struct graph *graph);
+
+/* Gives a stream's cuBLAS handle a workspace if there is room. Without one, a graph would allocate
+ * for each call that it holds. */
+void gpu_give_workspace(struct gpu *gpu, int stream);
 void gpu_gemm(struct device *device, int stream, const struct gemm_call *call);
 struct event *gpu_event_new(struct device *device, bool timed);
 void gpu_event_free(struct device *device, struct event *event);

@@ -82,18 +82,9 @@ __global__ void empty(scatter_launch /*unused*/)
 {
 }
 
-template <typename Kernel> const void *for_type(char type, Kernel s, Kernel d, Kernel c, Kernel z)
-{
-    return reinterpret_cast<const void *>(type == 's' ? s : type == 'd' ? d : type == 'c' ? c : z);
-}
-
 } // namespace
 
-const void *kernel_scatter(char type)
-{
-    return for_type(type, scatter<float>, scatter<double>, scatter<Complex<float>>,
-                    scatter<Complex<double>>);
-}
+KERNEL_OF_TYPE(scatter)
 
 const void *kernel_empty(void)
 {

@@ -12,14 +12,17 @@ static void destroy(struct device *device)
     ON_GPU(gpu);
     /* What fails here can no longer spoil a result, and no caller is left to tell. */
     gpu_ops.wait(device, NULL);
+    while (!LIST_EMPTY(&gpu->graphs))
+        gpu_graph_free(device, LIST_FIRST(&gpu->graphs));
     gpu_close_solver(gpu);
-    cudaEvent_t events[] = {gpu->forked, gpu->started, gpu->stopped};
+    cudaEvent_t events[] = {gpu->started, gpu->stopped};
     for (int i = 0; i < COUNT(events); i++)
         if (events[i])
             gpu_note_runtime(gpu, cudaEventDestroy(events[i]), "cudaEventDestroy");
     for (int i = 0; i < MOST_STREAMS; i++) {
         if (gpu->blas[i])
             gpu_note_blas(gpu, cublasDestroy(gpu->blas[i]), "cublasDestroy");
+        gpu_ops.release(device, MEMORY_DEVICE, gpu->blas_workspace[i]);
         if (gpu->stream[i])
             gpu_note_runtime(gpu, cudaStreamDestroy(gpu->stream[i]), "cudaStreamDestroy");
     }
@@ -84,6 +87,8 @@ static void describe(struct gpu *gpu)
         TEXT_ADD(device->uuid, "%s%02x", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
                  (unsigned char)facts.uuid.bytes[i]);
     device->traits.lanes = facts.multiProcessorCount; /* each works on one target of a batch */
+    /* As cuBLAS's manual recommends: more from the Hopper generation on. */
+    gpu->blas_workspace_bytes = (size_t)(facts.major >= 9 ? 32 : 4) << 20;
     device->cache_bytes = facts.l2CacheSize;
     device->free_bytes = (double)free_bytes;
 }
@@ -94,9 +99,12 @@ static void start(struct gpu *gpu)
     find_gpu(gpu);
     gpu_start_context(gpu);
     ON_GPU(gpu);
+    int least = 0;
+    int greatest = 0;
+    (void)CUDA(gpu, cudaDeviceGetStreamPriorityRange(&least, &greatest));
     for (int i = 0; i < MOST_STREAMS; i++)
-        (void)CUDA(gpu, cudaStreamCreateWithFlags(&gpu->stream[i], cudaStreamNonBlocking));
-    (void)CUDA(gpu, cudaEventCreateWithFlags(&gpu->forked, cudaEventDisableTiming));
+        (void)CUDA(gpu, cudaStreamCreateWithPriority(&gpu->stream[i], cudaStreamNonBlocking,
+                                                     i == STREAM_DIAGONAL ? greatest : least));
     (void)CUDA(gpu, cudaEventCreateWithFlags(&gpu->started, cudaEventDefault));
     (void)CUDA(gpu, cudaEventCreateWithFlags(&gpu->stopped, cudaEventDefault));
     /* This also finds a GPU that the kernels were not compiled for. */
@@ -123,7 +131,8 @@ accsplit_status accsplit_cuda_open(int index, struct device **device, accsplit_e
                                   .panels = &gpu_panel_ops,
                                   .name = {DEVICE_CUDA, index},
                                   .traits.is_gpu = true,
-                                  .scatter_variants = gpu_scatter_variants};
+                                  .scatter_variants = gpu_scatter_variants,
+                                  .batch_variants = gpu_batch_variants()};
     start(gpu);
     accsplit_status status = gpu_ops.wait(&gpu->device, error);
     if (status)

@@ -93,7 +93,7 @@ const char *const gpu_scatter_variants[] = {"grid32x8", "grid128x2", "grid256x1"
 void gpu_scatter(struct gpu *gpu, int stream, struct scatter_launch *call)
 {
     /* A row is searched for in a planned panel, which more columns must repay. */
-    enum { THREADS = 256, WARP = 32, MOST_GRID_Y = 65535, ROUNDS_PER_SEARCH = 4 };
+    enum { THREADS = 256, MOST_GRID_Y = 65535, ROUNDS_PER_SEARCH = 4 };
     const struct destination *to = &call->to;
     int rows = to->variant == VARIANT_GRID256X1   ? 256
                : to->variant == VARIANT_GRID128X2 ? 128

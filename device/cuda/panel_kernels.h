@@ -1,5 +1,5 @@
-/* The kernels of a planned Cholesky, as addresses for cudaLaunchKernel. Each takes one struct by
- * value. Every entry has one thread that writes it, in a fixed order, so the bits repeat. */
+/* The kernels for one large panel of a planned factorization, around the calls to cuSOLVER and
+ * cuBLAS. They are addresses for cudaLaunchKernel, and each takes one struct by value. */
 #ifndef DEVICE_CUDA_PANEL_KERNELS_H
 #define DEVICE_CUDA_PANEL_KERNELS_H
 
@@ -9,28 +9,25 @@
 extern "C" {
 #endif
 
-/* A thread works on one row of a strip of this many columns. */
-enum { STRIP = 8 };
-
-/* For one thread. `info` is cuSOLVER's: the first bad pivot counted from 1, or 0. */
-struct pivot_mark {
+/* `info` is cuSOLVER's: the first bad pivot, or 0, and then LU's pivot rows. All count from 1. */
+struct diagonal_launch {
     struct factor_panel panel;
     const int *info;
 };
 
+/* After POTRF, on one thread. */
 const void *kernel_mark_pivot(char type);
 
-struct batch_step {
-    struct panel_batch_call call;
-    int column; /* where the strip that is being factored starts */
-};
+/* Before and after GETRF: they move what lies above the diagonal from the twin, and back. x runs
+ * over the rows, and y strides over the columns. */
+const void *kernel_join_triangles(char type);
+const void *kernel_part_triangles(char type);
 
-/* Applies all sources. The grid's x is the target; y strides over rows, and z over strips. */
-const void *kernel_batch_update(char type);
-/* Factors the strip's diagonal block, with a thread for each target. */
-const void *kernel_batch_diagonal(char type);
-/* Solves the strip below that block. The grid's x is the target, and y strides over rows. */
-const void *kernel_batch_solve(char type);
+/* Takes U's struct factor_panel. x runs over the rows below the diagonal block. */
+const void *kernel_exchange_columns(char type);
+
+/* Takes a struct entries_call. x runs over the entries. */
+const void *kernel_put_entries(char type);
 
 #ifdef __cplusplus
 }

@@ -4,18 +4,6 @@
 #include "device/cuda/panel_kernels.h"
 #include "model/sample.h"
 
-enum { WARP = 32, THREADS = 128, MOST_GRID_Y = 65535 };
-
-/* A batch's grid is sized for its largest target, so most blocks would find nothing to do. Past
- * this many, which is several times what any GPU runs at once, threads take more rows each. */
-enum { ENOUGH_BLOCKS = 1 << 14 };
-
-static unsigned blocks_for(int items, int each, int64_t most)
-{
-    int64_t blocks = ceil_div(items, each);
-    return (unsigned)(blocks < most ? blocks : most);
-}
-
 static void update_directly(struct device *device, int stream, const struct panel_update_call *call,
                             struct gemm_call product, int first)
 {
@@ -60,16 +48,28 @@ static void update(struct device *device, int stream, const struct panel_update_
 
 #define TRSM(function)                                                                             \
     (void)CUBLAS(gpu, function(gpu->blas[stream], CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER,       \
-                               CUBLAS_OP_C, CUBLAS_DIAG_NON_UNIT, panel->height - panel->width,    \
-                               panel->width, (const void *)&one, panel->values, panel->ld, below,  \
+                               panel->twin ? CUBLAS_OP_T : CUBLAS_OP_C, CUBLAS_DIAG_NON_UNIT,      \
+                               rows, panel->width, (const void *)&one, triangle, panel->ld, below, \
                                panel->ld))
+
+/* With a thread for each item. */
+static void launch_over(struct gpu *gpu, int stream, const void *kernel, int64_t items,
+                        const void *argument)
+{
+    gpu_launch(gpu, stream, kernel, (dim3){(unsigned)ceil_div(items, BLOCK_THREADS), 1, 1},
+               (dim3){BLOCK_THREADS, 1, 1}, (void *)argument);
+}
 
 static void trsm(struct device *device, int stream, char type, const struct factor_panel *panel)
 {
     struct gpu *gpu = gpu_of(device);
     ON_GPU(gpu);
     _Alignas(cuDoubleComplex) union scalar one = scalar_of(type, (double[]){1, 0});
+    const void *triangle = panel->twin ? panel->twin : panel->values;
     void *below = (char *)panel->values + (size_t)panel->width * type_bytes(type);
+    int rows = panel->height - panel->width;
+    if (panel->is_upper)
+        launch_over(gpu, stream, kernel_exchange_columns(type), rows, panel);
     gpu_stream(gpu, stream);
     if (type == 's')
         TRSM(cublasStrsm);
@@ -81,27 +81,21 @@ static void trsm(struct device *device, int stream, char type, const struct fact
         TRSM(cublasZtrsm);
 }
 
-static void batch(struct device *device, int stream, const struct panel_batch_call *call)
+/* The kernel reads the lists over the link: with unified addressing, which every 64-bit process
+ * has, pinned memory is mapped at the host's own addresses. */
+static void put_entries(struct device *device, int stream, const struct entries_call *call)
 {
-    struct gpu *gpu = gpu_of(device);
-    ON_GPU(gpu);
-    if (!call->count)
-        return;
-    struct batch_step step = {.call = *call};
-    int threads = (int)blocks_for(call->most_height, WARP, THREADS / WARP) * WARP;
-    dim3 block = {(unsigned)threads, 1, 1};
-    int64_t each = ceil_div(ENOUGH_BLOCKS, call->count);
-    dim3 grid = {(unsigned)call->count, blocks_for(call->most_height, threads, each), 1};
-    grid.z = blocks_for(call->most_width, STRIP, ceil_div(each, grid.y));
-    gpu_launch(gpu, stream, kernel_batch_update(call->type), grid, block, &step);
-    grid.z = 1;
-    for (; call->factors && step.column < call->most_width; step.column += STRIP) {
-        gpu_launch(gpu, stream, kernel_batch_diagonal(call->type),
-                   (dim3){blocks_for(call->count, WARP, INT32_MAX), 1, 1}, (dim3){WARP, 1, 1},
-                   &step);
-        gpu_launch(gpu, stream, kernel_batch_solve(call->type), grid, block, &step);
-    }
+    launch_over(gpu_of(device), stream, kernel_put_entries(call->type), call->count, call);
 }
 
-const struct panel_ops gpu_panel_ops = {
-    .prepare = gpu_prepare, .update = update, .potrf = gpu_potrf, .trsm = trsm, .batch = batch};
+const struct panel_ops gpu_panel_ops = {.lists_tiles = true,
+                                        .prepare = gpu_prepare,
+                                        .update = update,
+                                        .potrf = gpu_potrf,
+                                        .trsm = trsm,
+                                        .batch = gpu_batch,
+                                        .put_entries = put_entries,
+                                        .capture_start = gpu_capture_start,
+                                        .capture_end = gpu_capture_end,
+                                        .replay = gpu_replay,
+                                        .graph_free = gpu_graph_free};

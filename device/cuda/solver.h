@@ -8,7 +8,9 @@
 #define SOLVER_ROUTINES(X) \
     X(Create) X(Destroy) X(SetStream) \
     X(Spotrf_bufferSize) X(Dpotrf_bufferSize) X(Cpotrf_bufferSize) X(Zpotrf_bufferSize) \
-    X(Spotrf) X(Dpotrf) X(Cpotrf) X(Zpotrf)
+    X(Spotrf) X(Dpotrf) X(Cpotrf) X(Zpotrf) \
+    X(Sgetrf_bufferSize) X(Dgetrf_bufferSize) X(Cgetrf_bufferSize) X(Zgetrf_bufferSize) \
+    X(Sgetrf) X(Dgetrf) X(Cgetrf) X(Zgetrf)
 /* clang-format on */
 
 struct solver_routines {

@@ -10,9 +10,6 @@
 #include "device/host/product.h"
 #include "model/form.h"
 
-/* LU keeps a diagonal pivot unless another in its block is over so many times as large. */
-enum { DIAGONAL_PREFERENCE = 10 };
-
 #define REAL float
 #define WIDTH 1
 #define NAME(job) s_##job

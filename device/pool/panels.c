@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/util.h"
 
@@ -94,6 +95,16 @@ static void run_batch(const struct pool_worker *worker, void *argument)
         panel_batch_target(&command->workers[worker->number], &command->batch, target);
 }
 
+static void run_put(const struct pool_worker *worker, void *argument)
+{
+    const struct entries_call *call = argument;
+    size_t bytes = type_bytes(call->type);
+    size_t end = pool_end(worker, (size_t)call->count);
+    for (size_t i = pool_first(worker, (size_t)call->count); i < end; i++)
+        memcpy((char *)call->values + (size_t)call->places[i] * bytes,
+               (const char *)call->entries + i * bytes, bytes);
+}
+
 static void queue(struct device *device, pool_command *run, const struct panel_update_call *call)
 {
     struct panel_command command = {pool_of(device)->panel_workers, .update = *call};
@@ -125,5 +136,15 @@ static void batch(struct device *device, int stream, const struct panel_batch_ca
     POOL_QUEUE(device, run_batch, &command);
 }
 
-const struct panel_ops pool_panel_ops = {
-    .prepare = prepare, .update = update, .potrf = potrf, .trsm = trsm, .batch = batch};
+static void put_entries(struct device *device, int stream, const struct entries_call *call)
+{
+    (void)stream;
+    POOL_QUEUE(device, run_put, call);
+}
+
+const struct panel_ops pool_panel_ops = {.prepare = prepare,
+                                         .update = update,
+                                         .potrf = potrf,
+                                         .trsm = trsm,
+                                         .batch = batch,
+                                         .put_entries = put_entries};

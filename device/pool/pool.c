@@ -56,6 +56,7 @@ static void run_tiles(const struct pool_worker *worker, void *argument)
 }
 
 static const char *const scatter_variants[] = {HOST_VARIANT_NAMES, NULL};
+static const char *const batch_variants[] = {"targets", NULL};
 
 static void run_nothing(const struct pool_worker *worker, void *argument)
 {
@@ -241,7 +242,8 @@ accsplit_status pool_open(int workers, const int *cpus, const struct blas *blas,
                                      .name = name,
                                      .traits = device_traits_of(name),
                                      .panels = &pool_panel_ops,
-                                     .scatter_variants = scatter_variants},
+                                     .scatter_variants = scatter_variants,
+                                     .batch_variants = batch_variants},
                           .blas = blas,
                           .started.timed = true,
                           .stopped.timed = true};

@@ -521,14 +521,15 @@ accsplit_status check_end(accsplit_cholesky *run, accsplit_factored *factored,
         missed += fabs(
             (double)(sums[OF_MATRIX + part] - sums[OF_FACTOR + part] + lower[OF_FACTOR + part]));
     bool is_finite = isfinite((double)(sums[OF_MATRIX] + sums[OF_MATRIX + 1]));
-    factored->check_tolerance = tolerance_of(run, sums, (double)lower[LOWER_SQUARES]);
-    factored->check_error = !is_finite ? NAN : isfinite(missed) ? missed : INFINITY;
+    double tolerance = tolerance_of(run, sums, (double)lower[LOWER_SQUARES]);
+    factored->check_tolerance = (float)tolerance;
+    factored->check_error = !is_finite ? NAN : isfinite(missed) ? (float)missed : INFINITY;
     if (!is_finite)
         return ACCSPLIT_OK;
-    if (!isfinite(missed) || missed > factored->check_tolerance)
+    if (!isfinite(missed) || missed > tolerance)
         return FAIL(error, ACCSPLIT_WRONG_FACTOR,
                     "the factor misses its matrix by %.3g, where rounding explains %.3g",
-                    factored->check_error, factored->check_tolerance);
+                    isfinite(missed) ? missed : INFINITY, tolerance);
     return has_failed && can_fill
                ? check_pivot(run, s, (double)lower[PIVOT_SQUARES], factored, error)
                : ACCSPLIT_OK;

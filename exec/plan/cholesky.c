@@ -103,7 +103,7 @@ void accsplit_cholesky_close(accsplit_cholesky *run)
 size_t run_bytes(const accsplit_cholesky *run)
 {
     size_t each_step = sizeof *run->waiting + sizeof *run->ended + sizeof *run->ready.entries;
-    return sizeof *run + run->entries.bytes + run->device.slot_bytes +
+    return sizeof *run + run->entries.bytes + residence_bytes(run) +
            run->schedule->step_count * each_step +
            (size_t)run->plan->tree.count * sizeof *run->value_at;
 }
@@ -147,6 +147,8 @@ static accsplit_status factor_held(accsplit_cholesky *run, accsplit_factored *fa
         executor_stop_device(exec, cause.message);
         return FAIL(error, cause.status, "%s", cause.message);
     }
+    if (run->schedule->ring_bytes)
+        factored->acc_busy_seconds = bursts_end(run);
     if (run->plan->tree.triangles > 1) {
         exchanges_settle(run);
     } else if (atomic_load(&run->bad_column) < INT_MAX &&

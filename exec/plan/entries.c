@@ -15,7 +15,7 @@ void entry_map_free(struct entry_map *map)
     free(map->source);
     for (int i = 0; i < COUNT(map->kept); i++)
         free(map->kept[i].data);
-    *map = (struct entry_map){0};
+    *map = (struct entry_map){.version = map->version + 1};
 }
 
 static int index_bytes_of(const accsplit_matrix *a)
@@ -229,4 +229,21 @@ void entries_put(const struct entry_map *map, const accsplit_matrix *matrix, cha
         put_as(map, matrix, 'd', fill);
     else
         put_as(map, matrix, type, fill);
+}
+
+void entries_list(const struct entry_map *map, const accsplit_matrix *matrix, char type, int column,
+                  int diagonal_place, void *list)
+{
+    const int parts = type_is_complex(type) ? 2 : 1;
+    memset(list, 0, type_bytes(type));
+    for (int64_t at = map->start[column], next = 1; at < map->start[column + 1]; at++) {
+        int64_t source = map->source[at];
+        double complex value = matrix_value(matrix, type, source < 0 ? ~source : source);
+        int64_t to = map->place[at] == diagonal_place ? 0 : parts * next++;
+        put_real(type, list, to, creal(value));
+        if (parts == 2)
+            put_real(type, list, to + 1, source < 0 ? -cimag(value) : cimag(value));
+    }
+    if (matrix->shift != 0)
+        put_real(type, list, 0, real_at(type, list, 0) + matrix->shift);
 }

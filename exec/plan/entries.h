@@ -21,7 +21,8 @@ struct entry_map {
         void *data;
         size_t bytes;
     } kept[4];
-    size_t bytes; /* of all this */
+    size_t bytes;     /* of all this */
+    unsigned version; /* goes up whenever the map changes */
 };
 
 /* Makes the map anew, unless it is for this very pattern. After a failure it is empty. */
@@ -32,6 +33,11 @@ void entry_map_free(struct entry_map *map);
 /* Does the work of a `fill` function. */
 void entries_put(const struct entry_map *map, const accsplit_matrix *matrix, char type,
                  const accsplit_fill *fill);
+
+/* Writes the entries of one of the factor's columns without gaps, in the map's order. The diagonal
+ * one, whose place is given, comes first, also if the matrix lacks it. */
+void entries_list(const struct entry_map *map, const accsplit_matrix *matrix, char type, int column,
+                  int diagonal_place, void *list);
 
 /* Inlined with constant arguments, the loops over these have no branches on the format. */
 #define SPECIALIZED static inline __attribute__((always_inline))

@@ -75,21 +75,4 @@ static inline struct factor_source view_update(const struct factor_view *view,
 int view_factor(const struct factor_view *view, const struct panel_worker *worker, int s,
                 int column, int width);
 
-/* Batches for a device, whose descriptors are written to an image of its memory. */
-struct batch_list {
-    char *image, *remote; /* the same bytes on each side */
-    size_t used;
-    struct panel_batch_call *calls;
-    size_t count, capacity;
-};
-
-/* Adds a batch with room for its targets and sources, which the caller fills through the two
- * pointers. NULL when out of memory. */
-struct panel_batch_call *batch_add(struct batch_list *list, int targets, size_t sources,
-                                   struct batch_target **target, struct factor_source **source);
-
-/* Adds one batch for each level of some whole subtrees. False when out of memory. */
-bool batches_add_subtrees(struct batch_list *list, const struct factor_view *view,
-                          const int32_t *members, int count);
-
 #endif

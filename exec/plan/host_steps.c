@@ -36,7 +36,7 @@ void fill_columns(accsplit_cholesky *run, int thread, int s, int column, int wid
 }
 
 /* Without a matrix, the values were filled when the check began. */
-static void begin_columns(accsplit_cholesky *run, int thread, int s, int column, int width)
+void begin_columns(accsplit_cholesky *run, int thread, int s, int column, int width)
 {
     if (run->factor->matrix) {
         fill_columns(run, thread, s, column, width);
@@ -164,6 +164,7 @@ void check_returned(accsplit_cholesky *run, const struct step *step)
     int s = step->shown.supernode;
     int column = step->column + step->first_part;
     int width = step->end_part - step->first_part;
+    assembly_returned(run, step);
     if (step->unfactored || !column_matters(run, step->shown.first_column))
         return;
     if (!step->on_cluster && has_good_pivots(run, s, column, width))

@@ -1,175 +1,147 @@
-/* What a plan keeps on the accelerator: a ring of panels, a workspace, and indices. */
+/* What a plan keeps on the accelerator: a ring of panels, a workspace, indices and batches. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "exec/plan/runner.h"
 
-_Static_assert(sizeof(struct batch_target) <= PLAN_DESCRIPTOR_BYTES &&
-                   sizeof(struct factor_source) <= PLAN_DESCRIPTOR_BYTES,
-               "the plan counts the room for them");
+bool heap_block_take(struct heap_block *block, struct heap *heap, size_t bytes)
+{
+    char *memory = bytes ? heap_allocate(heap, bytes) : NULL;
+    *block = (struct heap_block){heap, memory, memory ? bytes : 0};
+    return memory || !bytes;
+}
 
-struct factor_panel resident_panel(const accsplit_cholesky *run, const struct step *step)
+void heap_block_return(struct heap_block *block)
+{
+    heap_free(block->heap, block->memory, block->bytes);
+    *block = (struct heap_block){0};
+}
+
+struct factor_panel resident_panel(const accsplit_cholesky *run, int64_t at, int s, int column,
+                                   int width)
 {
     const struct residence *there = &run->device;
-    int s = step->shown.supernode;
-    int height = tree_height(&run->plan->tree, s) - step->column;
-    char *corner = there->ring + step->device_at;
-    return (struct factor_panel){.values = corner,
-                                 .rows = there->rows + there->row_at[s] + step->column,
-                                 .ld = run->plan->tree.triangles * height,
-                                 .height = height,
-                                 .width = step->width,
-                                 .twin =
-                                     twin_entry(&run->plan->tree, run->exec->type, corner, height)};
+    int height = tree_height(&run->plan->tree, s) - column;
+    return (struct factor_panel){
+        .values = there->ring + at,
+        .rows = there->rows + there->row_at[s] + column,
+        .ld = run->plan->form->triangles * height,
+        .height = height,
+        .width = width,
+        .twin = twin_entry(&run->plan->tree, run->exec->type, there->ring + at, height)};
 }
 
 struct factor_source resident_source(const accsplit_cholesky *run, const struct piece *piece)
 {
     const struct residence *there = &run->device;
     int skipped = tree_height(&run->plan->tree, piece->source) - piece->m;
-    char *corner = there->ring + piece->device_at;
+    char *values = there->ring + piece->device_at;
     return (struct factor_source){
-        .values = corner,
+        .values = values,
         .rows = there->rows + there->row_at[piece->source] + skipped,
-        .ld = run->plan->tree.triangles * piece->device_ld,
+        .ld = run->plan->form->triangles * piece->device_ld,
         .m = piece->m,
         .n = piece->n,
         .k = piece->k,
-        .upper = twin_entry(&run->plan->tree, run->exec->type, corner, piece->device_ld)};
+        .upper = twin_entry(&run->plan->tree, run->exec->type, values, piece->device_ld)};
 }
 
-static bool computes(const struct step *step)
+static void place_rows(accsplit_cholesky *run, int s, int64_t *count)
 {
-    return step->shown.worker == ACCSPLIT_WORKER_DEVICE && step->shown.kind != ACCSPLIT_STEP_SEND &&
-           step->shown.kind != ACCSPLIT_STEP_RECEIVE;
-}
-
-/* Rows fill the image from its end down, and descriptors from its start up. */
-static void hold_rows(accsplit_cholesky *run, int s, int64_t *top)
-{
-    struct residence *there = &run->device;
-    if (there->row_at[s] >= 0)
+    if (run->device.row_at[s] >= 0)
         return;
-    int height = tree_height(&run->plan->tree, s);
-    there->row_at[s] = *top -= height;
-    memcpy((int32_t *)there->batches.image + *top, tree_rows(&run->plan->tree, s),
-           (size_t)height * sizeof(int32_t));
+    run->device.row_at[s] = *count;
+    *count += tree_height(&run->plan->tree, s);
 }
 
-static bool describe_batch(accsplit_cholesky *run, const struct step *step)
-{
-    struct batch_target *target;
-    struct factor_source *sources;
-    int count = step->end - step->first;
-    struct panel_batch_call *call =
-        batch_add(&run->device.batches, 1, (size_t)count, &target, &sources);
-    if (!call)
-        return false;
-    *target = (struct batch_target){resident_panel(run, step), 0, count};
-    for (int i = 0; i < count; i++)
-        sources[i] = resident_source(run, &run->schedule->pieces[step->first + i]);
-    call->type = run->exec->type;
-    call->most_height = target->panel.height;
-    call->most_width = target->panel.width;
-    return true;
-}
-
-/* `value_at` is scratch, for each supernode. */
-static bool describe_step(accsplit_cholesky *run, const struct step *step, int64_t *value_at,
-                          int64_t *top)
+/* Of the supernodes that the accelerator works on or reads. Returns how many rows those have. */
+static int64_t place_all_rows(accsplit_cholesky *run)
 {
     const struct schedule *schedule = run->schedule;
-    struct residence *there = &run->device;
-    if (!step->on_cluster) {
-        hold_rows(run, step->shown.supernode, top);
+    int64_t count = 0;
+    memset(run->device.row_at, -1, (size_t)run->plan->tree.count * sizeof *run->device.row_at);
+    for (size_t index = 0; index < schedule->step_count; index++) {
+        const struct step *step = &schedule->steps[index];
+        if (!step_computes(step))
+            continue;
+        place_rows(run, step->shown.supernode, &count);
         for (int i = step->first; i < step->end; i++)
-            hold_rows(run, schedule->pieces[i].source, top);
-        return !step->batch || describe_batch(run, step);
+            place_rows(run, step->on_cluster ? schedule->sequence[i] : schedule->pieces[i].source,
+                       &count);
     }
-    struct factor_view view = {&run->plan->tree, run->exec->type, there->ring,
-                               value_at,         there->rows,     there->row_at};
-    int64_t at = step->device_at;
-    for (int i = step->first; i < step->end; i++) {
-        int s = schedule->sequence[i];
-        hold_rows(run, s, top);
-        value_at[s] = at;
-        at += tree_entries(view.tree, s) * (int64_t)form_entry_bytes(run->plan->form, view.type);
-    }
-    return batches_add_subtrees(&there->batches, &view, schedule->sequence + step->first,
-                                step->end - step->first);
+    return count;
 }
 
-static accsplit_status send_indices(accsplit_cholesky *run, accsplit_error *error)
+static accsplit_status send_rows(accsplit_cholesky *run, int64_t count, accsplit_error *error)
 {
-    const struct schedule *schedule = run->schedule;
-    struct residence *there = &run->device;
+    const struct tree *tree = &run->plan->tree;
     struct device *device = run->exec->device;
-    int64_t top = (int64_t)(schedule->index_bytes / sizeof(int32_t));
-    there->batches.image = calloc(schedule->index_bytes + 1, 1);
-    bool is_whole = there->batches.image;
-    memset(there->row_at, -1, (size_t)run->plan->tree.count * sizeof *there->row_at);
-    for (size_t i = 0; is_whole && i < schedule->step_count; i++) {
-        if (computes(&schedule->steps[i]))
-            is_whole = describe_step(run, &schedule->steps[i], run->value_at, &top);
-        there->first_batch[i + 1] = (int32_t)there->batches.count;
-    }
-    struct copy_call copy =
-        copy_of(there->batches.remote, there->batches.image, schedule->index_bytes);
-    if (is_whole)
-        device->ops->send(device, STREAM_WORK, &copy);
+    int32_t *rows = malloc(((size_t)count + 1) * sizeof *rows);
+    if (!rows)
+        return FAIL_NO_MEMORY(error);
+    for (int s = 0; s < tree->count; s++)
+        if (run->device.row_at[s] >= 0)
+            memcpy(rows + run->device.row_at[s], tree_rows(tree, s),
+                   (size_t)tree_height(tree, s) * sizeof *rows);
+    struct copy_call copy = copy_of((void *)run->device.rows, rows, (size_t)count * sizeof *rows);
+    device->ops->send(device, STREAM_WORK, &copy);
     accsplit_status status = device->ops->wait(device, error);
-    free(there->batches.image);
-    there->batches.image = NULL;
-    return is_whole || status ? status : FAIL_NO_MEMORY(error);
+    free(rows);
+    return status;
 }
 
-/* A step needs an event if anything but its own queue waits for it, or has to check its result. */
-static size_t number_events(accsplit_cholesky *run)
+static accsplit_status fail_for_room(accsplit_cholesky *run, size_t bytes, accsplit_error *error)
 {
-    const struct schedule *schedule = run->schedule;
-    int32_t events = 0;
-    for (size_t i = 0; i < schedule->step_count; i++) {
-        const accsplit_step *step = &schedule->steps[i].shown;
-        bool is_awaited = step->kind == ACCSPLIT_STEP_RECEIVE;
-        for (int32_t f = schedule->follower_start[i]; f < schedule->follower_start[i + 1]; f++)
-            is_awaited |= schedule->steps[schedule->followers[f]].queue != schedule->steps[i].queue;
-        run->device.event[i] =
-            is_awaited && step_is_queued(&schedule->steps[i]) ? events++ : NO_EVENT;
-    }
-    return (size_t)events;
+    accsplit_exec *exec = run->exec;
+    TRY(exec->device->ops->wait(exec->device, error));
+    return FAIL(error, ACCSPLIT_NO_MEMORY,
+                "%s has no room for the plan's %zu bytes; plan with less device memory",
+                exec->device_text, bytes);
 }
 
-static accsplit_status allocate(accsplit_cholesky *run, accsplit_error *error)
+/* The plan does not count the tiles' lists. Where they do not fit, the accelerator reads them from
+ * pinned memory. */
+static accsplit_status send_batches(accsplit_cholesky *run, accsplit_error *error)
+{
+    struct residence *there = &run->device;
+    accsplit_exec *exec = run->exec;
+    if (!batches_describe(run))
+        return FAIL_NO_MEMORY(error);
+    size_t bytes = batch_list_bytes(&there->batches);
+    if (!bytes)
+        return ACCSPLIT_OK;
+    bool is_pinned = !heap_block_take(&there->descriptors, &exec->device_heap, bytes);
+    if (is_pinned && !heap_block_take(&there->descriptors, &exec->pinned_heap, bytes))
+        return fail_for_room(run, there->memory.bytes + bytes, error);
+    batch_list_send(&there->batches, exec->device, there->descriptors.memory, is_pinned);
+    return exec->device->ops->wait(exec->device, error);
+}
+
+static accsplit_status set_up(accsplit_cholesky *run, accsplit_error *error)
 {
     const struct schedule *schedule = run->schedule;
     struct residence *there = &run->device;
     accsplit_exec *exec = run->exec;
     there->start = exec->starts;
     there->row_at = malloc((size_t)run->plan->tree.count * sizeof *there->row_at);
-    there->first_batch = calloc(schedule->step_count + 1, sizeof *there->first_batch);
-    there->event = malloc(schedule->step_count * sizeof *there->event);
-    if (!there->row_at || !there->first_batch || !there->event)
+    if (!there->row_at || !bursts_open(run) || !assembly_open(run))
         return FAIL_NO_MEMORY(error);
-    there->bytes = schedule->ring_bytes + schedule->workspace_bytes + schedule->index_bytes;
-    there->slot_bytes = schedule->pinned_bytes;
+    int64_t rows = place_all_rows(run);
+    size_t bytes =
+        schedule->ring_bytes + schedule->workspace_bytes + (size_t)rows * sizeof *there->rows;
     heap_trim(&exec->device_heap, false);
-    there->memory = heap_allocate(&exec->device_heap, there->bytes);
-    if (there->memory && there->slot_bytes)
-        there->slots = heap_allocate(&exec->pinned_heap, there->slot_bytes);
-    bool has_room = there->memory && (there->slots || !there->slot_bytes) &&
-                    executor_reserve_events(exec, number_events(run)) &&
-                    exec->device->panels->prepare(exec->device, run->plan->tree.columns);
-    TRY(exec->device->ops->wait(exec->device, error));
-    if (!has_room)
-        return FAIL(error, ACCSPLIT_NO_MEMORY,
-                    "%s has no room for the plan's %zu bytes; plan with less device memory",
-                    exec->device_text, there->bytes);
-    there->ring = there->memory;
+    if (!heap_block_take(&there->memory, &exec->device_heap, bytes) ||
+        !heap_block_take(&there->pinned, &exec->pinned_heap, schedule->pinned_bytes) ||
+        !executor_reserve_events(exec, (size_t)there->origin + 1) ||
+        !exec->device->panels->prepare(exec->device, run->plan->tree.columns))
+        return fail_for_room(run, bytes, error);
+    there->ring = there->memory.memory;
     there->workspace = there->ring + schedule->ring_bytes;
-    there->batches.remote = there->workspace + schedule->workspace_bytes;
-    there->rows = (const int32_t *)there->batches.remote;
-    return ACCSPLIT_OK;
+    there->rows = (const int32_t *)(there->workspace + schedule->workspace_bytes);
+    there->slots = there->pinned.memory;
+    TRY(send_rows(run, rows, error));
+    return send_batches(run, error);
 }
 
 static bool is_current(const accsplit_cholesky *run)
@@ -188,9 +160,7 @@ accsplit_status residence_enter(accsplit_cholesky *run, accsplit_error *error)
         return FAIL(error, ACCSPLIT_DEVICE, "the plan is for a pool, and cannot run on %s",
                     exec->device_text);
     accsplit_error cause;
-    accsplit_status status = allocate(run, &cause);
-    if (!status)
-        status = send_indices(run, &cause);
+    accsplit_status status = set_up(run, &cause);
     if (!status)
         return ACCSPLIT_OK;
     residence_leave(run);
@@ -202,16 +172,34 @@ accsplit_status residence_enter(accsplit_cholesky *run, accsplit_error *error)
 void residence_leave(accsplit_cholesky *run)
 {
     struct residence *there = &run->device;
-    accsplit_exec *exec = run->exec;
-    (void)executor_check(exec, NULL);
+    (void)executor_check(run->exec, NULL);
     if (is_current(run)) {
-        heap_free(&exec->device_heap, there->memory, there->bytes);
-        heap_free(&exec->pinned_heap, there->slots, there->slot_bytes);
-        heap_trim(&exec->device_heap, false);
+        bursts_drop_graphs(run);
+        heap_block_return(&there->assembly.lists);
+        heap_block_return(&there->descriptors);
+        heap_block_return(&there->pinned);
+        heap_block_return(&there->memory);
+        heap_trim(&run->exec->device_heap, false);
     }
+    batch_list_free(&there->batches);
     free(there->row_at);
-    free(there->batches.calls);
     free(there->first_batch);
+    free(there->assembly.column_at);
+    free(there->assembly.parts);
     free(there->event);
+    free(there->burst_of);
+    free(there->bursts);
+    free(there->issued);
     *there = (struct residence){0};
+}
+
+size_t residence_bytes(const accsplit_cholesky *run)
+{
+    const struct residence *there = &run->device;
+    size_t bytes = there->pinned.bytes + there->assembly.lists.bytes;
+    if (there->descriptors.heap == &run->exec->pinned_heap)
+        bytes += there->descriptors.bytes;
+    if (there->assembly.column_at)
+        bytes += (size_t)run->plan->tree.columns * sizeof *there->assembly.column_at;
+    return bytes;
 }

@@ -9,22 +9,8 @@
 #include "exec/plan/check.h"
 #include "exec/plan/entries.h"
 #include "exec/plan/factor_view.h"
+#include "exec/plan/residence.h"
 #include "partition/plan/ready.h"
-
-enum { NO_EVENT = -1 };
-
-/* What a plan holds on the accelerator, from one factorization to the next. */
-struct residence {
-    unsigned start; /* of the executor's device, when this was set up; 0 before */
-    char *memory, *slots;
-    size_t bytes, slot_bytes;
-    char *ring, *workspace;
-    const int32_t *rows;
-    int64_t *row_at; /* for each supernode, or -1 */
-    struct batch_list batches;
-    int32_t *first_batch; /* of each step, and then the total */
-    int32_t *event;       /* for each step, a place among the executor's, or NO_EVENT */
-};
 
 struct accsplit_cholesky {
     accsplit_exec *exec;
@@ -85,6 +71,9 @@ void steps_run(accsplit_cholesky *run);
  * to. It leaves all the supernode's rows mapped. */
 columns_function fill_columns;
 
+/* Does for some columns what comes before their first update. */
+columns_function begin_columns;
+
 void host_step(accsplit_cholesky *run, int thread, const struct step *step);
 
 /* Looks for a bad pivot in what a step has brought back from the accelerator, and adds it to the
@@ -106,20 +95,5 @@ void transfer_each(const accsplit_cholesky *run, const struct step *step, char *
  * for a supernode of one panel, and at the end for all that were in no cluster. */
 void exchanges_settle_supernode(accsplit_cholesky *run, int s);
 void exchanges_settle(accsplit_cholesky *run);
-
-/* ---- residence.c ---- */
-
-/* Starts the device if need be, and sets up what is not there yet. */
-accsplit_status residence_enter(accsplit_cholesky *run, accsplit_error *error);
-void residence_leave(accsplit_cholesky *run);
-
-/* A step's panel, and one of its pieces, in the ring. */
-struct factor_panel resident_panel(const accsplit_cholesky *run, const struct step *step);
-struct factor_source resident_source(const accsplit_cholesky *run, const struct piece *piece);
-
-/* ---- device_steps.c ---- */
-
-/* Queues a step behind those that it must follow. */
-void device_step(accsplit_cholesky *run, int32_t index);
 
 #endif

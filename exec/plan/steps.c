@@ -60,16 +60,28 @@ static int32_t next_of(const struct schedule *schedule, enum step_queue queue, i
 static bool can_issue(accsplit_cholesky *run, int32_t index)
 {
     const struct step *steps = run->schedule->steps;
-    if ((size_t)index == run->schedule->step_count)
-        return false;
     lock(run);
     bool can = !run->waiting[index];
     unlock(run);
     for (int i = 0; can && i < steps[index].shown.after_count; i++) {
         int32_t earlier = steps[index].shown.after[i];
-        can = !step_is_queued(&steps[earlier]) || earlier < run->issued[steps[earlier].queue];
+        enum step_queue queue = steps[earlier].queue;
+        can = queue == NOT_QUEUED || queue == steps[index].queue || earlier < run->issued[queue];
     }
     return can;
+}
+
+/* The burst that a queue goes on with, if all its steps can be issued. */
+static struct burst *ready_burst(accsplit_cholesky *run, enum step_queue queue)
+{
+    int32_t index = run->issued[queue];
+    if ((size_t)index == run->schedule->step_count)
+        return NULL;
+    struct burst *burst = &run->device.bursts[run->device.burst_of[index]];
+    for (; index <= burst->last; index = next_of(run->schedule, queue, index + 1))
+        if (!can_issue(run, index))
+            return NULL;
+    return burst;
 }
 
 /* A step without an event has nothing on the host waiting for it. */
@@ -93,10 +105,11 @@ static bool advance(accsplit_cholesky *run, enum step_queue queue)
 {
     int32_t *issued = &run->issued[queue];
     int32_t *seen = &run->seen[queue];
-    bool moved = false;
-    for (; can_issue(run, *issued); moved = true) {
-        device_step(run, *issued);
-        *issued = next_of(run->schedule, queue, *issued + 1);
+    struct burst *burst = ready_burst(run, queue);
+    bool moved = burst;
+    if (burst) {
+        burst_issue(run, burst);
+        *issued = next_of(run->schedule, queue, burst->last + 1);
     }
     for (; *seen < *issued && has_ended(run, *seen); moved = true) {
         finish(run, *seen);
@@ -166,6 +179,10 @@ void steps_run(accsplit_cholesky *run)
         run->issued[queue] = run->seen[queue] = next_of(schedule, queue, 0);
     for (int thread = 0; thread < run->threads; thread++)
         run->busy_seconds[thread] = 0;
+    if (schedule->ring_bytes) {
+        assembly_begin(run);
+        bursts_begin(run);
+    }
     executor_run(run->exec, run->threads, work, run);
 }
 

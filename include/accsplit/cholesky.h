@@ -77,7 +77,8 @@ typedef struct accsplit_factored {
     double host_busy_seconds; /* summed over the threads */
     /* By how much the factor missed the matrix in the check, and by how much it may, relative to
      * the diagonal. The first is NaN if the matrix is not finite, and so nothing can be checked. */
-    double check_error, check_tolerance;
+    float check_error, check_tolerance;
+    double acc_busy_seconds; /* during which the accelerator had work or transfers queued */
     /* For LU: the largest real or imaginary part in L, in the columns whose pivot was the diagonal
      * entry and in the others; and the least and the largest modulus on U's diagonal. */
     double largest_multiplier, largest_exchanged_multiplier;

@@ -11,6 +11,8 @@ endfunction()
 file(GLOB sources CONFIGURE_DEPENDS double_*.cpp)
 list(FILTER sources EXCLUDE REGEX "double_kernel.cpp$")
 add_library(accsplit_cuda_double STATIC ${sources})
+# A sanitizer would lose track of the stack.
+set_source_files_properties(double_fibers.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 target_link_libraries(accsplit_cuda_double PUBLIC accsplit_cuda_host accsplit_device BLAS::BLAS)
 target_link_options(accsplit_cuda_double INTERFACE LINKER:--undefined=accsplit_cuda_open
                     LINKER:--export-dynamic-symbol=accsplit_cuda_open LINKER:--export-dynamic-symbol=cusolverDn*)
@@ -24,7 +26,10 @@ endforeach()
 accsplit_test(failure_test.c accsplit_cuda_double)
 
 accsplit_double_kernels(accsplit_planted_kernels "${CMAKE_CURRENT_SOURCE_DIR}/planted_kernels.cu")
-accsplit_test(planted_test.c accsplit_planted_kernels accsplit_cuda_double)
+add_library(accsplit_planted STATIC planted.c $<TARGET_OBJECTS:accsplit_planted_kernels>)
+target_link_libraries(accsplit_planted PUBLIC accsplit_cuda_double accsplit_test_support)
+accsplit_test(planted_test.c accsplit_planted accsplit_cuda_double)
+accsplit_test(planted_graphs_test.c accsplit_planted accsplit_cuda_double)
 
 accsplit_test(module_test.sh)
 set_property(TEST device.cuda.module APPEND PROPERTY ENVIRONMENT MODULE=$<TARGET_FILE:accsplit_cuda>

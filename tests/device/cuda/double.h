@@ -5,9 +5,14 @@
  *  - a stream, event, handle or device memory is used while another device is current;
  *  - a copy, call or kernel leaves its allocation, or the host touches device memory;
  *  - two accesses to the same bytes, one a write, are not ordered by a stream, an event or a wait.
- *    That covers two threads of one kernel, and the host's accesses to pinned memory.
- * What one host thread has waited for counts for all of them. Kernels have no shared memory and no
- * barriers. The double never ships, and none of its times is ever stored. */
+ *    That covers two threads of one kernel, which only a barrier of their block orders, and the
+ *    host's accesses to pinned memory that is being copied;
+ *  - a block's threads do not all meet at the same barrier, or one reads shared memory that none
+ *    has written;
+ *  - a thread that is capturing a graph waits, allocates, or uses pageable memory or an event that
+ *    is not external.
+ * What one host thread has waited for counts for all of them. Shared memory has a fixed size. The
+ * double never ships, and none of its times is ever stored. */
 #ifndef TESTS_DEVICE_CUDA_DOUBLE_H
 #define TESTS_DEVICE_CUDA_DOUBLE_H
 
@@ -38,6 +43,14 @@ struct double_fault {
     const char *planted; /* the call's name, once it has run and a value has changed */
 };
 
+struct double_counts {
+    long enqueued;     /* calls that gave a stream work, an event, a wait or a whole graph */
+    long graphs;       /* launched, among those */
+    size_t link_bytes; /* copied either way, or touched in pinned memory by a kernel */
+    long threads;      /* that have run in the watched kernels */
+    long writers;      /* among those, that have stored a result */
+};
+
 /* A test may change these between calls. */
 struct double_state {
     int driver_version, gpus;
@@ -51,6 +64,12 @@ struct double_state {
     size_t peak_bytes;        /* the most that any one GPU has held */
     unsigned contexts;        /* a bit for each GPU that has been started */
     struct double_fault fault;
+    const char *uncapturable; /* part of the name of calls that spoil a capture, or NULL */
+    const char *watched;      /* part of the name of the kernels whose threads are counted */
+    /* Above 0, work is only counted, and one block in so many of the watched kernels runs. Nothing
+     * else is computed or poisoned, and all that comes back is a small positive number. */
+    int sampling;
+    struct double_counts counts;
 };
 
 extern struct double_state cuda_double;

@@ -11,6 +11,7 @@ using namespace fake;
 struct cublasContext {
     int device;
     cudaStream_t stream;
+    Range workspace;
 };
 
 struct cusolverDnContext : cublasContext {
@@ -33,6 +34,8 @@ using Trsm = void(const char *, const char *, const char *, const char *, const 
 
 template <typename T>
 using Potrf = void(const char *, const int *, T *, const int *, int *, size_t);
+
+template <typename T> using Getrf = void(const int *, const int *, T *, const int *, int *, int *);
 
 const char *letter(cublasOperation_t operation)
 {
@@ -74,10 +77,11 @@ bool add_triangle(std::vector<Range> &ranges, const T *first, int n, int ld, cub
     return n >= 0 && ld >= std::max(n, 1);
 }
 
-/* cuBLAS loads a complex number whole. The last `scratches` writes are no part of the result. */
+/* cuBLAS loads a complex number whole. The last `scratches` writes are no part of the result,
+ * and the last `integers` of them hold no numbers. */
 template <typename T>
 cublasStatus_t submit(const char *name, cublasHandle_t handle, bool valid, Footprint footprint,
-                      std::function<void(Footprint &)> run, int scratches = 0)
+                      std::function<void(Footprint &)> run, int scratches = 0, int integers = 0)
 {
     const Call call(name);
     if (call.fails || !valid)
@@ -85,10 +89,17 @@ cublasStatus_t submit(const char *name, cublasHandle_t handle, bool valid, Footp
     call.needs(handle->device, "a handle");
     for (const auto *ranges : {&footprint.reads, &footprint.writes}) {
         check_on_device(call, *ranges);
-        if (std::any_of(ranges->begin(), ranges->end(),
+        if (std::any_of(ranges->begin(),
+                        ranges->end() - (ranges == &footprint.writes ? integers : 0),
                         [](Range range) { return range.first % sizeof(T); }))
             stop("%s has a misaligned address", name);
     }
+    if (handle->workspace.first) {
+        footprint.writes.push_back(handle->workspace);
+        scratches++;
+    }
+    if (cuda_double.sampling)
+        run = [](Footprint &) {};
     if (is_faulty(name))
         run = [=](Footprint &known) {
             run(known);
@@ -123,8 +134,76 @@ cusolverStatus_t potrf(const char *name, Potrf<T> *host, cusolverDnHandle_t hand
         if (*info > 0)
             memset(a + (*info - 1) * (int64_t{lda} + 1), 0x3f, sizeof(T));
     };
-    return solver_status(!submit<T>(name, handle, valid, used, run, 2));
+    return solver_status(!submit<T>(name, handle, valid, used, run, 2, 1));
 }
+
+/* It is not told the workspace's size, and takes what it has asked for. */
+int getrf_entries(int m, int n)
+{
+    return m * n + 1;
+}
+
+template <typename T>
+cusolverStatus_t getrf(const char *name, Getrf<T> *host, cusolverDnHandle_t handle, int m, int n,
+                       T *a, int lda, T *workspace, int *pivots, int *info)
+{
+    Footprint used;
+    const bool valid = add_matrix(used.writes, a, m, n, lda);
+    used.writes.push_back(range_of(workspace, getrf_entries(m, n) * sizeof(T)));
+    used.writes.push_back(range_of(pivots, std::min(m, n) * sizeof *pivots));
+    used.writes.push_back(range_of(info, sizeof *info));
+    const auto run = [=](Footprint &) { host(&m, &n, a, &lda, pivots, info); };
+    return solver_status(!submit<T>(name, handle, valid, used, run, 3, 2));
+}
+
+#if CUBLAS_VERSION >= 120400
+template <typename T> struct Product {
+    cublasOperation_t trans_a, trans_b;
+    int m, n, k, lda, ldb, ldc;
+    T alpha, beta;
+};
+
+/* The sizes are read from the host at the call, and the matrices' addresses from the device when it
+ * runs. The products run side by side, so none may touch another's result. */
+template <typename T>
+cublasStatus_t grouped_gemm(const char *name, Gemm<T> *host, cublasHandle_t handle,
+                            const std::vector<Product<T>> &products, const T *const *a,
+                            const T *const *b, T *const *c)
+{
+    const auto run = [=](Footprint &known) {
+        for (const T *const *list : {a, b, const_cast<const T *const *>(c)}) {
+            known.reads.push_back(range_of(list, products.size() * sizeof *list));
+            open_memory(known.reads.back());
+        }
+        std::vector<Range> results;
+        for (size_t i = 0; i < products.size(); i++) {
+            const Product<T> &p = products[i];
+            std::vector<Range> used;
+            if (!add_matrix(used, a[i], p.m, p.k, p.lda, p.trans_a) ||
+                !add_matrix(used, b[i], p.k, p.n, p.ldb, p.trans_b))
+                stop("%s has an invalid size", name);
+            known.reads.insert(known.reads.end(), used.begin(), used.end());
+            add_matrix(results, c[i], p.m, p.n, p.ldc);
+            add_matrix(used, c[i], p.m, p.n, p.ldc);
+            for (const Range range : used) {
+                const Allocation *found = allocation_at(range.first);
+                if (!found || range.end > found->range.end)
+                    stop("%s has a device address that is out of bounds", name);
+                open_memory(range);
+            }
+            host(letter(p.trans_a), letter(p.trans_b), &p.m, &p.n, &p.k, &p.alpha, a[i], &p.lda,
+                 b[i], &p.ldb, &p.beta, c[i], &p.ldc, 1, 1);
+        }
+        std::sort(results.begin(), results.end(),
+                  [](Range x, Range y) { return x.first < y.first; });
+        for (size_t i = 1; i < results.size(); i++)
+            if (results[i].first < results[i - 1].end)
+                stop("two products of %s overlap", name);
+        known.writes.insert(known.writes.begin(), results.begin(), results.end());
+    };
+    return submit<T>(name, handle, true, {}, run);
+}
+#endif
 
 } // namespace
 
@@ -133,7 +212,7 @@ cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t *handle)
     const Call call(__func__);
     if (call.fails)
         return CUSOLVER_STATUS_NOT_INITIALIZED;
-    *handle = new cusolverDnContext{{current_device(), nullptr}};
+    *handle = new cusolverDnContext{{current_device(), nullptr, {}}};
     cuda_double.live_objects++;
     return CUSOLVER_STATUS_SUCCESS;
 }
@@ -157,7 +236,7 @@ cublasStatus_t cublasCreate(cublasHandle_t *handle)
     const Call call(__func__);
     if (call.fails)
         return CUBLAS_STATUS_NOT_INITIALIZED;
-    *handle = new cublasContext{current_device(), nullptr};
+    *handle = new cublasContext{current_device(), nullptr, {}};
     cuda_double.live_objects++;
     return CUBLAS_STATUS_SUCCESS;
 }
@@ -177,7 +256,18 @@ cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t streamId)
     const Call call(__func__);
     call.needs(handle->device, "a handle");
     handle->stream = streamId;
+    handle->workspace = {}; /* as cuBLAS does */
     return status_of(call);
+}
+
+cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void *workspace,
+                                  size_t workspaceSizeInBytes)
+{
+    const Call call(__func__);
+    call.needs(handle->device, "a handle");
+    handle->workspace = range_of(workspace, workspaceSizeInBytes);
+    check_on_device(call, {handle->workspace});
+    return status_of(call, handle->workspace.first % 256 == 0);
 }
 
 const char *cublasGetStatusString(cublasStatus_t status)
@@ -245,6 +335,36 @@ const char *cublasGetStatusString(cublasStatus_t status)
     {                                                                                              \
         return potrf<T>(#name, host, handle, uplo, n, A, lda, Workspace, Lwork, devInfo);          \
     }
+
+#define GETRF(name, host, T)                                                                       \
+    extern "C" Getrf<T> host;                                                                      \
+    cusolverStatus_t name##_bufferSize(cusolverDnHandle_t, int m, int n, T *, int, int *Lwork)     \
+    {                                                                                              \
+        *Lwork = getrf_entries(m, n);                                                              \
+        return solver_status(!Call(__func__).fails);                                               \
+    }                                                                                              \
+    cusolverStatus_t name(cusolverDnHandle_t handle, int m, int n, T *A, int lda, T *Workspace,    \
+                          int *devIpiv, int *devInfo)                                              \
+    {                                                                                              \
+        return getrf<T>(#name, host, handle, m, n, A, lda, Workspace, devIpiv, devInfo);           \
+    }
+
+#define GROUPED_GEMM(name, host, T)                                                                \
+    cublasStatus_t name(cublasHandle_t handle, const cublasOperation_t transa_array[],             \
+                        const cublasOperation_t transb_array[], const int m_array[],               \
+                        const int n_array[], const int k_array[], const T alpha_array[],           \
+                        const T *const Aarray[], const int lda_array[], const T *const Barray[],   \
+                        const int ldb_array[], const T beta_array[], T *const Carray[],            \
+                        const int ldc_array[], int group_count, const int group_size[])            \
+    {                                                                                              \
+        std::vector<Product<T>> products;                                                          \
+        for (int g = 0; g < group_count; g++)                                                      \
+            products.insert(products.end(), group_size[g],                                         \
+                            {transa_array[g], transb_array[g], m_array[g], n_array[g], k_array[g], \
+                             lda_array[g], ldb_array[g], ldc_array[g], alpha_array[g],             \
+                             beta_array[g]});                                                      \
+        return grouped_gemm<T>(#name, host, handle, products, Aarray, Barray, Carray);             \
+    }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 GEMM(cublasSgemm, sgemm_, float)
@@ -266,6 +386,16 @@ POTRF(cusolverDnSpotrf, spotrf_, float)
 POTRF(cusolverDnDpotrf, dpotrf_, double)
 POTRF(cusolverDnCpotrf, cpotrf_, cuComplex)
 POTRF(cusolverDnZpotrf, zpotrf_, cuDoubleComplex)
+
+GETRF(cusolverDnSgetrf, sgetrf_, float)
+GETRF(cusolverDnDgetrf, dgetrf_, double)
+GETRF(cusolverDnCgetrf, cgetrf_, cuComplex)
+GETRF(cusolverDnZgetrf, zgetrf_, cuDoubleComplex)
+
+#if CUBLAS_VERSION >= 120400
+GROUPED_GEMM(cublasSgemmGroupedBatched, sgemm_, float)
+GROUPED_GEMM(cublasDgemmGroupedBatched, dgemm_, double)
+#endif
 
 cublasStatus_t cublasDaxpy(cublasHandle_t handle, int n, const double *alpha, const double *x,
                            int incx, double *y, int incy)

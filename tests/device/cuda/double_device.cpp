@@ -8,7 +8,8 @@
 #include "base/random.h"
 #include "tests/device/cuda/double_parts.h"
 
-double_state cuda_double = {CUDART_VERSION, 1, 0, 0, false, 0, 0, nullptr, 0, 0, 0, {}};
+double_state cuda_double = {CUDART_VERSION, 1,       0, 0, false, 0, 0, nullptr, 0, 0, 0, {},
+                            nullptr,        nullptr, 0, {}};
 
 namespace fake
 {

@@ -22,6 +22,7 @@ struct Signature {
 
 void declare_kernel(const void *kernel, Signature signature);
 void note_atomic(const void *first, size_t bytes);
+void barrier(int line);
 
 } // namespace fake
 

@@ -92,6 +92,10 @@ template <typename To, typename From> To noting_cast(From value)
 
 } // namespace
 
+/* The double knows shared memory by its lying among the host thread's own variables. */
+#undef __shared__
+#define __shared__ static thread_local
+#define __syncthreads() fake::barrier(__LINE__)
 #undef __launch_bounds__
 #define __launch_bounds__(...)
 /* The cast of a kernel to an address is the last place where its arguments' types are known. */

@@ -1,6 +1,9 @@
-/* The double's launches: the real kernels, one thread at a time, with every access checked. */
+/* The double's launches: the real kernels, one thread at a time from barrier to barrier, with every
+ * access checked. */
 #include <array>
+#include <bitset>
 #include <cstring>
+#include <link.h>
 #include <map>
 #include <numeric>
 
@@ -19,9 +22,16 @@ namespace
 
 enum Use : uint32_t { UNUSED, READ, READ_BY_MANY, ATOMIC, WRITTEN };
 
-struct Byte {
+/* The strongest use so far, and the thread or the block that made it. */
+struct User {
     Use use : 3;
-    uint32_t thread : 29;
+    uint32_t number : 29;
+};
+
+/* Blocks are never ordered. A block's threads are, from one phase between barriers to the next. */
+struct Byte {
+    User block, thread;
+    uint32_t phase;
 };
 
 constexpr uintptr_t CHUNK = 256;
@@ -35,10 +45,12 @@ struct Chunk {
 
 struct Launch {
     int device;
-    uint32_t thread;
-    uintptr_t stack_top;
+    uint32_t block, thread, phase;
+    Range arguments, shared, stacks;
     std::map<uintptr_t, Chunk> chunks;
     std::array<Chunk *, 256> recent;
+    std::vector<Byte> shared_bytes;
+    std::bitset<MOST_BLOCK_THREADS> writers; /* of this block */
 };
 
 thread_local Launch *launch;
@@ -73,29 +85,59 @@ Chunk &chunk_at(uintptr_t address)
     return *recent;
 }
 
-void note_byte(Byte &byte, Use use, uintptr_t address)
+inline void note_user(User &last, uint32_t number, Use use, uintptr_t address)
 {
-    const bool own = byte.thread == launch->thread && byte.use != READ_BY_MANY;
-    if (byte.use == UNUSED || (own && use > byte.use && byte.use != ATOMIC))
-        byte = {use, launch->thread};
-    else if (!own && use == READ && byte.use <= READ_BY_MANY)
-        byte.use = READ_BY_MANY;
-    else if (!own && (use != ATOMIC || byte.use != ATOMIC))
+    const bool own = last.number == number && last.use != READ_BY_MANY;
+    if (last.use == UNUSED || (own && use > last.use && last.use != ATOMIC))
+        last = {use, number};
+    else if (!own && use == READ && last.use <= READ_BY_MANY)
+        last.use = READ_BY_MANY;
+    else if (!own && (use != ATOMIC || last.use != ATOMIC))
         stop("a race between two threads of a kernel, at %#zx", address);
+}
+
+inline void note_byte(Byte &byte, Use use, uintptr_t address)
+{
+    if (byte.phase != launch->phase)
+        byte.thread = {};
+    byte.phase = launch->phase;
+    note_user(byte.block, launch->block, use, address);
+    note_user(byte.thread, launch->thread, use, address);
+}
+
+/* Each block has shared memory of its own, which starts undefined. */
+void note_shared(Range range, Use use)
+{
+    launch->shared_bytes.resize(launch->shared.end - launch->shared.first);
+    for (uintptr_t at = range.first; at < range.end; at++) {
+        Byte &byte = launch->shared_bytes.at(at - launch->shared.first);
+        if (byte.block.number != launch->block)
+            byte = {};
+        if (byte.block.use == UNUSED && use != WRITTEN)
+            stop("a kernel reads shared memory that its block has not written");
+        note_byte(byte, use, at);
+    }
 }
 
 void note(const void *first, size_t bytes, Use use, size_t alignment = 1)
 {
-    const Range range = range_of(first, bytes);
-    if (!launch ||
-        holds({range_of(__builtin_frame_address(0), 0).first, launch->stack_top}, range.first))
+    const Range range = {reinterpret_cast<uintptr_t>(first),
+                         reinterpret_cast<uintptr_t>(first) + bytes};
+    if (!launch || holds(launch->stacks, range.first) || holds(launch->arguments, range.first))
         return;
-    const Range constants = {range_of(&__executable_start, 0).first,
-                             range_of(&__data_start, 0).first};
-    if (holds(range_of(&running, sizeof running), range.first) || holds(constants, range.first))
+    const Range constants = {reinterpret_cast<uintptr_t>(&__executable_start),
+                             reinterpret_cast<uintptr_t>(&__data_start)};
+    if (range.first - reinterpret_cast<uintptr_t>(&running) < sizeof running ||
+        holds(constants, range.first))
         return;
     if (range.first % alignment)
         stop("a kernel has a misaligned address");
+    if (holds(launch->shared, range.first)) {
+        note_shared(range, use);
+        return;
+    }
+    if (use == WRITTEN)
+        launch->writers[launch->thread] = true;
     for (uintptr_t at = range.first; at < range.end;) {
         Chunk &chunk = chunk_at(at);
         if (range.end > chunk.allowed.end)
@@ -107,16 +149,36 @@ void note(const void *first, size_t bytes, Use use, size_t alignment = 1)
 
 void collect(const Launch &done, Footprint &footprint)
 {
-    for (const auto &[first, chunk] : done.chunks)
+    for (const auto &[first, chunk] : done.chunks) {
+        const bool is_pinned = allocation_at(chunk.allowed.first)->device == PINNED;
         for (uintptr_t i = 0; i < CHUNK; i++) {
-            if (chunk.bytes[i].use == UNUSED)
+            const Use use = chunk.bytes[i].block.use;
+            if (use == UNUSED)
                 continue;
-            auto &ranges = chunk.bytes[i].use >= ATOMIC ? footprint.writes : footprint.reads;
+            cuda_double.counts.link_bytes += is_pinned;
+            auto &ranges = use >= ATOMIC ? footprint.writes : footprint.reads;
             if (!ranges.empty() && ranges.back().end == first + i)
                 ranges.back().end++;
             else
                 ranges.push_back({first + i, first + i + 1});
         }
+    }
+}
+
+/* This host thread's own variables of the program, which the loader lists first. */
+Range thread_variables()
+{
+    Range found = {};
+    dl_iterate_phdr(
+        [](dl_phdr_info *info, size_t, void *result) {
+            for (int i = 0; i < info->dlpi_phnum; i++)
+                if (info->dlpi_phdr[i].p_type == PT_TLS)
+                    *static_cast<Range *>(result) =
+                        range_of(info->dlpi_tls_data, info->dlpi_phdr[i].p_memsz);
+            return 1;
+        },
+        &found);
+    return found;
 }
 
 /* The numbers below `count`, from a random start with a random stride. */
@@ -147,6 +209,46 @@ uint3 position(uint64_t number, dim3 size)
 
 constexpr size_t MOST_ARGUMENT_BYTES = 4096;
 constexpr size_t MOST_ARGUMENTS = 32;
+constexpr size_t ALIGNMENT = 16;
+
+struct Invocation {
+    const void *address;
+    Signature signature;
+    void *arguments[MOST_ARGUMENTS];
+    alignas(ALIGNMENT) char values[MOST_ARGUMENT_BYTES + MOST_ARGUMENTS * ALIGNMENT];
+
+    static void run(void *self)
+    {
+        auto *it = static_cast<Invocation *>(self);
+        it->signature.call(it->address, it->arguments);
+    }
+};
+
+/* Takes the threads from one barrier to the next, each time in another order. Until the first has
+ * stopped at one, they can all use the same fiber. */
+void run_block(Invocation &invocation, dim3 size)
+{
+    std::array<unsigned, MOST_BLOCK_THREADS> fibers;
+    unsigned taken = 0;
+    for (int line = -1; line != 0;) {
+        const bool is_first = line < 0;
+        launch->phase++;
+        Shuffle threads(volume(size));
+        for (uint64_t t = 0; t < threads.count; t++) {
+            launch->thread = static_cast<uint32_t>(threads.next());
+            running.thread = position(launch->thread, size);
+            if (is_first)
+                fibers[launch->thread] = taken;
+            const int reached = is_first ? start_fiber(taken, Invocation::run, &invocation)
+                                         : resume_fiber(fibers[launch->thread]);
+            taken += is_first && reached;
+            if (t > 0 && reached != line)
+                stop("a block's threads do not all meet at the barrier of line %d",
+                     line ? line : reached);
+            line = reached;
+        }
+    }
+}
 
 struct Kernel {
     const void *address;
@@ -156,35 +258,40 @@ struct Kernel {
     bool is_faulty;
     std::vector<std::vector<char>> arguments;
 
-    /* The arguments go on the stack, whose bytes the kernel may touch freely. */
-    __attribute__((noinline, no_sanitize("address"))) void run_threads() const
+    void run_blocks(Invocation &invocation) const
     {
-        constexpr size_t ALIGNMENT = 16;
-        alignas(ALIGNMENT) char values[MOST_ARGUMENT_BYTES + MOST_ARGUMENTS * ALIGNMENT];
-        void *pointers[MOST_ARGUMENTS];
-        size_t used = 0;
-        for (size_t i = 0; i < arguments.size(); i++) {
-            pointers[i] = memcpy(values + used, arguments[i].data(), arguments[i].size());
-            used += (arguments[i].size() + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-        }
+        const bool is_watched = cuda_double.watched && strstr(signature.name, cuda_double.watched);
         running.grid_size = grid;
         running.block_size = block;
         Shuffle blocks(volume(grid));
-        for (uint64_t b = 0; b < blocks.count; b++) {
+        for (uint64_t b = 0; b < blocks.count; b++, launch->block++) {
             running.block = position(blocks.next(), grid);
-            Shuffle threads(volume(block));
-            for (uint64_t t = 0; t < threads.count; t++, launch->thread++) {
-                running.thread = position(threads.next(), block);
-                signature.call(address, pointers);
-            }
+            if (cuda_double.sampling && (!is_watched || draw(cuda_double.sampling)))
+                continue;
+            launch->writers.reset();
+            run_block(invocation, block);
+            cuda_double.counts.threads += is_watched ? static_cast<long>(volume(block)) : 0;
+            cuda_double.counts.writers +=
+                is_watched ? static_cast<long>(launch->writers.count()) : 0;
         }
     }
 
     void operator()(Footprint &footprint) const
     {
-        Launch state = {device, 0, range_of(__builtin_frame_address(0), 0).first, {}, {}};
+        Invocation invocation = {address, signature, {}, {}};
+        size_t used = 0;
+        for (size_t i = 0; i < arguments.size(); i++) {
+            invocation.arguments[i] =
+                memcpy(invocation.values + used, arguments[i].data(), arguments[i].size());
+            used += (arguments[i].size() + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+        }
+        Launch state = {};
+        state.device = device;
+        state.arguments = range_of(&invocation, sizeof invocation);
+        state.shared = thread_variables();
+        state.stacks = fiber_stacks();
         launch = &state;
-        run_threads();
+        run_blocks(invocation);
         launch = nullptr;
         collect(state, footprint);
         if (is_faulty)
@@ -259,8 +366,8 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
     if (found == signatures().end())
         stop("a kernel's address must come from reinterpret_cast<const void *> in its own file");
     if (call.fails || !volume(gridDim) || gridDim.x > INT32_MAX || gridDim.y > 65535 ||
-        gridDim.z > 65535 || !volume(blockDim) || volume(blockDim) > 1024 || blockDim.z > 64 ||
-        sharedMem)
+        gridDim.z > 65535 || !volume(blockDim) || volume(blockDim) > MOST_BLOCK_THREADS ||
+        blockDim.z > 64 || sharedMem)
         return call.result(cudaErrorInvalidConfiguration);
     Kernel kernel = {func,     found->second,    gridDim,
                      blockDim, current_device(), is_faulty(found->second.name),

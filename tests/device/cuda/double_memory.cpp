@@ -40,6 +40,7 @@ size_t free_bytes(int device)
 /* It ends just before a guard page, and so is aligned no better than CUDA promises. */
 cudaError_t allocate(const Call &call, void **first, size_t bytes, int device)
 {
+    check_not_capturing(call);
     if (call.fails || bytes > free_bytes(device))
         return call.result(cudaErrorMemoryAllocation);
     *first = nullptr;
@@ -55,7 +56,8 @@ cudaError_t allocate(const Call &call, void **first, size_t bytes, int device)
     const Range range = range_of(*first, bytes);
     memory().allocations[range.end] = {range, pages, device, false};
     protect(pages, PROT_READ | PROT_WRITE);
-    memset(*first, 0xff, bytes); /* NaN as any real, and -1 as an index */
+    if (!cuda_double.sampling)
+        memset(*first, 0xff, bytes); /* NaN as any real, and -1 as an index */
     const size_t used = memory().used_bytes[device] += bytes;
     if (device != PINNED) {
         protect(pages, PROT_NONE);
@@ -97,11 +99,17 @@ struct Copy {
     char *to;
     const char *from;
     size_t to_pitch, from_pitch, width, height;
+    cudaMemcpyKind kind = cudaMemcpyHostToHost;
 
     void operator()(Footprint & /*known*/) const
     {
+        if (kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToHost)
+            cuda_double.counts.link_bytes += width * height;
         for (size_t row = 0; row < height; row++)
-            memcpy(to + row * to_pitch, from + row * from_pitch, width);
+            if (kind == cudaMemcpyDeviceToHost && cuda_double.sampling)
+                memset(to + row * to_pitch, 0x3f, width);
+            else
+                memcpy(to + row * to_pitch, from + row * from_pitch, width);
     }
 };
 
@@ -112,6 +120,7 @@ cudaError_t queue_copy(const Call &call, Copy copy, cudaMemcpyKind kind, cudaStr
         return call.result(cudaErrorInvalidPitchValue);
     if (!copy.width || !copy.height)
         return cudaSuccess;
+    copy.kind = kind;
     Footprint footprint;
     add_runs(footprint.reads, copy.from, copy.width, copy.height, copy.from_pitch);
     add_runs(footprint.writes, copy.to, copy.width, copy.height, copy.to_pitch);
@@ -126,7 +135,8 @@ cudaError_t queue_copy(const Call &call, Copy copy, cudaMemcpyKind kind, cudaStr
             footprint);
         footprint.reads.clear();
         queue(call, stream, footprint, [copy, bytes = std::move(staged)](Footprint &known) {
-            Copy{copy.to, bytes.data(), copy.to_pitch, copy.width, copy.width, copy.height}(known);
+            Copy{copy.to,    bytes.data(), copy.to_pitch, copy.width,
+                 copy.width, copy.height,  copy.kind}(known);
         });
     } else if (kind == cudaMemcpyDeviceToHost && !is_pinned(call, footprint.writes)) {
         footprint.writes.clear();
@@ -148,7 +158,8 @@ cudaError_t queue_fill(const Call &call, void *first, size_t pitch, int value, s
     check_on_device(call, footprint.writes);
     queue(call, stream, footprint, [value](Footprint &known) {
         for (const Range run : known.writes)
-            memset(pointer(run.first), value, run.end - run.first);
+            if (!cuda_double.sampling)
+                memset(pointer(run.first), value, run.end - run.first);
     });
     return cudaSuccess;
 }

@@ -76,15 +76,39 @@ struct Footprint {
 /* Queues work whose footprint is known now, or is filled in as it runs. */
 void queue(const Call &call, cudaStream_t stream, Footprint footprint,
            std::function<void(Footprint &)> run);
+void check_stream(const Call &call, cudaStream_t stream);
 void wait_for_stream(const Call &call, cudaStream_t stream);
 void wait_for_device(const Call &call, int device);
 /* For a call that CUDA lets wait for the stream, with no promise that it does. */
 void may_wait(const Call &call, cudaStream_t stream);
 
+/* ---- Graphs ---- */
+
+/* One call of a graph, which a launch makes again. */
+using Node = std::function<void(const Call &, cudaStream_t)>;
+
+/* Makes the call, or adds it to the graph that the stream is capturing. */
+void enqueue(const Call &call, cudaStream_t stream, Node node);
+bool is_captured(cudaStream_t stream);
+/* For a call that CUDA forbids while its thread captures. */
+void check_not_capturing(const Call &call);
+
+/* ---- Races ---- */
+
 /* Aborts if work that has just run conflicts with any that does not come before it. */
 void check_races(const Place &place, const Clock &clock, Footprint footprint);
 /* Forgets the work that comes before all that is still to run. */
 void forget_work(const std::function<bool(const Place &)> &is_settled);
+
+/* ---- A kernel's threads ---- */
+
+constexpr unsigned MOST_BLOCK_THREADS = 1024;
+
+/* Each has a stack of its own, so that it can stop at a barrier. These two run one until it does,
+ * and give that barrier's line, or 0 when it has ended. */
+int start_fiber(unsigned number, void (*body)(void *), void *argument);
+int resume_fiber(unsigned number);
+Range fiber_stacks();
 
 /* ---- Faults ---- */
 

@@ -165,7 +165,9 @@ void claim_pinned(const Place &place, const Footprint &footprint)
 {
     for (const bool writes : {false, true})
         for (const Range range : writes ? footprint.writes : footprint.reads)
-            if (allocation_at(range.first)->device == PINNED) {
+            if (!allocation_at(range.first)) {
+                stop("a graph uses memory that has been freed");
+            } else if (allocation_at(range.first)->device == PINNED) {
                 guard().claims.push_back({place, range, writes});
                 guard().stale = true;
             }

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <deque>
 #include <memory>
+#include <set>
 
 #include "tests/device/cuda/double_parts.h"
 
@@ -46,6 +47,7 @@ namespace
 /* Never destroyed, since a library may close its device as the process ends. */
 struct Order {
     std::deque<CUstream_st> streams;
+    std::set<cudaEvent_t> events;
     Clock done, host;
 };
 
@@ -97,6 +99,7 @@ void check_not_held(const Call &call, const Clock &clock)
 
 void wait(const Call &call, const Clock &clock)
 {
+    check_not_capturing(call);
     check_not_held(call, clock);
     while (!is_done(clock))
         run_one();
@@ -108,25 +111,38 @@ cudaError_t query(const Call &call, const Clock &clock)
 {
     if (call.fails)
         return call.result();
+    check_not_capturing(call);
     if (!is_done(clock) && (cuda_double.held || draw(2)))
         return cudaErrorNotReady;
     wait(call, clock);
     return cudaSuccess;
 }
 
-void check_stream(const Call &call, cudaStream_t stream)
-{
-    if (!stream)
-        stop("%s uses the default stream", call.name);
-    if (!stream->exists)
-        stop("%s uses a stream that was destroyed", call.name);
-    call.needs(stream->device, "a stream");
-}
-
 Clock clock_of(const Call &call, cudaEvent_t event)
 {
+    if (!order().events.count(event))
+        stop("%s uses an event that was destroyed", call.name);
     call.needs(event->device, "an event");
     return event->mark ? event->mark->clock : Clock();
+}
+
+void append(cudaStream_t stream, const char *name, Footprint footprint,
+            std::function<void(Footprint &)> run)
+{
+    stream->clock.merge(order().host);
+    const Place place = {name, stream->number, stream->clock[stream->number] + 1};
+    stream->clock.raise(place.stream, place.count);
+    claim_pinned(place, footprint);
+    stream->work.push_back({place, stream->clock, std::move(footprint), std::move(run)});
+}
+
+/* An event that is not external only links a graph's own nodes. Outside a capture, CUDA refuses
+ * one that is. */
+bool is_valid_flag(const Call &call, cudaStream_t stream, bool is_external)
+{
+    if (is_captured(stream) && !is_external)
+        stop("%s is captured with an event that is not external", call.name);
+    return is_captured(stream) == is_external;
 }
 
 } // namespace
@@ -151,20 +167,27 @@ const Clock &host_clock()
     return order().host;
 }
 
+void check_stream(const Call &call, cudaStream_t stream)
+{
+    if (!stream)
+        stop("%s uses the default stream", call.name);
+    if (!stream->exists)
+        stop("%s uses a stream that was destroyed", call.name);
+    call.needs(stream->device, "a stream");
+}
+
 void queue(const Call &call, cudaStream_t stream, Footprint footprint,
            std::function<void(Footprint &)> run)
 {
-    check_stream(call, stream);
-    stream->clock.merge(order().host);
-    const Place place = {call.name, stream->number, stream->clock[stream->number] + 1};
-    stream->clock.raise(place.stream, place.count);
-    claim_pinned(place, footprint);
-    stream->work.push_back({place, stream->clock, std::move(footprint), std::move(run)});
+    enqueue(call, stream,
+            [name = call.name, known = std::move(footprint), work = std::move(run)](
+                const Call &, cudaStream_t on) { append(on, name, known, work); });
 }
 
 void may_wait(const Call &call, cudaStream_t stream)
 {
     check_stream(call, stream);
+    check_not_capturing(call);
     check_not_held(call, stream->clock);
 }
 
@@ -199,6 +222,20 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned int flags)
     **pStream = {number, current_device(), true, order().host, {}};
     cuda_double.live_objects++;
     return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int *leastPriority, int *greatestPriority)
+{
+    *leastPriority = 0;
+    *greatestPriority = -5;
+    return Call(__func__).result();
+}
+
+/* A priority promises no order. */
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigned int flags,
+                                         int /*priority*/)
+{
+    return cudaStreamCreateWithFlags(pStream, flags);
 }
 
 /* As in CUDA, this does not wait, and the stream's work still runs. */
@@ -239,6 +276,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned int flags)
     if (call.fails)
         return call.result();
     *event = new CUevent_st{current_device(), !(flags & cudaEventDisableTiming), nullptr};
+    order().events.insert(*event);
     cuda_double.live_objects++;
     return cudaSuccess;
 }
@@ -247,30 +285,40 @@ cudaError_t cudaEventDestroy(cudaEvent_t event)
 {
     const Call call(__func__);
     call.needs(event->device, "an event");
+    order().events.erase(event);
     delete event;
     cuda_double.live_objects--;
     return call.result();
 }
 
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
+/* In a graph, both of these take effect when it is launched, and not when it runs. */
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned int flags)
 {
     const Call call(__func__);
-    if (call.fails)
-        return call.result();
-    call.needs(event->device, "an event");
-    auto mark = event->mark = std::make_shared<Mark>();
-    queue(call, stream, {}, [mark](Footprint &) { mark->time = std::chrono::steady_clock::now(); });
-    mark->clock = stream->clock;
+    if (call.fails || !is_valid_flag(call, stream, flags == cudaEventRecordExternal))
+        return call.result(cudaErrorIllegalState);
+    enqueue(call, stream, [event](const Call &now, cudaStream_t on) {
+        clock_of(now, event);
+        auto mark = event->mark = std::make_shared<Mark>();
+        append(on, now.name, {},
+               [mark](Footprint &) { mark->time = std::chrono::steady_clock::now(); });
+        mark->clock = on->clock;
+    });
     return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
+{
+    return cudaEventRecordWithFlags(event, stream, cudaEventRecordDefault);
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned int flags)
 {
     const Call call(__func__);
-    if (call.fails || flags)
-        return call.result(cudaErrorInvalidValue);
-    check_stream(call, stream);
-    stream->clock.merge(clock_of(call, event));
+    if (call.fails || !is_valid_flag(call, stream, flags == cudaEventWaitExternal))
+        return call.result(cudaErrorIllegalState);
+    enqueue(call, stream,
+            [event](const Call &now, cudaStream_t on) { on->clock.merge(clock_of(now, event)); });
     return cudaSuccess;
 }
 

@@ -1,109 +1,8 @@
 /* The double itself. Each check has a program that it must stop, and that passes once mended. */
-#include <cublas_v2.h>
 #include <pthread.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "tests/device/cuda/double.h"
-#include "tests/device/cuda/planted_kernels.h"
-#include "tests/support/support.h"
-
-enum { THREADS = 8, BYTES = THREADS * sizeof(int), ROOM = 1 << 14, SEEDS = 4 };
-
-static cudaStream_t one, two;
-static cudaEvent_t event;
-static cublasHandle_t handle;
-static int *x, *y, *z;
-static volatile int *pinned;
-
-static void start(int gpu)
-{
-    cuda_double.gpus = 2;
-    cudaSetDevice(gpu);
-    cudaStreamCreateWithFlags(&one, cudaStreamNonBlocking);
-    cudaStreamCreateWithFlags(&two, cudaStreamNonBlocking);
-    cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
-    cublasCreate(&handle);
-    cublasSetStream(handle, two);
-    cudaMalloc((void **)&x, ROOM);
-    cudaMalloc((void **)&y, ROOM);
-    cudaMalloc((void **)&z, ROOM);
-    cudaMallocHost((void **)&pinned, ROOM);
-}
-
-static void launch(const void *kernel, cudaStream_t stream, struct planted_call call)
-{
-    cudaLaunchKernel(kernel, (dim3){2, 1, 1}, (dim3){THREADS / 2, 1, 1}, (void *[]){&call}, 0,
-                     stream);
-}
-
-static void copy(cudaStream_t stream, int *to, const int *from)
-{
-    launch(kernel_planted_copy(), stream, (struct planted_call){to, from, 1, 1});
-}
-
-static void send(cudaStream_t stream, size_t bytes)
-{
-    cudaMemcpyAsync(x, (void *)pinned, bytes, cudaMemcpyHostToDevice, stream);
-}
-
-static void receive(cudaStream_t stream, size_t bytes)
-{
-    cudaMemcpyAsync((void *)pinned, x, bytes, cudaMemcpyDeviceToHost, stream);
-}
-
-static void order_if(bool mended)
-{
-    cudaEventRecord(event, one);
-    if (mended)
-        cudaStreamWaitEvent(two, event, 0);
-}
-
-/* Holds a program to the check that says `words`. */
-#define PLANTED(name, words)                                                                       \
-    static void name##_program(bool mended);                                                       \
-    TEST(name)                                                                                     \
-    {                                                                                              \
-        check_planted(name##_program, words);                                                      \
-    }                                                                                              \
-    static void name##_program(bool mended)
-
-static int run_child(void (*program)(bool), bool mended, int seed, char *said, size_t room)
-{
-    int ends[2];
-    int status = 0;
-    assert_int_equal(pipe(ends), 0);
-    pid_t child = fork();
-    if (!child) {
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-        dup2(ends[1], STDERR_FILENO);
-        cuda_double.seed = (uint64_t)seed;
-        start(1);
-        program(mended);
-        cudaSetDevice(1);
-        cudaDeviceSynchronize();
-        _exit(0);
-    }
-    close(ends[1]);
-    assert_int_equal(waitpid(child, &status, 0), child);
-    ssize_t length = read(ends[0], said, room - 1);
-    said[length > 0 ? length : 0] = '\0';
-    close(ends[0]);
-    return status;
-}
-
-static void check_planted(void (*program)(bool), const char *words)
-{
-    char said[512];
-    for (int seed = 0; seed < SEEDS; seed++) {
-        int status = run_child(program, true, seed, said, sizeof said);
-        require(!status, "the mended program ends with %d: %s", status, said);
-        status = run_child(program, false, seed, said, sizeof said);
-        require(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT && strstr(said, words),
-                "the faulty program ends with %d and '%s', not '%s'", status, said, words);
-    }
-}
+#include "tests/device/cuda/planted.h"
 
 PLANTED(a_stream_under_another_device, "a stream of GPU 1 while GPU 0")
 {
@@ -133,7 +32,7 @@ static void take_x_from(int gpu)
 PLANTED(a_copy_to_another_device, "memory of GPU 0 while GPU 1")
 {
     take_x_from(mended);
-    send(one, BYTES);
+    send_x(one, BYTES);
 }
 
 PLANTED(a_kernel_on_another_devices_memory, "on GPU 1 uses memory of GPU 0")
@@ -146,7 +45,7 @@ static void *send_from_a_new_thread(void *mended)
 {
     if (*(bool *)mended)
         cudaSetDevice(1);
-    send(one, BYTES);
+    send_x(one, BYTES);
     return NULL;
 }
 
@@ -159,7 +58,7 @@ PLANTED(a_thread_that_never_set_its_device, "of GPU 1 while GPU 0")
 
 PLANTED(a_kernel_that_reads_before_a_copy_has_landed, "a race between streams")
 {
-    send(one, BYTES);
+    send_x(one, BYTES);
     order_if(mended);
     copy(two, y, x);
 }
@@ -187,14 +86,14 @@ PLANTED(a_product_that_reaches_into_the_gap_between_columns, "a race between str
 PLANTED(an_event_that_was_recorded_too_early, "a race between streams")
 {
     order_if(true);
-    send(one, BYTES);
+    send_x(one, BYTES);
     order_if(mended);
     copy(two, y, x);
 }
 
 PLANTED(a_wait_that_comes_after_both_were_queued, "a race between streams")
 {
-    send(one, BYTES);
+    send_x(one, BYTES);
     if (mended)
         cudaStreamSynchronize(one);
     copy(two, y, x);
@@ -203,7 +102,7 @@ PLANTED(a_wait_that_comes_after_both_were_queued, "a race between streams")
 
 PLANTED(two_threads_that_write_one_place, "a race between two threads")
 {
-    launch(kernel_planted_copy(), one, (struct planted_call){y, x, mended, 0});
+    launch(kernel_planted_copy(), one, (struct planted_call){y, x, mended, 0, NO_FAULT});
 }
 
 PLANTED(a_thread_that_reads_what_its_neighbour_writes, "a race between two threads")
@@ -225,7 +124,7 @@ PLANTED(a_kernel_that_is_given_host_memory, "out of bounds")
 
 PLANTED(a_copy_that_goes_one_past_the_end, "out of bounds")
 {
-    send(one, ROOM + !mended);
+    send_x(one, ROOM + !mended);
 }
 
 PLANTED(the_host_reading_device_memory, "the host touches device memory")
@@ -235,7 +134,7 @@ PLANTED(the_host_reading_device_memory, "the host touches device memory")
 
 PLANTED(the_host_refilling_a_buffer_that_is_being_sent, "a race with the host")
 {
-    send(one, ROOM);
+    send_x(one, ROOM);
     cudaEventRecord(event, one);
     int first = pinned[0];
     while (mended && cudaEventQuery(event) == cudaErrorNotReady)
@@ -245,7 +144,7 @@ PLANTED(the_host_refilling_a_buffer_that_is_being_sent, "a race with the host")
 
 PLANTED(the_host_reading_after_a_wait_for_the_wrong_stream, "a race with the host")
 {
-    receive(one, ROOM);
+    receive_x(one, ROOM);
     cudaMemsetAsync(y, 0, 1, two);
     cudaStreamSynchronize(mended ? one : two);
     (void)pinned[2000];
@@ -253,7 +152,7 @@ PLANTED(the_host_reading_after_a_wait_for_the_wrong_stream, "a race with the hos
 
 PLANTED(the_host_writing_up_to_a_buffer_and_into_it, "a race with the host")
 {
-    send(one, BYTES);
+    send_x(one, BYTES);
     for (int i = 500; i >= THREADS - !mended; i--)
         pinned[i] = 7;
 }
@@ -261,7 +160,7 @@ PLANTED(the_host_writing_up_to_a_buffer_and_into_it, "a race with the host")
 #ifdef __x86_64__
 PLANTED(the_host_reading_beside_a_buffer_and_then_in_it, "a race with the host")
 {
-    receive(one, BYTES);
+    receive_x(one, BYTES);
     for (int i = THREADS + 3; i >= THREADS - !mended; i--)
         (void)pinned[i];
 }
@@ -270,7 +169,7 @@ PLANTED(the_host_reading_beside_a_buffer_and_then_in_it, "a race with the host")
 PLANTED(a_wait_while_work_is_held, "held back")
 {
     cuda_double.held = true;
-    send(one, BYTES);
+    send_x(one, BYTES);
     cudaEventRecord(event, one);
     for (int i = 0; i < 20; i++)
         if (cudaEventQuery(event) != cudaErrorNotReady)
@@ -287,7 +186,7 @@ static int first_to_run(int seed)
     cuda_double.seed = (uint64_t)seed;
     cudaMemsetAsync(x, 0, sizeof *x, one);
     launch(kernel_planted_order(), one, (struct planted_call){.to = x});
-    receive(one, BYTES);
+    receive_x(one, BYTES);
     cudaDeviceSynchronize();
     for (int i = 0; i < 2; i++) {
         cudaEventCreateWithFlags(&stamps[i], cudaEventDefault);

@@ -24,13 +24,25 @@ static void use_panels(struct device *device, char *memory, int programs_gpu)
     struct batch_target target = {panel, 0, 0};
     struct copy_call copy = copy_of(memory + 256, &target, sizeof target);
     struct panel_update_call update = {'d', panel, source, -1, memory + 192, 64};
-    struct panel_batch_call batch = {'d', true, copy.to, NULL, 1, 2, 1};
+    struct panel_batch_call batch = {.type = 'd',
+                                     .factors = true,
+                                     .targets = copy.to,
+                                     .count = 1,
+                                     .most_width = 1,
+                                     .most_below = 1};
     KEEPS(device->ops->zero(device, 1, memory, 256));
     KEEPS(device->ops->send(device, 1, &copy));
     KEEPS(device->panels->update(device, 1, &update));
     KEEPS(device->panels->potrf(device, 1, 'd', &panel));
     KEEPS(device->panels->trsm(device, 1, 'd', &panel));
     KEEPS(device->panels->batch(device, 1, &batch));
+    struct graph *graph;
+    KEEPS(device->panels->capture_start(device, 1));
+    KEEPS(device->panels->put_entries(
+        device, 1, &(struct entries_call){'d', memory, memory + 192, (int64_t *)(memory + 64), 1}));
+    KEEPS(graph = device->panels->capture_end(device, 1));
+    KEEPS(device->panels->replay(device, 1, graph));
+    KEEPS(device->panels->graph_free(device, graph));
 }
 
 static void use_events(struct device *device, struct event *event, int programs_gpu)
