@@ -1,1 +1,2 @@
-install(FILES accsplit.f90 accsplit_exec.f90 DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/accsplit")
+install(FILES accsplit.f90 accsplit_exec.f90 accsplit_sparse.f90
+        DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/accsplit")

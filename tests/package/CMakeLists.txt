@@ -7,6 +7,7 @@ add_library(accsplit_example OBJECT ../../examples/split.c)
 if(NOT ACCSPLIT_SANITIZE)
   accsplit_test(install_test.sh)
   accsplit_test(languages_test.sh)
+  accsplit_test(fortran_test.sh)
 endif()
 
 # For the benchmarks and the GPU checks.
