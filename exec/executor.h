@@ -66,6 +66,8 @@ struct accsplit_exec {
     int threads, most_threads;          /* that it may use now, and ever */
     bool has_fixed_threads;             /* the caller gave their number */
     struct thread_limit allowed, limit; /* by the user; and the same within what is safe */
+    double limits_due;                  /* the time when a short call reads them again */
+    int solvers_threads;                /* as it was given then */
     struct thread_team *team;
     void (*run_team)(int threads, void (*work)(void *), void *argument);
     char *scratch; /* TILE_BYTES for each thread */
@@ -127,6 +129,11 @@ accsplit_status executor_fail(accsplit_exec *exec, const accsplit_error *cause,
  * `solvers_threads` is the solver's own limit, or 0. */
 accsplit_status executor_follow_limits(accsplit_exec *exec, int solvers_threads,
                                        accsplit_error *error);
+
+/* The same, for calls that may be shorter than that reading: a run of them does it only so often
+ * that it takes a hundredth of the time. */
+accsplit_status executor_refresh_limits(accsplit_exec *exec, int solvers_threads,
+                                        accsplit_error *error);
 
 /* Holds the threads, and a pool, to what the process's BLAS libraries and its address space can
  * bear now. It fails if that is not even one thread. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/cpus.h"
 #include "base/error.h"
 #include "base/node.h"
@@ -95,4 +96,17 @@ accsplit_status executor_follow_limits(accsplit_exec *exec, int solvers_threads,
     lower(allowed, blas_allowed_threads(&exec->blas), "the program's BLAS setting");
     lower(allowed, solvers_threads > 0 ? solvers_threads : INT_MAX, "the solver's nthreads_max");
     return executor_guard(exec, error);
+}
+
+accsplit_status executor_refresh_limits(accsplit_exec *exec, int solvers_threads,
+                                        accsplit_error *error)
+{
+    const double longest_gap_seconds = 0.01;
+    const double start = clock_seconds();
+    if (start < exec->limits_due && solvers_threads == exec->solvers_threads)
+        return executor_check(exec, error);
+    TRY(executor_follow_limits(exec, solvers_threads, error));
+    exec->solvers_threads = solvers_threads;
+    exec->limits_due = start + smaller(100 * (clock_seconds() - start), longest_gap_seconds);
+    return ACCSPLIT_OK;
 }

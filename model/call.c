@@ -151,7 +151,7 @@ double kernel_bytes_price(const accsplit_model *model, enum kernel kernel, doubl
         return by_bytes(model, kernel, bytes);
     if (kernel == CPU_ORDERING)
         return bytes * derived_ordering_byte_seconds(model);
-    if (kernel == CPU_BLOCK_ZERO || kernel == CPU_BLOCK_COPY)
+    if (kernel == CPU_BLOCK_ZERO || kernel == CPU_BLOCK_COPY || kernel == CPU_BLOCK_SOLVE)
         return bytes * derived_copy_byte_seconds(model) / (kernel == CPU_BLOCK_ZERO ? 2 : 1);
     kernel = kernel_stand_in(model, kernel);
     return model_has(model, kernel) ? by_bytes(model, kernel, bytes) : 0;

@@ -46,6 +46,7 @@ static const struct {
     [ACC_TRSM] = {"acc_trsm", HAS_MN | PANEL, true},
     [CPU_BLOCK_ZERO] = {"cpu_block_zero", HAS_BYTES | HAS_THREADS | PER_BLOCK, false},
     [CPU_BLOCK_COPY] = {"cpu_block_copy", HAS_BYTES | HAS_THREADS | PER_BLOCK, true},
+    [CPU_BLOCK_SOLVE] = {"cpu_block_solve", HAS_BYTES | HAS_THREADS | PER_BLOCK, false},
     [CPU_PANEL_UPDATE] = {"cpu_panel_update", HAS_MN | HAS_K | HAS_THREADS | PER_BLOCK, false},
     [ACC_PANEL_UPDATE] = {"acc_panel_update", HAS_MN | HAS_K, true},
     [CPU_ORDERING] = {"cpu_ordering", HAS_BYTES, false},

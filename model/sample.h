@@ -79,6 +79,8 @@ enum kernel {
     ACC_TRSM,
     CPU_BLOCK_ZERO,
     CPU_BLOCK_COPY,
+    /* One busy thread's substitution for one right-hand side, through so many bytes of a factor. */
+    CPU_BLOCK_SOLVE,
     /* One panel's update of another: a square of n with m - 1 rows below it, and their scatter. */
     CPU_PANEL_UPDATE,
     ACC_PANEL_UPDATE,

@@ -12,11 +12,19 @@ enum { DTYPE_DOUBLE = 0, DTYPE_SINGLE = 4 /* in version 5 */ };
 enum { ITYPE_INT = 0, ITYPE_LONG = 2 };
 enum { STATUS_OK = 0, STATUS_NOT_POSDEF = 1 /* errors are negative */ };
 enum { ORDERING_NATURAL = 0 };
+/* Up to the last that involves L. */
+enum { SYSTEM_A, SYSTEM_LDLT, SYSTEM_LD, SYSTEM_DLT, SYSTEM_L, SYSTEM_LT };
 
 struct sparse {
     size_t nrow, ncol, nzmax;
     void *p, *i, *nz, *x, *z;
     int stype, itype, xtype, dtype, sorted, packed;
+};
+
+struct dense {
+    size_t nrow, ncol, nzmax, d;
+    void *x, *z;
+    int xtype, dtype;
 };
 
 struct factor {

@@ -26,13 +26,11 @@ static _Thread_local const struct factor *passed_on;
 /* The module, if a factor is worth loading it for. Otherwise the call has been counted. */
 static const struct cholmod_calls *module_for(const struct factor *l)
 {
-    /* A smaller factor is done sooner than the profile is read. */
-    enum { FEWEST_ENTRIES = 100000 };
     static struct module_table table = {.name = "accsplit_cholmod_calls"};
     const struct run_settings *settings = run_settings(ADAPTER_CHOLMOD);
     if (!settings || !l)
         return NULL;
-    if (!l->is_super || !l->nsuper || (l->xsize < FEWEST_ENTRIES && settings->force == 0)) {
+    if (!l->is_super || !l->nsuper || (l->xsize < FEWEST_FACTOR_ENTRIES && settings->force == 0)) {
         run_decline(ADAPTER_CHOLMOD, STAGE_FACTORIZATION,
                     l->is_super ? "the matrix is too small to gain"
                                 : "the factor is simplicial, and so has no supernodes to plan");

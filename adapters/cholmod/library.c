@@ -71,6 +71,8 @@ static bool look_up(const void *original, bool wide, char type, struct library *
     library->allocate_work = function(&search, "allocate_work");
     library->change_factor = function(&search, "change_factor");
     library->error = function(&search, "error");
+    library->ensure_dense = function(&search, "ensure_dense");
+    library->free_dense = function(&search, "free_dense");
     library->free_sparse = function(&search, "free_sparse");
     library->ptranspose = function(&search, "ptranspose");
     library->resymbol_noperm = function(&search, "resymbol_noperm");

@@ -5,6 +5,9 @@
 #include "accsplit_exec.h"
 #include "adapters/cholmod/abi.h"
 
+/* A smaller factor is done sooner than the profile is read. */
+enum { FEWEST_FACTOR_ENTRIES = 100000 };
+
 typedef int factorize_function(struct sparse *a, double *beta, void *fset, size_t fsize,
                                struct factor *l, struct common *common);
 typedef int numeric_function(struct sparse *a, struct sparse *f, double *beta, struct factor *l,
@@ -20,6 +23,9 @@ struct library {
                          struct common *common);
     int (*error)(int status, const char *file, int line, const char *message,
                  struct common *common);
+    struct dense *(*ensure_dense)(struct dense **x, size_t nrow, size_t ncol, size_t d, int xdtype,
+                                  struct common *common);
+    int (*free_dense)(struct dense **x, struct common *common);
     int (*free_sparse)(struct sparse **a, struct common *common);
     struct sparse *(*ptranspose)(struct sparse *a, int mode, void *permutation, void *fset,
                                  size_t fsize, struct common *common);

@@ -82,16 +82,25 @@ static accsplit_exec *ready_executor(enum adapter adapter, char type, const accs
                : NULL;
 }
 
-accsplit_exec *session_enter(enum adapter adapter, char type, const accsplit_blas *blas,
-                             int most_threads)
+static const char busy_reason[] = "another thread's call had the CPUs";
+
+static bool take_session(void)
 {
-    if (atomic_exchange(&session.is_busy, true)) {
-        run_explain(adapter, OBSTACLE_NO_GAIN, "another thread's call had the CPUs");
-        return NULL;
-    }
+    if (atomic_exchange(&session.is_busy, true))
+        return false;
     /* A thread that was cancelled here would leave the others writing to its factor. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &session.cancel_state);
     run_enter();
+    return true;
+}
+
+accsplit_exec *session_enter(enum adapter adapter, char type, const accsplit_blas *blas,
+                             int most_threads)
+{
+    if (!take_session()) {
+        run_explain(adapter, OBSTACLE_NO_GAIN, "%s", busy_reason);
+        return NULL;
+    }
     accsplit_exec *exec = ready_executor(adapter, type, blas, most_threads);
     if (!exec) {
         session_leave();
@@ -100,6 +109,19 @@ accsplit_exec *session_enter(enum adapter adapter, char type, const accsplit_bla
     run_note_threads(exec->threads, exec->limit.cause);
     run_note_blas((const void *)blas->gemm);
     return exec;
+}
+
+accsplit_exec *session_resume(char type, int most_threads, const char **reason)
+{
+    *reason = busy_reason;
+    if (!take_session())
+        return NULL;
+    accsplit_exec *exec = session.has_been_wrong ? NULL : session.engines[type_index(type)].exec;
+    if (exec && !executor_refresh_limits(exec, most_threads, NULL))
+        return exec;
+    *reason = "accsplit has not factored such a matrix";
+    session_leave();
+    return NULL;
 }
 
 void session_leave(void)

@@ -10,6 +10,9 @@
  * noted, if the original is to do the work, as it is while another thread's call runs. */
 accsplit_exec *session_enter(enum adapter adapter, char type, const accsplit_blas *blas,
                              int most_threads);
+/* The same for a short call that only uses what earlier ones have left in the executor. It opens
+ * none, and gives a constant `reason` with NULL. */
+accsplit_exec *session_resume(char type, int most_threads, const char **reason);
 void session_leave(void);
 
 /* Factors by the pattern's kept plan, or only chooses it when observing. If it returns false, the

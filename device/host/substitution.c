@@ -44,3 +44,22 @@ const struct substitution_loops *substitution_loops_for(char type, enum vector_s
     static const struct substitution_loops *const table[VECTOR_SETS][4] = INSTANCES(loops);
     return table[set][type_index(type)];
 }
+
+void substitution_trial(const double *values, size_t bytes)
+{
+    enum { HEIGHT = 256, WIDTH = 32 };
+    int32_t slots[HEIGHT];
+    double work[HEIGHT] = {0};
+    double scratch[HEIGHT];
+    for (int i = 0; i < HEIGHT; i++)
+        slots[i] = i;
+    const struct substitution_loops *loops = substitution_loops_for('d', widest_vector_set());
+    const size_t columns = bytes / sizeof *values / (HEIGHT - WIDTH);
+    /* The rows below a diagonal block, with no gaps between their columns. */
+    for (size_t j = 1; j < columns; j += WIDTH) {
+        int width = columns - j < WIDTH ? (int)(columns - j) : WIDTH;
+        struct substitution with = {
+            values + j * (HEIGHT - WIDTH) - WIDTH, HEIGHT - WIDTH, slots, work, 1, scratch};
+        loops->forward(&with, (struct substitution_block){0, width, WIDTH, HEIGHT});
+    }
+}

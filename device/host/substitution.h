@@ -40,4 +40,7 @@ struct substitution_loops {
 
 const struct substitution_loops *substitution_loops_for(char type, enum vector_set set);
 
+/* What calibration times: one substitution that reads so many bytes of doubles, which are zero. */
+void substitution_trial(const double *values, size_t bytes);
+
 #endif

@@ -15,8 +15,9 @@
 
 /* The type, the model and the BLAS are the executor's, and so the same for all its plans. */
 struct plan_key {
+    accsplit_exec *exec;
     const accsplit_structure *structure;
-    int threads;
+    int threads; /* 0: any */
 };
 
 struct kept_plan {
@@ -31,11 +32,31 @@ struct kept_plan {
     double missed_seconds, start_up_seconds;
 };
 
+struct row_comparison {
+    const struct tree *tree;
+    const accsplit_structure *structure;
+    atomic_bool differs;
+};
+
+static void compare_rows(void *argument, size_t first, size_t end)
+{
+    struct row_comparison *rows = argument;
+    if (!atomic_load(&rows->differs) && !tree_rows_match(rows->tree, rows->structure, first, end))
+        atomic_store(&rows->differs, true);
+}
+
+/* On one thread, the rows would take a good part of a solve's time. */
 static bool plan_matches(const struct cache_entry *entry, const void *key)
 {
     const struct kept_plan *kept = (const struct kept_plan *)entry;
     const struct plan_key *wanted = key;
-    return kept->threads == wanted->threads && accsplit_plan_matches(kept->plan, wanted->structure);
+    if (!kept->plan || (wanted->threads && kept->threads != wanted->threads) ||
+        !tree_extents_match(&kept->plan->tree, wanted->structure))
+        return false;
+    struct row_comparison rows = {&kept->plan->tree, wanted->structure, false};
+    executor_for(wanted->exec, (size_t)rows.tree->row_start[rows.tree->count], sizeof(int32_t),
+                 compare_rows, &rows);
+    return !rows.differs;
 }
 
 static size_t kept_bytes(const struct cache_entry *entry)
@@ -81,7 +102,7 @@ static accsplit_status find_kept(struct choice *c)
     accsplit_exec *exec = c->exec;
     if (!exec->model)
         return FAIL(&c->error, ACCSPLIT_INVALID, "an executor needs a model to make plans");
-    struct plan_key key = {c->request->structure, exec->threads};
+    struct plan_key key = {exec, c->request->structure, exec->threads};
     c->kept = (struct kept_plan *)cache_find(&exec->cache, &plan_kind, &key);
     if (c->kept)
         return ACCSPLIT_OK;
@@ -320,6 +341,13 @@ accsplit_status kept_plan_for(accsplit_exec *exec, const accsplit_structure *str
         status = plan_for_host(&c, HOST_NO_DEVICE);
     *plan = status ? NULL : c.kept->plan;
     return conclude(&c, status, error);
+}
+
+const accsplit_plan *kept_plan_find(accsplit_exec *exec, const accsplit_structure *structure)
+{
+    struct cache_entry *entry =
+        cache_find(&exec->cache, &plan_kind, &(struct plan_key){exec, structure, 0});
+    return entry ? ((struct kept_plan *)entry)->plan : NULL;
 }
 
 accsplit_status accsplit_exec_factor(accsplit_exec *exec, const accsplit_structure *structure,

@@ -44,4 +44,7 @@ accsplit_status kept_plan_factor(accsplit_exec *exec, struct factor_request *req
 accsplit_status kept_plan_for(accsplit_exec *exec, const accsplit_structure *structure,
                               const accsplit_plan **plan, accsplit_error *error);
 
+/* A plan that is kept for the structure, for any number of threads; or NULL. */
+const accsplit_plan *kept_plan_find(accsplit_exec *exec, const accsplit_structure *structure);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "exec/plan/kept_plan.h"
 #include "exec/plan/solver.h"
 
 static accsplit_status check_system(const accsplit_system *system, int order, accsplit_error *error)
@@ -194,4 +195,21 @@ accsplit_status accsplit_plan_solve(accsplit_exec *exec, const accsplit_plan *pl
     if (exec)
         TRY(executor_check(exec, error));
     return solver_run(exec, plan, factor, system, widest_vector_set(), error);
+}
+
+accsplit_status accsplit_exec_solve(accsplit_exec *exec, const accsplit_structure *structure,
+                                    const accsplit_factor *factor, const accsplit_system *system,
+                                    accsplit_error *error)
+{
+    if (!exec || !structure || !factor || !system)
+        return FAIL(error, ACCSPLIT_INVALID, "an argument of accsplit_exec_solve is NULL");
+    TRY(executor_refresh_limits(exec, 0, error));
+    const accsplit_plan *plan = kept_plan_find(exec, structure);
+    if (!plan)
+        TRY(kept_plan_for(exec, structure, &plan, error));
+    accsplit_factor placed = *factor;
+    /* The plan may have been made from indices of the other width. */
+    if (!placed.index_bytes)
+        placed.index_bytes = max_int(structure->index_bytes, 4);
+    return solver_run(exec, plan, &placed, system, widest_vector_set(), error);
 }

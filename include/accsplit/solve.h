@@ -40,6 +40,14 @@ typedef struct accsplit_system {
     void *reserved[4];
 } accsplit_system;
 
+/* Solves with a factor of this structure, by the plan that accsplit_exec_factor has kept, or else
+ * by a new one. It follows the same limits on threads, and is otherwise as the next call. */
+ACCSPLIT_API accsplit_status accsplit_exec_solve(accsplit_exec *exec,
+                                                 const accsplit_structure *structure,
+                                                 const accsplit_factor *factor,
+                                                 const accsplit_system *system,
+                                                 accsplit_error *error);
+
 /* Solves with a complete factor of the plan's structure and form. It reads where the factor's
  * values are, and which rows were exchanged, but not its matrix. It needs no BLAS.
  *

@@ -38,12 +38,18 @@ static struct solve_load load_of(const struct tree *tree, int s)
     return (struct solve_load){1, width, height, width * (height - (width - 1) / 2)};
 }
 
+static void add_load(struct solve_load *sum, struct solve_load load)
+{
+    *sum = (struct solve_load){sum->supernodes + load.supernodes, sum->columns + load.columns,
+                               sum->rows + load.rows, sum->entries + load.entries};
+}
+
 static void add_up_load(struct solve_schedule *schedule, const struct tree *tree)
 {
-    schedule->load =
-        (struct solve_load){tree->count, tree->columns, (double)tree->row_start[tree->count], 0};
     for (int s = 0; s < tree->count; s++) {
-        schedule->load.entries += load_of(tree, s).entries;
+        int power = (31 - __builtin_clz((unsigned)tree_width(tree, s))) / 2;
+        add_load(&schedule->by_width[min_int(power, SOLVE_WIDTH_CLASSES - 1)], load_of(tree, s));
+        add_load(&schedule->load, load_of(tree, s));
         schedule->widest = max_int(schedule->widest, tree_width(tree, s));
         schedule->tallest = max_int(schedule->tallest, tree_height(tree, s));
     }
@@ -260,4 +266,15 @@ int solve_schedule_threads(const struct solve_schedule *schedule, int64_t column
                    solve_schedule_seconds(schedule, columns, 1)
                ? threads
                : 1;
+}
+
+bool solve_beats_blas(const struct solve_schedule *schedule, const accsplit_model *model,
+                      int64_t columns, int threads)
+{
+    double blas = 0;
+    for (int i = 0; i < SOLVE_WIDTH_CLASSES; i++)
+        blas += solve_load_blas_seconds(model, &schedule->prices, schedule->by_width[i], columns,
+                                        threads);
+    return solve_schedule_seconds(schedule, columns,
+                                  solve_schedule_threads(schedule, columns, threads)) < blas;
 }

@@ -28,6 +28,9 @@ struct solve_task {
 
 enum solve_direction { SOLVE_FORWARD, SOLVE_BACK, SOLVE_DIRECTIONS };
 
+/* Supernodes are sorted by the power of 4 in their width. */
+enum { SOLVE_WIDTH_CLASSES = 6 };
+
 struct solve_schedule {
     int32_t *sequence; /* every supernode, by parts, and ascending in each */
     struct solve_part *parts;
@@ -38,7 +41,7 @@ struct solve_schedule {
     int64_t work_rows; /* the matrix's, and then every part's sums */
 
     struct solve_prices prices;
-    struct solve_load load;
+    struct solve_load load, by_width[SOLVE_WIDTH_CLASSES];
     double serial_share; /* of the load, that lies on the longest chain of tasks */
 };
 
@@ -52,6 +55,11 @@ double solve_schedule_seconds(const struct solve_schedule *schedule, int64_t col
 
 /* Of at most `most`: all of them, or 1 if that is predicted to be no slower. */
 int solve_schedule_threads(const struct solve_schedule *schedule, int64_t columns, int most);
+
+/* Whether it is predicted to be quicker than solve_load_blas_seconds, on at most so many threads.
+ */
+bool solve_beats_blas(const struct solve_schedule *schedule, const accsplit_model *model,
+                      int64_t columns, int threads);
 
 static inline int solve_part_tasks(const struct solve_part *part, enum solve_direction direction)
 {

@@ -226,7 +226,7 @@ size_t tree_bytes(const struct tree *tree)
            (size_t)tree->update_start[tree->count] * sizeof *tree->updates;
 }
 
-bool tree_matches(const struct tree *tree, const accsplit_structure *other)
+bool tree_extents_match(const struct tree *tree, const accsplit_structure *other)
 {
     if (!is_readable(other) || other->supernodes != tree->count ||
         form_of(other)->triangles != tree->triangles)
@@ -237,13 +237,25 @@ bool tree_matches(const struct tree *tree, const accsplit_structure *other)
         if (index_at(other->first_columns, other->index_bytes, s) != tree->first[s] ||
             index_at(other->row_starts, other->index_bytes, s) != tree->row_start[s])
             return false;
-    size_t rows = (size_t)tree->row_start[tree->count];
-    if (other->index_bytes != 8)
-        return memcmp(other->rows, tree->rows, rows * sizeof *tree->rows) == 0;
+    return true;
+}
+
+bool tree_rows_match(const struct tree *tree, const accsplit_structure *other, size_t first,
+                     size_t end)
+{
+    if (other->index_bytes != 8 && first < end)
+        return memcmp((const int32_t *)other->rows + first, tree->rows + first,
+                      (end - first) * sizeof *tree->rows) == 0;
     int64_t differences = 0;
-    for (size_t at = 0; at < rows; at++)
+    for (size_t at = first; at < end; at++)
         differences |= ((const int64_t *)other->rows)[at] ^ tree->rows[at];
     return !differences;
+}
+
+bool tree_matches(const struct tree *tree, const accsplit_structure *other)
+{
+    return tree_extents_match(tree, other) &&
+           tree_rows_match(tree, other, 0, (size_t)tree->row_start[tree->count]);
 }
 
 int tree_direct_row(const struct tree *tree, int supernode, const int32_t *rows, int m)

@@ -31,7 +31,12 @@ struct tree {
 accsplit_status tree_read(struct tree *tree, const accsplit_structure *from, accsplit_error *error);
 void tree_free(struct tree *tree);
 size_t tree_bytes(const struct tree *tree);
-bool tree_matches(const struct tree *tree, const accsplit_structure *structure);
+bool tree_matches(const struct tree *tree, const accsplit_structure *other);
+
+/* The same in two parts: all but the rows; and then some of those, by their place in `rows`. */
+bool tree_extents_match(const struct tree *tree, const accsplit_structure *other);
+bool tree_rows_match(const struct tree *tree, const accsplit_structure *other, size_t first,
+                     size_t end);
 
 static inline int tree_width(const struct tree *tree, int supernode)
 {

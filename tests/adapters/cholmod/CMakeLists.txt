@@ -4,7 +4,7 @@ endif()
 find_library(suitesparseconfig_LIBRARY suitesparseconfig REQUIRED)
 set(cholmod accsplit_dependency::cholmod "${suitesparseconfig_LIBRARY}" m Threads::Threads
     ${CMAKE_DL_LIBS})
-set(cases abi_check.c cases.c faults.c problem.c transcript.c)
+set(cases abi_check.c cases.c faults.c problem.c solves.c transcript.c)
 
 # The private module, with the spy in front of each function that it names in a SPY_ON.
 accsplit_adapter_module(test.cholmod_spy)
@@ -27,7 +27,7 @@ add_executable(test.cholmod_cases_linked ${cases})
 target_link_options(test.cholmod_cases_linked PRIVATE LINKER:--no-as-needed)
 target_link_libraries(test.cholmod_cases_linked PRIVATE accsplit_cholmod ${cholmod})
 add_dependencies(test.cholmod_cases_linked test.cholmod_spy)
-cholmod_test(linked linked direct pivots strange turns)
+cholmod_test(linked linked direct pivots strange turns solves changed)
 cholmod_test(threads linked threads)
 accsplit_threads_test(adapters.cholmod.threads test.cholmod_cases_linked)
 
@@ -55,6 +55,7 @@ cholmod_test(pool debian pool:1)
 cholmod_test(cuda debian cuda:0)
 set_tests_properties(adapters.cholmod.cuda PROPERTIES LABELS gpu)
 cholmod_test(choices choices)
+cholmod_test(solves solves)
 cholmod_test(conda conda)
 cholmod_test(guest guest)
 set_property(TEST adapters.cholmod.guest APPEND PROPERTY ENVIRONMENT

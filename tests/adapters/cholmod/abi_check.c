@@ -18,6 +18,13 @@ MEMBERS(sparse, nrow, ncol, p, i);
 MEMBERS(sparse, nz, x, z, stype);
 MEMBERS(sparse, itype, xtype, dtype, packed);
 
+SAME(sizeof(struct dense) == sizeof(cholmod_dense));
+MEMBERS(dense, nrow, ncol, d, x);
+MEMBERS(dense, nzmax, z, xtype, dtype);
+MEMBER(common, prefer_zomplex);
+SAME(SYSTEM_A == CHOLMOD_A && SYSTEM_LDLT == CHOLMOD_LDLt && SYSTEM_LD == CHOLMOD_LD);
+SAME(SYSTEM_DLT == CHOLMOD_DLt && SYSTEM_L == CHOLMOD_L && SYSTEM_LT == CHOLMOD_Lt);
+
 SAME(sizeof(struct factor) == sizeof(cholmod_factor));
 MEMBERS(factor, n, minor, Perm, x);
 MEMBERS(factor, nsuper, xsize, super, pi);

@@ -11,6 +11,7 @@
 #include "base/random.h"
 #include "tests/adapters/cholmod/faults.h"
 #include "tests/adapters/cholmod/problem.h"
+#include "tests/adapters/cholmod/solves.h"
 
 static int factorize(struct problem *problem)
 {
@@ -267,6 +268,8 @@ int main(int argc, char **argv)
         {"wrong", wrong_calls},
         {"strange", strange_entries},
         {"turns", alternating_patterns},
+        {"solves", solve_every_system},
+        {"changed", solve_with_changed_factors},
         {"threads", threads},
         {"children", children},
         {"cholmod-memory", fail_cholmods_allocations},

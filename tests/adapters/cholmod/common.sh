@@ -46,5 +46,15 @@ agrees() {
     done
 }
 
+# solves_agree PROGRAM: the same for its solves, of which the adapter takes those that it should.
+solves_agree() {
+    local group
+    for group in solves:504 changed:60; do
+        ACCSPLIT_PROFILE=absent ok "$1" record solved "${group%:*}"
+        with none 1 "$1" compare solved "${group%:*}"
+        has err "^solves taken: ${group#*:}\$"
+    done
+}
+
 # shellcheck disable=SC2034
 groups=(random direct later pivots wrong strange cholmod-memory)

@@ -7,10 +7,12 @@ prefix=${ACCSPLIT_CONDA_SUITESPARSE:-}
 needs_device pool:1
 
 flags=(-D_GNU_SOURCE -I"$SOURCE" -I"$prefix/include/suitesparse" -L"$prefix/lib" "-Wl,-rpath,$prefix/lib")
-sources=("$here"/{abi_check,cases,faults,problem,transcript}.c -lcholmod -lsuitesparseconfig -lm -pthread)
+sources=("$here"/{abi_check,cases,faults,problem,solves,transcript}.c -lcholmod -lsuitesparseconfig -lm -pthread)
 ok "$CC" "${flags[@]}" "${sources[@]}" -o narrow
 ok "$CC" "${flags[@]}" -DWIDE "${sources[@]}" -o wide
 agrees ./wide pool:1 "${groups[@]}" threads children
+solves_agree ./wide
+solves_agree ./narrow
 agrees ./narrow pool:1 pivots random
 spied 'host + acc == 140'
 

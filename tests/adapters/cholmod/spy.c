@@ -12,13 +12,14 @@
     __typeof__(name) spy_##name __asm__("__wrap_" #name), real_##name __asm__("__real_" #name);
 
 SPY_ON(accsplit_plan_make)
+SPY_ON(accsplit_plan_solve)
 SPY_ON(accsplit_cholesky_room)
 SPY_ON(accsplit_cholesky_open)
 SPY_ON(accsplit_cholesky_close)
 SPY_ON(accsplit_cholesky_factor)
 
 enum { REMEMBERED = 2048 };
-static atomic_int plans, opens, starts, host_runs, acc_runs;
+static atomic_int plans, opens, starts, host_runs, acc_runs, solves;
 /* The adapter makes one call at a time. */
 static struct opened {
     const accsplit_cholesky *cholesky;
@@ -32,6 +33,15 @@ accsplit_status spy_accsplit_plan_make(const accsplit_model *model,
 {
     plans++;
     return real_accsplit_plan_make(model, structure, options, plan, error);
+}
+
+accsplit_status spy_accsplit_plan_solve(accsplit_exec *exec, const accsplit_plan *plan,
+                                        const accsplit_factor *factor,
+                                        const accsplit_system *system, accsplit_error *error)
+{
+    accsplit_status status = real_accsplit_plan_solve(exec, plan, factor, system, error);
+    solves += !status;
+    return status;
 }
 
 accsplit_status spy_accsplit_cholesky_room(accsplit_exec *exec, size_t *device_bytes,
@@ -92,6 +102,7 @@ accsplit_status spy_accsplit_cholesky_factor(accsplit_cholesky *cholesky,
 
 __attribute__((destructor)) static void report(void)
 {
+    fprintf(stderr, "solves taken: %d\n", solves);
     fprintf(stderr, "spy: plans %d opens %d starts %d host %d acc %d\n", plans, opens, starts,
             host_runs, acc_runs);
 }
