@@ -65,8 +65,8 @@ void front_restore_errors(const struct program_errors *saved);
 /* The value of `call`, which is made between those two. */
 #define FRONT_GUARDED(call)                                                                        \
     __extension__({                                                                                \
-        __attribute__((cleanup(front_restore_errors))) struct program_errors saved_errors =        \
-            front_save_errors();                                                                   \
+        __attribute__((cleanup(front_restore_errors),                                              \
+                       unused)) struct program_errors saved_errors = front_save_errors();          \
         (call);                                                                                    \
     })
 

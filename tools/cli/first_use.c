@@ -80,7 +80,13 @@ static accsplit_status tell_stored(const char *path, const struct publication *p
 static accsplit_status calibrate_briefly(const struct first_use *use, struct calibration_run *run,
                                          accsplit_error *error)
 {
+    /* OpenBLAS maps buffers for each CPU and each caller, and waits for ever if it cannot. */
+    const double bytes_each = 256 << 20;
     struct edit trial;
+    if (quota_address_bytes() < bytes_each * (use->node.hardware_threads + use->threads + 2))
+        return FAIL(error, ACCSPLIT_NO_MEMORY,
+                    "the limit on virtual memory leaves no room to calibrate; run 'accsplit "
+                    "calibrate' once without it");
     TRY(calibration_run_open(run, error));
     edit_begin(&trial, run->path, print_waiting);
     TRY(edit_discard(&trial, error));
@@ -92,7 +98,10 @@ static accsplit_status calibrate_briefly(const struct first_use *use, struct cal
 /* In a child, since it loads a BLAS and binds threads, and the program must inherit neither. */
 static _Noreturn void be_calibration(const struct first_use *use)
 {
-    struct calibration_run run = {.targets = {{use->device}, {use->threads}, 1, 1},
+    struct calibration_run run = {.targets = {.devices = {use->device},
+                                              .threads = {use->threads},
+                                              .device_count = 1,
+                                              .thread_count = 1},
                                   .db = use->selection.db,
                                   .is_alone = true,
                                   .is_provisional = true,

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "adapters/run/ledger.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "evaluate/turns/turns.h"
@@ -58,6 +59,9 @@ accsplit_status run_comparison_open(struct run_comparison *comparison, accsplit_
     if (is_piped_input())
         TRY(keep_piped_input(error));
     comparison->input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    /* Adapters that are linked, or on through `accsplit env`, then pass every call on. */
+    if (setenv(LEDGER_VARIABLE, "none", 1) != 0)
+        return FAIL_NO_MEMORY(error);
     return note_inheritance(&comparison->ways[WITHOUT], error);
 }
 

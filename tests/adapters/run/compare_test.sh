@@ -22,6 +22,11 @@ same "$(sort -u given_with)" "$(($(nproc) - 1)) input"
 has err 'took [0-9.]+ s with accsplit and (0\.[4-9]|[1-9])[0-9.]* s without, in the median of 3 rounds'
 has err 'ran [1-9][0-9.]* times as fast with accsplit \([0-9.]+ to [0-9.]+, at 75% confidence\)'
 
+# Adapters that the environment has already stand aside too: they would say that they miss this GPU.
+ok cc "$SOURCE/tests/adapters/run/product.c" -lblas -o product
+(eval "$(accsplit env --device cuda:99)" && ACCSPLIT_FORCE=1 ok accsplit run --compare --rounds 2 ./product </dev/null)
+lacks err 'CUDA|driver|cuda:99'
+
 exits 4 accsplit run --compare sh -c 'echo >>runs; exit 4' </dev/null
 has err 'nothing is compared, because the program exited with 4$'
 same "$(wc -l <runs)" 1

@@ -23,6 +23,8 @@ has err 'no profile of this node, and the program runs all the same: .*file/a.db
 lacks err calibrating
 exits 3 env -u HOME -u ACCSPLIT_DB accsplit run sh -c 'exit 3'
 lacks err calibrating
+(ulimit -v 300000 && exits 3 accsplit run sh -c 'exit 3')
+has err 'runs all the same: the limit on virtual memory'
 
 OMP_NUM_THREADS=1 ok accsplit run test.cholmod_poisson 16 1
 has <(head -n 1 err) 'no profile of this node, so calibrating for about 0.1 s'

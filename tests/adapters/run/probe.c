@@ -5,7 +5,7 @@
 #define EACH(DO) DO(dgemm_) DO(cblas_zgemm) DO(cholmod_l_factorize) DO(pdgssvx3d) DO(scuStatUpdate)
 #define DECLARE(name) extern void name(void) __attribute__((weak));
 #define ENTRY(name) {#name, name},
-#define PRINT_IF_BOUND(name) printf("%s", name ? " weak:" #name : "");
+#define PRINT_IF_BOUND(name) printf("%s", (name) ? " weak:" #name : "");
 
 EACH(DECLARE)
 
