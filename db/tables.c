@@ -22,6 +22,7 @@ static const char first_words[] =
     " acc_gemm_nt cpu_syrk cpu_block_syrk acc_syrk cpu_copy shadow_fetch acc_first_call"
     " cpu_block_potrf acc_potrf cpu_block_trsm acc_trsm cpu_block_zero cpu_block_copy"
     " cpu_panel_update acc_panel_update cpu_small_tree cpu_large_tree acc_small_tree acc_large_tree"
+    " cpu_scatter_trial acc_scatter_trial resident_streams_trial roundtrip_streams_trial"
     " model resident roundtrip table range sampled band ripple pair host scatter acc overlap"
     " triangle timed async start team_rule staging tiles ";
 
@@ -78,8 +79,9 @@ void profile_insert_model(struct db *db, int64_t id, accsplit_model *model)
         for (int c = 0; c < SHAPE_CLASSES; c++)
             if (*model->choices.variant[trial][c])
                 db_run(db, "INSERT INTO fitted_variant VALUES (?, ?, ?, ?, ?, ?)", "lttitt", id,
-                       type, kernel_name(FIRST_TRIAL + trial), c,
-                       class_name(FIRST_TRIAL + trial, c), model->choices.variant[trial][c]);
+                       type_to_store(model->type, kernel_name(FIRST_TRIAL + trial)).text,
+                       kernel_name(FIRST_TRIAL + trial), c, class_name(FIRST_TRIAL + trial, c),
+                       model->choices.variant[trial][c]);
     for (accsplit_mode mode = 0; mode < (accsplit_mode)MODES; mode++)
         for (int k = 1; k <= 512 && model->has_device && model->can_split[mode]; k *= 2)
             db_run(db, "INSERT INTO fitted_crossover VALUES (?, ?, ?, ?, ?)", "lttiI", id, type,
@@ -165,8 +167,7 @@ static int read_parts(struct db *db, int64_t id, const char *type, accsplit_mode
 static void read_variants(struct db *db, int64_t id, const char *type, accsplit_model *model)
 {
     sqlite3_stmt *row = db_query(
-        db, "SELECT trial, class, variant FROM fitted_variant WHERE profile_id = ? AND type = ?",
-        "lt", id, type);
+        db, "SELECT trial, class, variant FROM fitted_variant WHERE " OF_TYPE, "lt", id, type);
     while (db_row(db, row)) {
         enum kernel trial = KERNELS;
         unsigned c = (unsigned)sqlite3_column_int(row, 1);

@@ -35,6 +35,8 @@ accsplit_status executor_adopt_device(accsplit_exec *exec, struct device *device
     for (int i = 0; i < SHAPE_CLASSES; i++)
         exec->variants.acc[i] = (unsigned char)variant_index(
             device->scatter_variants, executor_variant(exec, ACC_SCATTER_TRIAL, i));
+    exec->variants.batch = (unsigned char)variant_index(device->batch_variants,
+                                                        executor_variant(exec, ACC_BATCH_TRIAL, 0));
     exec->link = device->ops->event_new(device, false);
     exec->fetched[0] = device->ops->event_new(device, false);
     exec->fetched[1] = device->ops->event_new(device, false);

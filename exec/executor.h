@@ -23,6 +23,7 @@ enum { FETCH_BYTES = 2 << 20, STREAM_FETCH = STREAM_RETURN + 1 };
 /* For each class of shape, a place in the list of variants. */
 struct exec_variants {
     unsigned char host[SHAPE_CLASSES], acc[SHAPE_CLASSES], pieces[SHAPE_CLASSES];
+    unsigned char batch; /* is read when a plan is opened */
 };
 
 /* The accelerator's share of one update, from its submission until the host has seen it done. */

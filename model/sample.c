@@ -72,6 +72,7 @@ static const struct {
                                 true},
     [ROUNDTRIP_STREAMS_TRIAL] = {"roundtrip_streams_trial",
                                  HAS_MN | HAS_K | HAS_BLOCK | HAS_VARIANT, true},
+    [ACC_BATCH_TRIAL] = {"acc_batch_trial", HAS_MN | HAS_BLOCK | HAS_VARIANT, true},
 };
 
 const char *kernel_name(enum kernel kernel)

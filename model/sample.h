@@ -108,6 +108,7 @@ enum kernel {
     ACC_SCATTER_TRIAL,
     RESIDENT_STREAMS_TRIAL,
     ROUNDTRIP_STREAMS_TRIAL,
+    ACC_BATCH_TRIAL, /* an ACC_PLAN with one variant of its batches. It has a single class */
     KERNELS
 };
 

@@ -12,12 +12,16 @@ const char *class_name(enum kernel trial, int shape_class)
                                                        "256+ rows"};
     static const char *const streams[SHAPE_CLASSES] = {"under 1e5 elements", "1e5-1e6 elements",
                                                        "1e6-1e7 elements", "1e7+ elements"};
+    if (trial == ACC_BATCH_TRIAL)
+        return "all";
     return (kernel_has(trial, HAS_K) ? streams : scatter)[shape_class];
 }
 
 static int class_of(const struct sample *trial)
 {
     const accsplit_shape *shape = &trial->shape;
+    if (trial->kernel == ACC_BATCH_TRIAL)
+        return 0;
     if (kernel_has(trial->kernel, HAS_K))
         return streams_class((double)shape->m * shape->n);
     return scatter_class(shape->block ? min_int(shape->block, shape->m) : shape->m);

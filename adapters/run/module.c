@@ -66,7 +66,7 @@ static void read_environment(void)
     ledger->settings.factorizations = (int)factorizations;
     ledger->settings.keep_ordering = environment_is_on("ACCSPLIT_KEEP_ORDERING");
     TEXT_SET(ledger->settings.device, "%s", name.kind == DEVICE_AUTO ? "" : device);
-    ledger->has_pool = name.kind == DEVICE_POOL;
+    ledger->has_pool = device_traits_of(name).takes_cpus;
     client.ledger = ledger;
 }
 

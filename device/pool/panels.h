@@ -2,7 +2,7 @@
 #ifndef DEVICE_POOL_PANELS_H
 #define DEVICE_POOL_PANELS_H
 
-#include "device/pool/pool.h"
+#include "device/pool/state.h"
 
 extern const struct panel_ops pool_panel_ops;
 

@@ -12,10 +12,9 @@ struct describer {
 
 static void begin(accsplit_cholesky *run, const struct step *step)
 {
-    bool is_grouped = false;
+    const struct heap_block *products = &run->device.products;
     batch_begin(&run->device.batches, run->exec->type, step->on_cluster,
-                is_grouped && step->queue == QUEUE_WORK ? run->device.workspace : NULL,
-                run->schedule->workspace_bytes);
+                step->queue == QUEUE_WORK ? products->memory : NULL, products->bytes);
 }
 
 static void add_target(accsplit_cholesky *run, int64_t at, int s, int column, int width)

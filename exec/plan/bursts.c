@@ -110,7 +110,7 @@ static bool can_repeat(const accsplit_cholesky *run, const struct burst *burst)
     const struct step *steps = run->schedule->steps;
     for (int32_t i = burst->first; i <= burst->last; i++)
         if (steps[i].queue == steps[burst->first].queue && !step_computes(&steps[i]) &&
-            steps[i].slot_at < 0 && !(steps[i].assembles && run->device.assembly.is_listed))
+            steps[i].slot_at < 0 && !(steps[i].assembles && run->device.assembly.places))
             return false;
     return true;
 }

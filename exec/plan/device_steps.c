@@ -88,7 +88,7 @@ void device_step(accsplit_cholesky *run, int32_t index, bool works)
             device->ops->follow(device, stream, events[run->device.event[latest[queue]]]);
     if (works && step_computes(step))
         compute(run, index);
-    else if (works && step->assembles && run->device.assembly.is_listed)
+    else if (works && step->assembles && run->device.assembly.places)
         assembly_queue(run, index, stream);
     else if (works)
         transfer(run, step);

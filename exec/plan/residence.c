@@ -100,12 +100,17 @@ static accsplit_status fail_for_room(accsplit_cholesky *run, size_t bytes, accsp
                 exec->device_text, bytes);
 }
 
-/* The plan does not count the tiles' lists. Where they do not fit, the accelerator reads them from
- * pinned memory. */
+/* Where the tiles' lists do not fit, the accelerator reads them from pinned memory. Grouped
+ * products get a share of the ring's size, but only out of what the plan leaves over. */
 static accsplit_status send_batches(accsplit_cholesky *run, accsplit_error *error)
 {
     struct residence *there = &run->device;
     accsplit_exec *exec = run->exec;
+    enum { PRODUCTS_SHARE = 4 };
+    size_t product_bytes = run->schedule->ring_bytes / PRODUCTS_SHARE;
+    if (exec->variants.batch == BATCH_GROUPED && exec->device_heap.limit - exec->device_heap.held >=
+                                                     product_bytes + run->schedule->index_bytes)
+        (void)heap_block_take(&there->products, &exec->device_heap, product_bytes);
     if (!batches_describe(run))
         return FAIL_NO_MEMORY(error);
     size_t bytes = batch_list_bytes(&there->batches);
@@ -177,6 +182,7 @@ void residence_leave(accsplit_cholesky *run)
         bursts_drop_graphs(run);
         heap_block_return(&there->assembly.lists);
         heap_block_return(&there->descriptors);
+        heap_block_return(&there->products);
         heap_block_return(&there->pinned);
         heap_block_return(&there->memory);
         heap_trim(&run->exec->device_heap, false);
@@ -184,7 +190,8 @@ void residence_leave(accsplit_cholesky *run)
     batch_list_free(&there->batches);
     free(there->row_at);
     free(there->first_batch);
-    free(there->assembly.column_at);
+    free(there->assembly.columns);
+    free(there->assembly.order);
     free(there->assembly.parts);
     free(there->event);
     free(there->burst_of);
@@ -199,7 +206,8 @@ size_t residence_bytes(const accsplit_cholesky *run)
     size_t bytes = there->pinned.bytes + there->assembly.lists.bytes;
     if (there->descriptors.heap == &run->exec->pinned_heap)
         bytes += there->descriptors.bytes;
-    if (there->assembly.column_at)
-        bytes += (size_t)run->plan->tree.columns * sizeof *there->assembly.column_at;
+    if (there->assembly.columns)
+        bytes += (size_t)run->plan->tree.columns *
+                 (sizeof *there->assembly.columns + sizeof *there->assembly.order);
     return bytes;
 }

@@ -6,7 +6,7 @@
 #include "exec/heap.h"
 #include "partition/plan/plan.h"
 
-enum { NO_EVENT = -1, NOT_ASSEMBLED = -1 };
+enum { NO_EVENT = -1 };
 
 struct heap_block {
     struct heap *heap;
@@ -14,19 +14,29 @@ struct heap_block {
     size_t bytes;
 };
 
+struct assembled_column {
+    bool is_assembled;
+    int32_t top;     /* the first row of its supernode that the accelerator holds */
+    int32_t count;   /* of its entries */
+    int64_t ring_at; /* the entry of the ring that holds that row */
+    int64_t list_at;
+};
+
+/* What one step assembles. */
 struct assembled_part {
-    int64_t first, count; /* in the lists */
+    int32_t order_end;
+    int64_t first, end;   /* in the lists */
     int64_t ring_entries; /* that are zeroed first */
 };
 
 /* The matrix's entries for the columns that the accelerator assembles. */
 struct assembly {
-    bool is_listed;     /* this time; otherwise the host fills those columns, and sends them */
-    unsigned version;   /* of the entry map that the places are for; 0 for none */
-    int64_t *column_at; /* in the lists, or NOT_ASSEMBLED; NULL if no column is assembled */
-    struct assembled_part *parts; /* for each step */
-    struct heap_block lists;      /* pinned: the entries, and then their places in the ring */
-    int64_t *places;
+    struct assembled_column *columns; /* NULL if there are none */
+    int32_t *order;                   /* of those that are assembled, step by step */
+    struct assembled_part *parts;     /* for each step */
+    struct heap_block lists;          /* pinned: the entries, and then their places in the ring */
+    int64_t *places;  /* NULL without lists: the host then fills those columns, and sends them */
+    unsigned version; /* of the entry map that the places are for; 0 for none */
 };
 
 /* Steps of one queue that are given to the accelerator together, and whose last has an event. */
@@ -44,6 +54,7 @@ struct issued_burst {
 struct residence {
     unsigned start; /* of the executor's device, when this was set up; 0 before */
     struct heap_block memory, descriptors, pinned;
+    struct heap_block products; /* for the work queue's batches, if they are grouped */
     char *ring, *workspace, *slots;
     const int32_t *rows;
     int64_t *row_at; /* for each supernode, or -1 */

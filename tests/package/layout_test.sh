@@ -17,7 +17,16 @@ wrong_includes() {
 ok wrong_includes "$SOURCE"
 [[ ! -s out ]] || fail "these includes point the wrong way: $(cat out)"
 
+# Only device/, and the file that reads a device's name, know a GPU or a pool by its kind.
+kind_tests() {
+    (cd "$1" && grep -rlE --include='*.[ch]' 'DEVICE_(CUDA|POOL)' "${@:2}") | grep -vE '^(device/|base/device_name\.)' || true
+}
+
+same "$(kind_tests "$SOURCE" "${layers[@]}")" ''
+
 mkdir -p planted/model
+echo 'bool is_pool = name.kind == DEVICE_POOL;' >planted/model/price.c
+same "$(kind_tests planted model)" model/price.c
 echo '#include "db/sql.h"' >planted/model/table.c
 ok wrong_includes planted
 grep -q db/sql.h out || fail "a wrong include was not found"

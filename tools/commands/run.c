@@ -53,7 +53,7 @@ static void read_flags(struct task *t, struct run_settings *settings)
     settings->observe = flag_text(request, &flag_observe);
     settings->force = flag_number(request, &flag_force, 1e-6, 1, 0);
     if ((flag_text(request, &flag_record) && !settings->observe) ||
-        (settings->force > 0 && (settings->observe || t->device.kind < DEVICE_CUDA)))
+        (settings->force > 0 && (settings->observe || !device_traits_of(t->device).lanes)))
         usage_error(request,
                     "--record goes with --observe, and --force with a --device and no --observe");
     if (t->rounds && (!compares || settings->observe))
@@ -102,13 +102,13 @@ static accsplit_status start_record(struct task *t, accsplit_error *error)
 /* A pool is known by its workers, but a GPU's number is the rank's and not the profile's. */
 static void follow_profile(struct task *t, const struct profile *profile)
 {
-    struct device_name measured = {DEVICE_CUDA, 0};
+    struct device_name measured = device_name_of_gpu(0);
     device_name_parse(profile->device, &measured, NULL);
     t->profile = *profile;
     if (t->device.kind != DEVICE_AUTO)
         return;
     t->device = measured;
-    if (measured.kind != DEVICE_CUDA)
+    if (!device_traits_of(measured).is_gpu)
         TEXT_SET(t->ledger->settings.device, "%s", profile->device);
 }
 
@@ -178,11 +178,11 @@ static accsplit_status prepare(struct task *t, accsplit_error *error)
     if (ledger->settings.observe && ledger->enabled[ADAPTER_GEMM])
         TRY(start_record(t, error));
     TRY(choose_profile(t, error));
-    ledger->has_pool = t->device.kind == DEVICE_POOL;
+    ledger->has_pool = device_traits_of(t->device).takes_cpus;
     ledger->is_host_only = t->device.kind == DEVICE_NONE;
     if (ledger->settings.observe || (*ledger->no_profile && ledger->settings.force == 0))
         return ACCSPLIT_OK;
-    if (t->device.kind == DEVICE_CUDA)
+    if (device_traits_of(t->device).is_gpu)
         local_device_claim_instance();
     return ledger->has_pool ? place_pool(ledger, t->device.number, error) : ACCSPLIT_OK;
 }

@@ -1,6 +1,6 @@
 /* A pool's state, and how its functions queue a command. */
-#ifndef DEVICE_POOL_POOL_H
-#define DEVICE_POOL_POOL_H
+#ifndef DEVICE_POOL_STATE_H
+#define DEVICE_POOL_STATE_H
 
 #include "device/device.h"
 #include "device/host/panel.h"
