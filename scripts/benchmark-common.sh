@@ -94,7 +94,7 @@ ordered() {
     local file source=$1
     file=$keep/$(matrix_name "$1").ordered
     if [[ ! -f $file ]]; then
-        if [[ $1 != cube:* && $1 != square:* ]]; then
+        if [[ $1 != cube:* && $1 != square:* && $1 != elastic:* ]]; then
             source=$scratch/plain.mtx
             xz -dcf "$(matrix_file "$1")" >"$source"
         fi

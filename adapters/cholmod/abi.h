@@ -10,6 +10,8 @@
 enum { XTYPE_PATTERN = 0, XTYPE_REAL = 1, XTYPE_COMPLEX = 2, XTYPE_ZOMPLEX = 3 };
 enum { DTYPE_DOUBLE = 0, DTYPE_SINGLE = 4 /* in version 5 */ };
 enum { ITYPE_INT = 0, ITYPE_LONG = 2 };
+enum { CHOICE_SIMPLICIAL = 0, CHOICE_SUPERNODAL = 2 /* between them, the switch decides */ };
+enum { FOR_CHOLESKY = 1, ORDERING_GIVEN = 1 };
 enum { STATUS_OK = 0, STATUS_NOT_POSDEF = 1 /* errors are negative */ };
 enum { ORDERING_NATURAL = 0 };
 /* Up to the last that involves L. */
@@ -41,18 +43,18 @@ struct factor {
 struct common {
     double unused_bounds[3];
     size_t unused_limits[2];
-    double unused_switch;
+    double supernodal_switch;
     int supernodal, final_asis, final_super, final_ll, final_pack, final_monotonic, final_resymbol;
     double zrelax[3];
     size_t nrelax[3];
     int prefer_zomplex, prefer_upper, quick_return_if_not_posdef;
-    int unused_printing[4];
+    int unused_binary, print, unused_printing[2];
     void *error_handler;
     int nmethods, current, selected;
     struct {
-        double unused_results[9];
+        double lnz, fl, unused_controls[7];
         size_t unused_sizes[5];
-        int unused_flags[6];
+        int unused_flags[5], ordering;
         size_t unused_spare[4];
     } method[10];
     int postorder, default_nesdis;
@@ -60,12 +62,13 @@ struct common {
     size_t unused_workspace_sizes[5];
     void *unused_workspace[4];
     int itype, unused_dtype, no_workspace_reallocate, status;
+    double fl, lnz, anz;
 };
 
 /* The whole of version 5's. */
 struct common_5 {
     struct common beginning;
-    char unused[688];
+    char unused[664];
     double chunk;
     int nthreads_max;
 };

@@ -76,6 +76,9 @@ static bool look_up(const void *original, bool wide, char type, struct library *
     library->free_sparse = function(&search, "free_sparse");
     library->ptranspose = function(&search, "ptranspose");
     library->resymbol_noperm = function(&search, "resymbol_noperm");
+    library->aat = function(&search, "aat");
+    library->copy_factor = function(&search, "copy_factor");
+    library->free_factor = function(&search, "free_factor");
 
     search.prefix = (const char[]){type, '\0'};
     library->blas.gemm = function(&search, "gemm_");

@@ -31,6 +31,10 @@ struct library {
                                  size_t fsize, struct common *common);
     int (*resymbol_noperm)(struct sparse *a, void *fset, size_t fsize, int pack, struct factor *l,
                            struct common *common);
+    struct sparse *(*aat)(struct sparse *a, void *fset, size_t fsize, int mode,
+                          struct common *common);
+    struct factor *(*copy_factor)(struct factor *l, struct common *common);
+    int (*free_factor)(struct factor **l, struct common *common);
     accsplit_blas blas; /* of the type that was asked for */
 };
 

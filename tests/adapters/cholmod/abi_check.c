@@ -17,6 +17,8 @@ SAME(sizeof(struct sparse) == sizeof(cholmod_sparse));
 MEMBERS(sparse, nrow, ncol, p, i);
 MEMBERS(sparse, nz, x, z, stype);
 MEMBERS(sparse, itype, xtype, dtype, packed);
+MEMBER(sparse, nzmax);
+MEMBER(sparse, sorted);
 
 SAME(sizeof(struct dense) == sizeof(cholmod_dense));
 MEMBERS(dense, nrow, ncol, d, x);
@@ -30,11 +32,17 @@ MEMBERS(factor, n, minor, Perm, x);
 MEMBERS(factor, nsuper, xsize, super, pi);
 MEMBERS(factor, px, s, ordering, is_ll);
 MEMBERS(factor, is_super, itype, xtype, dtype);
-MEMBER(factor, useGPU);
+MEMBERS(factor, useGPU, ColCount, ssize, IPerm);
 
 MEMBERS(common, final_asis, final_super, final_ll, final_pack);
 MEMBERS(common, final_monotonic, final_resymbol, quick_return_if_not_posdef, itype);
-MEMBER(common, status);
+MEMBERS(common, status, fl, lnz, anz);
+MEMBERS(common, supernodal_switch, supernodal, zrelax, nrelax);
+MEMBERS(common, print, error_handler, nmethods, postorder);
+MEMBERS(common, method[2].lnz, method[2].fl, method[2].ordering, selected);
+MEMBER(common, current);
+SAME(CHOICE_SIMPLICIAL == CHOLMOD_SIMPLICIAL && CHOICE_SUPERNODAL == CHOLMOD_SUPERNODAL);
+SAME(FOR_CHOLESKY == CHOLMOD_ANALYZE_FOR_CHOLESKY && ORDERING_GIVEN == CHOLMOD_GIVEN);
 #if CHOLMOD_MAIN_VERSION >= 5
 SAME(offsetof(struct common_5, chunk) == offsetof(cholmod_common, chunk));
 SAME(offsetof(struct common_5, nthreads_max) == offsetof(cholmod_common, nthreads_max));

@@ -1,8 +1,8 @@
-/* An ordinary CHOLMOD program that times itself, for scripts/benchmark-cholmod.sh.
+/* An ordinary CHOLMOD program that times itself, for the benchmark scripts.
  *
- *   timer prepare MATRIX FILE   orders cube:N, square:N or a Matrix Market pattern, and saves it
- *   timer factor FILE COUNT     prints: first seconds, best later seconds, all seconds, flops, peak
- * KiB timer dgemm N               prints the flop rate of CHOLMOD's BLAS
+ *   timer prepare MATRIX FILE   orders cube:N, square:N, elastic:N or a Matrix Market pattern
+ *   timer factor FILE COUNT     prints the first, the best later and all seconds, flops, peak KiB
+ *   timer dgemm N               prints the flop rate of CHOLMOD's BLAS
  */
 #include <cholmod.h>
 #include <dlfcn.h>
@@ -13,16 +13,9 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "tests/adapters/cholmod/timer.h"
 
 static cholmod_common common;
-
-#define need(condition) ((condition) ? (void)0 : stop(#condition))
-
-__attribute__((noreturn)) static void stop(const char *condition)
-{
-    fprintf(stderr, "timer: not true: %s\n", condition);
-    exit(1);
-}
 
 static cholmod_sparse *grid(int side, int dimensions)
 {
@@ -41,11 +34,32 @@ static cholmod_sparse *grid(int side, int dimensions)
     return a;
 }
 
+/* Three unknowns at each point of a cube, joined to those of the 26 points round it. */
+static cholmod_sparse *elastic_grid(int side)
+{
+    int n = 3 * side * side * side, count = 0;
+    cholmod_sparse *a =
+        cholmod_allocate_sparse(n, n, 81 * (size_t)n, 1, 1, 0, CHOLMOD_PATTERN, &common);
+    need(side > 1 && a);
+    for (int j = 0; j < n; j++) {
+        for (int k = 0, point = j / 3; k < 81; k++) {
+            int x = point % side + k / 3 % 3 - 1, y = point / side % side + k / 9 % 3 - 1;
+            int z = point / side / side + k / 27 - 1;
+            if (min_int(x, min_int(y, z)) >= 0 && max_int(x, max_int(y, z)) < side)
+                ((int *)a->i)[count++] = 3 * (x + side * (y + side * z)) + k % 3;
+        }
+        ((int *)a->p)[j + 1] = count;
+    }
+    return a;
+}
+
 static cholmod_sparse *pattern(const char *name)
 {
     const char *colon = strchr(name, ':');
     if (strncmp(name, "cube:", 5) == 0 || strncmp(name, "square:", 7) == 0)
         return grid((int)strtol(colon + 1, NULL, 10), *name == 'c' ? 3 : 2);
+    if (strncmp(name, "elastic:", 8) == 0)
+        return elastic_grid((int)strtol(colon + 1, NULL, 10));
     FILE *file = fopen(name, "r");
     need(file);
     cholmod_sparse *a = cholmod_read_sparse(file, &common);
@@ -88,17 +102,8 @@ static void prepare(const char *name, const char *path)
 
 static cholmod_factor *load(const char *path, cholmod_sparse **matrix)
 {
-    FILE *file = fopen(path, "rb");
-    size_t sizes[2];
-    need(file && fread(sizes, sizeof *sizes, 2, file) == 2);
-    size_t n = sizes[0];
-    cholmod_sparse *a = cholmod_allocate_sparse(n, n, sizes[1], 1, 1, 1, CHOLMOD_REAL, &common);
-    int *order = calloc(n, sizeof *order);
-    need(a && order && fread(a->p, sizeof(int), n + 1, file) == n + 1);
-    need(fread(a->i, sizeof(int), sizes[1], file) == sizes[1]);
-    need(fread(a->x, sizeof(double), sizes[1], file) == sizes[1]);
-    need(fread(order, sizeof(int), n, file) == n);
-    fclose(file);
+    int *order;
+    cholmod_sparse *a = read_prepared(path, &order, &common);
     common.method[0].ordering = CHOLMOD_GIVEN;
     cholmod_factor *l = cholmod_analyze_p(a, order, NULL, 0, &common);
     free(order);
