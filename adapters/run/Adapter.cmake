@@ -34,6 +34,7 @@ function(accsplit_linked_front target description)
   target_link_libraries(${target} PRIVATE accsplit_front_linked)
   add_dependencies(${target} accsplit_adapters)
   accsplit_public(${target} "${description}")
-  set_target_properties(${target} PROPERTIES SKIP_BUILD_RPATH ON INSTALL_RPATH "")
+  set_target_properties(${target} PROPERTIES
+    SKIP_BUILD_RPATH ON INSTALL_RPATH "" EXPORT_COMPILE_COMMANDS OFF)
   add_dependencies(accsplit_runtime ${target})
 endfunction()

@@ -7,8 +7,8 @@ accsplit_adapter_part(run module.c session.c stack.c ${both_sides})
 target_compile_definitions(accsplit_part_run PRIVATE
   PROFILE_NAMESPACE=$<IF:$<BOOL:${ACCSPLIT_SANITIZE}>,LM_ID_BASE,LM_ID_NEWLM>)
 
-set(front front.c hidden.c old_libc.c other_solvers.c program_errors.c ${both_sides}
-    ../../base/util.c ../../formats/message.c)
+set(front_only front.c hidden.c old_libc.c program_errors.c)
+set(front ${front_only} ${both_sides} other_solvers.c ../../base/util.c ../../formats/message.c)
 add_library(accsplit_front_linked OBJECT ${front})
 target_compile_definitions(accsplit_front_linked PRIVATE
   MODULE_FROM_FRONT="accsplit/libaccsplit_adapters.so")
@@ -16,6 +16,12 @@ add_library(accsplit_front_preloaded OBJECT ${front} weak_references.c)
 target_compile_definitions(accsplit_front_preloaded
   PUBLIC FRONT_IS_PRELOADED PRIVATE MODULE_FROM_FRONT="libaccsplit_adapters.so")
 target_compile_options(accsplit_front_preloaded PUBLIC -ftls-model=initial-exec)
+
+# clang-tidy misreads a va_list in a file that it is shown twice, so it sees these through one target.
+set_target_properties(accsplit_front_linked accsplit_front_preloaded PROPERTIES
+  EXPORT_COMPILE_COMMANDS OFF)
+add_library(accsplit_front_linted OBJECT EXCLUDE_FROM_ALL ${front_only} weak_references.c)
+target_compile_definitions(accsplit_front_linted PRIVATE MODULE_FROM_FRONT="")
 
 # A front is linked with empty libraries in the place of libc and libdl. So it asks for no symbol
 # version, and gets each function's oldest from whichever C library it meets.
