@@ -4,8 +4,11 @@ target_link_libraries(accsplit_run_owner PUBLIC accsplit_formats)
 set(both_sides accounts.c definitions.c elf_tables.c)
 accsplit_adapter_part(run module.c session.c stack.c ${both_sides})
 # A sanitizer's runtime cannot be loaded a second time.
-target_compile_definitions(accsplit_part_run PRIVATE
-  PROFILE_NAMESPACE=$<IF:$<BOOL:${ACCSPLIT_SANITIZE}>,LM_ID_BASE,LM_ID_NEWLM>)
+if(ACCSPLIT_SANITIZE)
+  target_compile_definitions(accsplit_part_run PRIVATE PROFILE_NAMESPACE=LM_ID_BASE)
+else()
+  target_compile_definitions(accsplit_part_run PRIVATE PROFILE_NAMESPACE=LM_ID_NEWLM)
+endif()
 
 set(front_only front.c hidden.c old_libc.c program_errors.c)
 set(front ${front_only} ${both_sides} other_solvers.c ../../base/util.c ../../formats/message.c)
