@@ -54,9 +54,10 @@ accsplit_status analysis_make(accsplit_exec *exec, const struct ordering_request
         return FAIL_NO_MEMORY(error);
     struct ordering ordering;
     accsplit_status status = ordering_find(&ordering, exec, request, error);
-    status = status ? status : complete_analysis(owned, &ordering, error);
+    bool is_ordered = !status && ordering.order;
+    status = is_ordered ? complete_analysis(owned, &ordering, error) : status;
     ordering_free(&ordering);
-    if (status) {
+    if (status || !is_ordered) {
         accsplit_analysis_free(&owned->public);
         return status;
     }

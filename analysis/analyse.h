@@ -4,7 +4,8 @@
 
 #include "analysis/ordering.h"
 
-/* As accsplit_analyse, on the threads that the executor has now. */
+/* As accsplit_analyse, on the threads that the executor has now. A pattern that is narrower than
+ * the request wants leaves *analysis as it was. */
 accsplit_status analysis_make(accsplit_exec *exec, const struct ordering_request *request,
                               accsplit_analysis **analysis, accsplit_error *error);
 

@@ -13,7 +13,7 @@
 #define LEDGER_NAME "accsplit-run"
 
 enum { LEDGER_ROWS = 512, LEDGER_MOST_WORKERS = 1024, LEDGER_PROCESSES = 4096, LEDGER_TEXT = 1024 };
-enum { LEDGER_REASONS = 4, LEDGER_PHRASE = 256 };
+enum { LEDGER_REASONS = 8, LEDGER_PHRASE = 256 };
 enum place { ON_HOST, ON_ACC, SPLIT, PASSED_ON, PLACES };
 
 /* One thread's accounts with one stage of one adapter. Threads take rows in turn. */

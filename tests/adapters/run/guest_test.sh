@@ -54,7 +54,7 @@ ok accsplit run cat /proc/self/maps
 comm -13 <(mapped < <(cat /proc/self/maps)) <(mapped <out) >added
 only added '/(libaccsplit_preload_[a-z]+\.so|libdl[-.].*)$'
 ok nm -D --defined-only "$lib/accsplit/libaccsplit_adapters.so"
-only out ' accsplit_(module_join|[a-z]+_calls)$'
+only out ' accsplit_(module_join|[a-z_]+_calls)$'
 objdump -p "$lib/accsplit/libaccsplit_adapters.so" | grep NEEDED >needed
 only needed ' (lib(c|m|dl|pthread)\.so|ld-)'
 
