@@ -36,6 +36,9 @@ SPECIALIZED void add_products(lanes *sum, char type, const void *values, int64_t
     *sum += column * *x;
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): it misses that add_as has
+ * gathered x for just these rows */
+
 /* The sums of `count` neighbouring columns, over reals `from` to `length` of each. */
 SPECIALIZED void dots(char type, const void *values, int64_t top, int64_t ld, int count,
                       const double *x, int from, int length, double *sums)
@@ -162,6 +165,8 @@ SPECIALIZED double add_sized_strip(char type, const struct factor_panel *panel, 
     }
     return largest;
 }
+
+/* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
 
 SPECIALIZED double add_as(char type, const struct factor_panel *panel, int first, int end,
                           const double *x, double *sums, const struct column_sizes *sizes)

@@ -27,7 +27,7 @@ struct entry_map {
 
 /* Makes the map anew, unless it is for this very pattern. After a failure it is empty. */
 accsplit_status entry_map_update(struct entry_map *map, const struct tree *tree,
-                                 const accsplit_matrix *matrix, accsplit_error *error);
+                                 const accsplit_matrix *a, accsplit_error *error);
 void entry_map_free(struct entry_map *map);
 
 /* Does the work of a `fill` function. */

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/util.h"
+#include "exec/plan/drift.h"
 #include "exec/plan/forced.h"
 #include "exec/plan/prefault.h"
 #include "exec/plan/runner.h"
@@ -25,11 +26,12 @@ struct kept_plan {
     int threads;
     accsplit_plan *plan;
     accsplit_cholesky *run; /* NULL until the plan first runs */
-    bool is_chosen;         /* else the accelerator has yet to be considered */
+    bool is_chosen;         /* else the accelerator is yet to be considered, or anew */
     enum host_cause cause;
     /* While the accelerator is not running, the plan is the host's, and these say what it misses.
      */
     double missed_seconds, start_up_seconds;
+    struct drift drift;
 };
 
 struct row_comparison {
@@ -110,6 +112,7 @@ static accsplit_status find_kept(struct choice *c)
     if (!c->kept)
         return FAIL_NO_MEMORY(&c->error);
     c->kept->threads = key.threads;
+    c->kept->drift = drift_none();
     cache_add(&exec->cache, &plan_kind, &c->kept->entry);
     return ACCSPLIT_OK;
 }
@@ -122,8 +125,8 @@ static accsplit_status make_plan(struct choice *c, accsplit_plan_options options
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
-    accsplit_status status = accsplit_plan_make(c->exec->model, c->request->structure, &options,
-                                                &c->kept->plan, &c->error);
+    accsplit_status status = plan_make_scaled(c->exec->model, c->request->structure, &options,
+                                              c->kept->drift.scale, &c->kept->plan, &c->error);
     fesetenv(&callers);
     return status;
 }
@@ -279,7 +282,10 @@ static void give_answer(const struct choice *c)
     struct factor_request *request = c->request;
     request->plan = kept->plan;
     request->cause = kept->cause;
-    if (kept->cause == HOST_IS_FASTER)
+    if (kept->cause == HOST_IS_FASTER && kept->drift.is_followed)
+        TEXT_SET(request->why, "the accelerator took %.3g times as long as its profile says",
+                 kept->drift.scale[ON_DEVICE]);
+    else if (kept->cause == HOST_IS_FASTER)
         TEXT_SET(request->why, "%s", kept->plan->summary.why_host);
     else if (kept->cause == HOST_START_UP)
         TEXT_SET(request->why,
@@ -287,6 +293,14 @@ static void give_answer(const struct choice *c)
                  kept->start_up_seconds, kept->missed_seconds);
     else if (kept->cause == HOST_NO_DEVICE || kept->cause == HOST_DEVICE_FAILED)
         TEXT_SET(request->why, "%s", c->exec->no_device);
+}
+
+static void follow_drift(const struct choice *c)
+{
+    const accsplit_factored *factored = &c->request->factored;
+    if (c->exec->device && c->exec->wishes.acc_share == 0 && factored->bad_column < 0 &&
+        drift_note(c->exec, &c->kept->drift, c->kept->plan, factored))
+        c->kept->is_chosen = false;
 }
 
 static accsplit_status choose_and_run(struct choice *c)
@@ -304,7 +318,11 @@ static accsplit_status choose_and_run(struct choice *c)
     }
     if (!had_started)
         request->start_up_seconds = c->kept->plan->summary.device[0].start_up_seconds;
-    return exec->wishes.observes ? ACCSPLIT_OK : run_or_retreat(c);
+    if (exec->wishes.observes)
+        return ACCSPLIT_OK;
+    TRY(run_or_retreat(c));
+    follow_drift(c);
+    return ACCSPLIT_OK;
 }
 
 /* After a lack of memory, whoever does the work instead needs all that can be spared. */

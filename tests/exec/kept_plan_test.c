@@ -1,7 +1,7 @@
 /* Factoring from a sparse matrix, by plans that the executor keeps. */
 #include "device/system_blas.h"
 #include "exec/executor.h"
-#include "model/model.h"
+#include "exec/plan/probe.h"
 #include "tests/exec/sparse.h"
 #include "tests/support/support.h"
 
@@ -114,7 +114,7 @@ TEST(what_is_kept_stays_within_the_limit_but_for_the_latest_pattern)
         kept[i] = kept_by(exec);
         accsplit_exec_close(exec);
     }
-    assert_between(kept[0], 10000, kept[1] / 2);
+    assert_between(kept[0], 10000, 0.5 * (double)kept[1]);
     assert_between(kept[1], limits[1] - kept[0], limits[1]);
     assert_between(kept[2], 6 * kept[0], 12 * kept[0]);
 }
@@ -178,6 +178,19 @@ TEST(the_accelerator_starts_once_the_savings_passed_up_would_have_paid_for_it)
     structure_free(&grid);
 }
 
+TEST(a_probe_times_the_accelerator_once_that_runs)
+{
+    for (const char *type = ALL_TYPES; *type; type++) {
+        accsplit_exec *exec = open_for(*type, (accsplit_exec_settings){.device = "pool:1"});
+        struct probe probe = probe_within(exec, 0.01);
+        assert_between(probe.order, 2 * probe_within(exec, 0).order, 512);
+        assert_true(probe_run(exec, &probe) == 0);
+        assert_ok(accsplit_exec_start(exec, &error));
+        assert_true(probe_run(exec, &probe) > 0 && probe.seconds > 0);
+        accsplit_exec_close(exec);
+    }
+}
+
 int main(void)
 {
     system_blas_find(&(struct system_blas){0});
@@ -186,6 +199,7 @@ int main(void)
         cmocka_unit_test(
             any_sequence_of_widths_types_forms_and_patterns_gives_a_new_executors_bits),
         cmocka_unit_test(what_is_kept_stays_within_the_limit_but_for_the_latest_pattern),
+        cmocka_unit_test(a_probe_times_the_accelerator_once_that_runs),
         cmocka_unit_test(a_wrong_matrix_is_refused_with_its_cause),
         cmocka_unit_test(the_accelerator_starts_once_the_savings_passed_up_would_have_paid_for_it),
     };

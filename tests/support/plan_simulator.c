@@ -102,7 +102,7 @@ struct world {
     int *unmet;                  /* for each step, those of its `after` that have not ended */
     int *first_waiter, *waiters; /* for each step, those that have it in their `after` */
     struct heap endings, ready;  /* by time; host steps by their turn */
-    double now;
+    double now, host_busy_seconds, acc_busy_seconds;
     int idle_threads, awake_threads; /* an awake one has only just finished a step */
     struct {
         int next;
@@ -151,7 +151,9 @@ static void start_what_can(struct world *w)
     for (; w->idle_threads && w->ready.count; w->idle_threads--) {
         int index = heap_pop(&w->ready).step;
         double wake = w->awake_threads-- > 0 ? 0 : true_wake_seconds(w->machine);
-        heap_push(&w->endings, w->now + wake + step_seconds(w->machine, w->plan, index), index);
+        double seconds = step_seconds(w->machine, w->plan, index);
+        w->host_busy_seconds += seconds;
+        heap_push(&w->endings, w->now + wake + seconds, index);
     }
     w->awake_threads = 0;
     for (int worker = 0; worker < DEVICE_WORKERS; worker++) {
@@ -180,7 +182,17 @@ static void finish(struct world *w, int index)
             release(w, w->waiters[i]);
 }
 
-double simulate_plan(const struct plan_machine *machine, const accsplit_plan *plan)
+static void advance(struct world *w, double now)
+{
+    bool is_busy = false;
+    for (int worker = 0; worker < DEVICE_WORKERS; worker++)
+        is_busy |= w->device[worker].is_busy;
+    w->acc_busy_seconds += is_busy ? now - w->now : 0;
+    w->now = now;
+}
+
+accsplit_factored simulate_factorization(const struct plan_machine *machine,
+                                         const accsplit_plan *plan)
 {
     const accsplit_plan_summary *summary = accsplit_plan_summarize(plan);
     struct world w = {.machine = machine,
@@ -196,7 +208,7 @@ double simulate_plan(const struct plan_machine *machine, const accsplit_plan *pl
         if (!w.unmet[i])
             release(&w, i);
     for (start_what_can(&w); w.endings.count; start_what_can(&w)) {
-        w.now = w.endings.items[0].key;
+        advance(&w, w.endings.items[0].key);
         while (w.endings.count && w.endings.items[0].key == w.now)
             finish(&w, heap_pop(&w.endings).step);
     }
@@ -206,7 +218,15 @@ double simulate_plan(const struct plan_machine *machine, const accsplit_plan *pl
     free(w.waiters);
     free(w.endings.items);
     free(w.ready.items);
-    return w.now;
+    return (accsplit_factored){.bad_column = -1,
+                               .seconds = w.now,
+                               .host_busy_seconds = w.host_busy_seconds,
+                               .acc_busy_seconds = w.acc_busy_seconds};
+}
+
+double simulate_plan(const struct plan_machine *machine, const accsplit_plan *plan)
+{
+    return simulate_factorization(machine, plan).seconds;
 }
 
 /* ---- Planning and simulating ---- */

@@ -5,9 +5,12 @@
 #ifndef TESTS_SUPPORT_PLAN_SIMULATOR_H
 #define TESTS_SUPPORT_PLAN_SIMULATOR_H
 
+#include "accsplit_exec.h"
 #include "tests/support/plan_machines.h"
 
 /* The test fails if the plan can never finish. */
+accsplit_factored simulate_factorization(const struct plan_machine *machine,
+                                         const accsplit_plan *plan);
 double simulate_plan(const struct plan_machine *machine, const accsplit_plan *plan);
 
 struct simulated_plan {
