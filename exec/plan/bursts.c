@@ -91,6 +91,9 @@ void bursts_begin(accsplit_cholesky *run)
     struct device *device = run->exec->device;
     struct residence *there = &run->device;
     device->ops->record(device, STREAM_WORK, run->exec->events[there->origin]);
+    /* An accelerator that came late to this event would seem to have had no work. A failure stays,
+     * for the last wait. */
+    (void)device->ops->await(device, run->exec->events[there->origin], NULL);
     there->origin_seconds = clock_seconds();
     there->issued_count = 0;
 }
