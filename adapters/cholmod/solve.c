@@ -6,6 +6,7 @@
 
 #include "adapters/cholmod/numeric.h"
 #include "adapters/run/session.h"
+#include "adapters/run/stack.h"
 #include "base/clock.h"
 #include "exec/executor.h"
 #include "partition/plan/plan.h"
@@ -70,6 +71,19 @@ static const char *solve_by_plan(accsplit_exec *exec, const struct library *libr
                                         : NULL;
 }
 
+struct solving {
+    accsplit_exec *exec;
+    const struct library *library;
+    const struct solve_call *call;
+    const char *reason;
+};
+
+static void do_solving(void *context)
+{
+    struct solving *it = context;
+    it->reason = solve_by_plan(it->exec, it->library, it->call);
+}
+
 /* X is allocated outside the session, since the program's error handler may never return. */
 static const char *take_solve(const struct solve_call *call, int *result)
 {
@@ -91,7 +105,9 @@ static const char *take_solve(const struct solve_call *call, int *result)
         return NULL;
     accsplit_exec *exec = session_resume(type, library_threads(&library, call->common), &reason);
     if (exec) {
-        reason = solve_by_plan(exec, &library, call);
+        struct solving solving = {exec, &library, call, NULL};
+        run_with_large_stack(do_solving, &solving);
+        reason = solving.reason;
         session_leave();
     }
     if (!reason)

@@ -31,6 +31,12 @@ for options in --observe '--device pool:1 --force 0.5' '--device cuda:99 --force
     has err 'CHOLMOD: (took|timed) .*2 factorizations'
     kept_errors
 done
+for stage in analyze:analysis solve:solve; do
+    around "cholmod_l_${stage%:*}" poisson "${poisson[@]}" -lcholmod
+    ok accsplit run --threads 2 --device pool:1 --force 0.5 ./poisson 22 1
+    has err "CHOLMOD: took .*1 ${stage#*:}"
+    kept_errors
+done
 
 # A program that links the adapter is served once, with and without run.
 around cholmod_l_factorize linked "${poisson[@]}" -L"$lib" -Wl,-rpath,"$lib" -laccsplit_cholmod -lcholmod
