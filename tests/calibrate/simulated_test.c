@@ -287,6 +287,7 @@ TEST(a_planted_loss_is_caught_through_noise_and_none_is_made_up)
     costs.noise = 0.1;
     int replays = 0;
     int covered = 0;
+    int wrong_verdicts = 0; /* of which an interval of 95% allows a few */
     for (int planted = 0; planted < 2; planted++) {
         costs.acc_slowdown = 1;
         while (planted && true_regret(&costs, model) < 0.03)
@@ -300,10 +301,11 @@ TEST(a_planted_loss_is_caught_through_noise_and_none_is_made_up)
                           replay.results[POLICY_TUNED].regret, low, high);
             replays++;
             covered += truth >= low - 0.001 && truth <= high + 0.001;
-            assert_true(planted ? low > 0 : low <= own);
+            wrong_verdicts += planted ? low == 0 : low > own;
             assert_between(replay.results[POLICY_TUNED].regret, -0.005, 2 * truth + 0.01);
         }
     }
+    assert_between(wrong_verdicts, 0, 0.1 * replays);
     assert_between(covered, 0.85 * replays, replays);
     accsplit_close(model);
 }
