@@ -256,6 +256,23 @@ static accsplit_status choose_variants(struct calibrator *state, accsplit_error 
                       &state->limits, state->samples, error);
 }
 
+/* What had to wait for a model. The type's samples start at `first`. */
+static accsplit_status use_first_model(struct calibrator *state, size_t first,
+                                       accsplit_error *error)
+{
+    struct machine *machine = state->machine;
+    doubt_survey(state, first);
+    if (state->aimed_calls) {
+        TRY(aimed_calls_list(state->calibration->aim.structure, state->model, state->aimed_calls,
+                             error));
+        state->sampler.calls = state->aimed_calls;
+    }
+    if (*machine->choices.variant[ACC_BATCH_TRIAL - FIRST_TRIAL][0])
+        return ACCSPLIT_OK;
+    return trials_run_batches(machine, state->model, 0.03 * (state->end - state->start),
+                              &state->limits, state->samples, error);
+}
+
 static accsplit_status calibrate_type(struct calibrator *state, accsplit_error *error)
 {
     struct machine *machine = state->machine;
@@ -274,12 +291,7 @@ static accsplit_status calibrate_type(struct calibrator *state, accsplit_error *
         if (round > 0)
             TRY(refit(state, error));
         if (round == 1)
-            doubt_survey(state, first);
-        if (round == 1 && state->aimed_calls) {
-            TRY(aimed_calls_list(state->calibration->aim.structure, state->model,
-                                 state->aimed_calls, error));
-            state->sampler.calls = state->aimed_calls;
-        }
+            TRY(use_first_model(state, first, error));
         machine->ops->range(machine, rounds[round].name);
         accsplit_status status = measure_round(state, round, error);
         machine->ops->range(machine, NULL);
@@ -327,7 +339,8 @@ static accsplit_status add_start_up(const struct machine *machine, struct sample
 {
     const struct sample costs[] = {
         {.kernel = ACC_CONTEXT, .seconds = machine->context_seconds, .repeats = 1},
-        {.kernel = ACC_HANDLE, .seconds = machine->handle_seconds, .repeats = 1}};
+        {.kernel = ACC_HANDLE, .seconds = machine->handle_seconds, .repeats = 1},
+        {.kernel = ACC_SOLVER, .seconds = machine->solver_seconds, .repeats = 1}};
     for (int i = 0; i < COUNT(costs) && machine->has_device; i++)
         if (costs[i].seconds > 0)
             TRY(samples_add(samples, &costs[i], error));
@@ -365,7 +378,7 @@ accsplit_status calibrate(struct machine *machine, struct calibration *calibrati
     if (machine->has_device && machine->traits.lanes)
         samples->traits = device_traits_text(machine->traits);
     accsplit_error failure = {0};
-    accsplit_status status = add_start_up(machine, samples, &failure);
+    accsplit_status status = ACCSPLIT_OK;
     for (const char *type = calibration->types; *type && !status;) {
         begin_type(&state, type);
         status = calibrate_type(&state, &failure);
@@ -380,6 +393,8 @@ accsplit_status calibrate(struct machine *machine, struct calibration *calibrati
             type += is_stopped(&state) ? strlen(type) : 1;
         }
     }
+    if (!status)
+        status = add_start_up(machine, samples, &failure);
     free(state.aimed_calls);
     find_thin_kernel(machine, calibration, samples);
     if (status && error)

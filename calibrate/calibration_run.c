@@ -175,6 +175,7 @@ static void keep_first_start_up(struct profile_in_making *s)
     } else if (device) {
         device->context_seconds = s->run->context_seconds;
         device->handle_seconds = s->run->handle_seconds;
+        device->solver_seconds = s->run->solver_seconds;
     }
 }
 
@@ -203,6 +204,7 @@ static accsplit_status measure(struct profile_in_making *s, accsplit_error *erro
     note_measuring(s->run, true);
     accsplit_status status = calibrate(s->place.machine, calibration, &s->samples, error);
     note_measuring(s->run, false);
+    s->run->solver_seconds = s->place.machine->solver_seconds;
     bool interrupted = is_interrupted(s->run);
     s->run->deadline += calibration->started - began; /* setting up is not charged to the budget */
     if (!status && !interrupted && s->sharing.stores && calibration->thin_samples)

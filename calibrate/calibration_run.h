@@ -52,7 +52,8 @@ struct calibration_run {
 
     struct rank_group group;
     char path[PATH_MAX];
-    double context_seconds, handle_seconds; /* when the current device was first opened */
+    double context_seconds, handle_seconds,
+        solver_seconds; /* when the current device was first opened */
 };
 
 static inline int target_list_profiles(const struct target_list *targets)

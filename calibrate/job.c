@@ -7,7 +7,7 @@ struct job job_of_kernel(enum kernel kernel, char type, accsplit_shape shape)
 {
     struct job job = {.kind = JOB_CALL, .kernel = kernel, .type = type};
     int m = kernel_has(kernel, SQUARE) ? shape.n : shape.m;
-    if (kernel == CPU_PLAN || kernel == ACC_PLAN) {
+    if (kernel == CPU_PLAN || kernel == ACC_PLAN || kernel == ACC_BATCH_TRIAL) {
         job.kind = JOB_PLAN;
         job.plan.grid = shape;
     } else if (kernel_has(kernel, PANEL) || kernel == CPU_PANEL_UPDATE ||

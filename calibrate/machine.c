@@ -13,6 +13,8 @@ const char *const *machine_variants(const struct machine *machine, enum kernel k
         return host;
     if (kernel == ACC_SCATTER_TRIAL && machine->has_device)
         return machine->scatter_variants;
+    if (kernel == ACC_BATCH_TRIAL && machine->has_device)
+        return machine->batch_variants;
     if (kernel == ROUNDTRIP_STREAMS_TRIAL && machine->has_device)
         return pieces;
     return none;

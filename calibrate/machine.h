@@ -33,8 +33,9 @@ struct machine {
     bool can_order; /* METIS is there */
     /* A GPU pins memory, and loads each kernel at its first launch. */
     struct device_traits traits;
-    const char *const *scatter_variants; /* the accelerator's, as a device lists them */
-    double context_seconds, handle_seconds;
+    /* The accelerator's, as a device has them. The last is known once a type is in use. */
+    const char *const *scatter_variants, *const *batch_variants;
+    double context_seconds, handle_seconds, solver_seconds;
     struct choices choices; /* the variants to run */
 };
 

@@ -1,4 +1,4 @@
-/* Times the variants of scatter and of the pipeline against each other. */
+/* Times the variants of scatter, of the pipeline and of batches against each other. */
 #include "calibrate/trials.h"
 
 #include "base/error.h"
@@ -66,4 +66,28 @@ accsplit_status trials_run(struct machine *machine, char type, double seconds,
         }
     }
     return variants_choose(samples, type, &machine->choices, error);
+}
+
+/* The variants differ only for wide sources, so the cube grows for as long as there is time, and
+ * the largest decides. */
+accsplit_status trials_run_batches(struct machine *machine, const accsplit_model *model,
+                                   double seconds, const struct timing_limits *limits,
+                                   struct samples *samples, accsplit_error *error)
+{
+    enum { LEAST_SIDE = 9, MOST_SIDE = 40, LEAF = 16, MOST_GROWTH = 5 };
+    const double end = machine_now(machine) + seconds;
+    const size_t first = samples->count;
+    for (int side = LEAST_SIDE; side <= MOST_SIDE; side += side / 3) {
+        struct job job = job_of_kernel(ACC_BATCH_TRIAL, model->type,
+                                       (accsplit_shape){.m = side, .n = side, .block = LEAF});
+        job.plan.model = model;
+        if (!machine->ops->fits(machine, &job))
+            break;
+        double before = machine_now(machine);
+        samples->count = first;
+        TRY(run_class(machine, job, 0, limits, samples, error));
+        if (before + (1 + MOST_GROWTH) * (machine_now(machine) - before) > end)
+            break;
+    }
+    return variants_choose(samples, model->type, &machine->choices, error);
 }

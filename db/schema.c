@@ -84,7 +84,8 @@ static const char *const version_1[] = {
     "FROM fitted_kernel JOIN profile ON id = profile_id",
 
     "CREATE VIEW variants AS SELECT\n"
-    "  name AS profile, type, replace(trial, '_trial', '') AS choice, shapes, variant\n"
+    "  name AS profile, rtrim(type, '+') AS type, replace(trial, '_trial', '') AS choice,\n"
+    "  shapes, variant\n"
     "FROM fitted_variant JOIN profile ON id = profile_id",
 
     "CREATE VIEW crossovers AS SELECT\n"

@@ -28,6 +28,7 @@ static const struct {
     [ACC_CONTEXT] = {"acc_context", 0, true},
     [ACC_HANDLE] = {"acc_handle", 0, true},
     [ACC_PIN] = {"acc_pin", HAS_BYTES, true},
+    [ACC_SOLVER] = {"acc_solver", 0, true},
     [CPU_GEMM_NT] = {"cpu_gemm_nt", HAS_MN | HAS_K | HAS_THREADS | TRANSPOSED, false},
     [CPU_BLOCK_GEMM_NT] = {"cpu_block_gemm_nt",
                            HAS_MN | HAS_K | HAS_THREADS | TRANSPOSED | PER_BLOCK, false},

@@ -61,6 +61,7 @@ enum kernel {
     ACC_CONTEXT,
     ACC_HANDLE,
     ACC_PIN,
+    ACC_SOLVER, /* readying the accelerator to factor diagonal blocks */
     /* For triangular updates: GEMM with the second operand transposed, and SYRK or HERK. */
     CPU_GEMM_NT,
     CPU_BLOCK_GEMM_NT,

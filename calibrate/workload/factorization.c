@@ -70,8 +70,11 @@ accsplit_status factorization_prepare(struct workload *workload, const struct jo
     TRY(grid_tree_make(shape, &it->grid, error));
     TRY(write_laplacian(it, shape, job->type, error));
     TRY(accsplit_plan_make(job->plan.model, &it->grid.structure, &options, &it->plan, error));
-    return blame(job, accsplit_cholesky_open(workload->exec, it->plan, &it->cholesky, error),
-                 error);
+    TRY(blame(job, accsplit_cholesky_open(workload->exec, it->plan, &it->cholesky, error), error));
+    /* The second factorization captures the graphs, so that one must be the warm-up. */
+    return job_uses_device(job) && workload->device->panels->replay
+               ? time_factorization(workload, job, 1, &(double){0}, error)
+               : ACCSPLIT_OK;
 }
 
 void factorization_clear(struct workload *workload)

@@ -138,6 +138,7 @@ static void choose_variants(struct workload *workload, const struct job *job)
 {
     struct exec_variants *variants = &workload->exec->variants;
     const struct machine *machine = &workload->machine;
+    variants->batch = (unsigned char)machine_variant(machine, job, ACC_BATCH_TRIAL, 0);
     for (int i = 0; i < SHAPE_CLASSES; i++) {
         variants->host[i] = (unsigned char)machine_variant(machine, job, CPU_SCATTER_TRIAL, i);
         variants->acc[i] = (unsigned char)machine_variant(machine, job, ACC_SCATTER_TRIAL, i);

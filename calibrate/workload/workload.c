@@ -40,6 +40,8 @@ static accsplit_status use_type(struct machine *machine, char type, accsplit_err
     struct workload *workload = workload_of(machine);
     close_executor(workload);
     TRY(open_executor(workload, type, error));
+    if (machine->has_device && machine->solver_seconds == 0)
+        machine->solver_seconds = workload->device->solver_seconds;
     /* Results in one precision would read as NaNs and denormals in the other. */
     if (!workload->filled_for || type_is_single(workload->filled_for) != type_is_single(type))
         TRY(buffers_fill_all(workload, error));
@@ -102,6 +104,8 @@ accsplit_status workload_open(const struct blas *blas, int threads, struct devic
     if (device) {
         workload->machine.traits = device->traits;
         workload->machine.scatter_variants = device->scatter_variants;
+        workload->machine.batch_variants = device->batch_variants;
+        workload->machine.solver_seconds = device->solver_seconds;
         workload->machine.context_seconds = device->context_seconds;
         workload->machine.handle_seconds = device->handle_seconds;
     }

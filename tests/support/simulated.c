@@ -388,6 +388,7 @@ struct machine *simulated_machine(struct simulation *costs)
                                       .can_order = true,
                                       .traits.is_gpu = true,
                                       .scatter_variants = variants,
+                                      .batch_variants = variants,
                                       .context_seconds = 0.3,
                                       .handle_seconds = 0.2};
     return &costs->machine;

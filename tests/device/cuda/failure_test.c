@@ -125,8 +125,10 @@ TEST(a_whole_calibration_stays_in_bounds_and_measures_every_kernel)
         seen[samples.items[i].kernel] = true;
     for (enum kernel kernel = 0; kernel <= ACC_SCATTER_TRIAL; kernel++)
         if (calibration_measures(machine, kernel) || kernel_has(kernel, HAS_VARIANT) ||
-            kernel == ACC_CONTEXT || kernel == ACC_HANDLE)
+            kernel == ACC_CONTEXT || kernel == ACC_HANDLE || kernel == ACC_SOLVER)
             require(seen[kernel], "no %s", kernel_name(kernel));
+    assert_true(seen[ACC_BATCH_TRIAL] &&
+                *machine->choices.variant[ACC_BATCH_TRIAL - FIRST_TRIAL][0]);
     samples_free(&samples);
     workload_close(machine);
     device->ops->close(device);
