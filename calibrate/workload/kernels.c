@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "calibrate/workload/internal.h"
+#include "device/host/substitution.h"
 #include "partition/update/blocks.h"
 
 struct gemm_call workload_gemm(const struct workload *workload, enum side side,
@@ -27,13 +28,15 @@ static void multiply_block(struct workload *workload, const struct job *job, int
     blas_gemm(workload->blas, &gemm);
 }
 
-static void write_block(struct workload *workload, const struct job *job, int thread, int call)
+static void sweep_block(struct workload *workload, const struct job *job, int thread, int call)
 {
     size_t bytes = (size_t)job->bytes;
     char *cold = cold_place(workload, bytes, workload->turns + (uint64_t)call, thread,
                             workload->machine.threads);
     if (job->kernel == CPU_BLOCK_ZERO)
         memset(cold, 0, bytes);
+    else if (job->kernel == CPU_BLOCK_SOLVE)
+        substitution_trial((const double *)cold, bytes);
     else
         memcpy(workload->buffer[HOST][BUFFER_PRODUCT] + (size_t)thread * (bytes / 16 * 16), cold,
                bytes / 16 * 16);
@@ -194,7 +197,7 @@ accsplit_status workload_run(struct machine *machine, const struct job *job, int
         return time_panels(workload, job, calls, seconds, error);
     if (kernel_is_per_block(kernel)) {
         *seconds = workload_on_busy_threads(workload, job, calls,
-                                            job->kind == JOB_BYTES ? write_block : multiply_block);
+                                            job->kind == JOB_BYTES ? sweep_block : multiply_block);
         return ACCSPLIT_OK;
     }
     if (kernel == SHADOW_FETCH)

@@ -263,7 +263,7 @@ double simulated_sample_seconds(const struct simulation *s, const struct sample 
     if (kernel == CPU_COPY || kernel == SHADOW_FETCH)
         return host_copy(s, (double)shape->bytes) +
                (kernel == SHADOW_FETCH ? transfer(s, (double)shape->bytes) : 0);
-    if (kernel == CPU_BLOCK_ZERO || kernel == CPU_BLOCK_COPY)
+    if (kernel == CPU_BLOCK_ZERO || kernel == CPU_BLOCK_COPY || kernel == CPU_BLOCK_SOLVE)
         return core_scatter(s, 'd', (double)shape->bytes / 24, 1, s->threads);
     if (kernel_has(kernel, HAS_BLOCK))
         return slowdown * acc_scatter(s, sample->type, shape->m, shape->n,
