@@ -106,16 +106,27 @@ static void make_further_attempts(struct cut_attempt attempts[WAYS])
         make_attempt(&attempts[CAREFUL_WAY]);
 }
 
-/* Either way leaves pieces that suit more of the same, so a change needs a clear win. */
-static struct cut_attempt *best_attempt(struct cut_attempt attempts[WAYS])
+/* A level that METIS cannot improve shows a regular grid, whose pieces suit more such cuts. */
+static bool is_regular(const struct cut_attempt *a)
+{
+    return a->way == ORDERING_LEVEL_CUT && !a->was_refined;
+}
+
+/* So that one is kept unless it clearly loses, and any other level must clearly win. */
+static double handicapped_badness(const struct cut_attempt *a)
 {
     static const double clear_win = 0.8;
+    return badness_of(a) * (is_regular(a)                  ? clear_win
+                            : a->way == ORDERING_LEVEL_CUT ? 1 / clear_win
+                                                           : 1);
+}
+
+static struct cut_attempt *best_attempt(struct cut_attempt attempts[WAYS])
+{
     struct cut_attempt *best = attempts;
-    for (struct cut_attempt *a = attempts + 1; a < attempts + WAYS; a++) {
-        bool changes = (a->way == ORDERING_LEVEL_CUT) != (best->way == ORDERING_LEVEL_CUT);
-        if (badness_of(a) < badness_of(best) * (changes ? clear_win : 1))
+    for (struct cut_attempt *a = attempts + 1; a < attempts + WAYS; a++)
+        if (handicapped_badness(a) < handicapped_badness(best))
             best = a;
-    }
     return best;
 }
 
@@ -130,11 +141,11 @@ static void learn_from(struct experience *experience, const struct cut_attempt a
     experience->above.flops += part.flops / (double)best->piece->weight;
     experience->above.entries += part.entries / (double)best->piece->weight;
     if (separator > neck_share * experience->separator) {
-        if (best->way != ORDERING_LEVEL_CUT)
+        bool has_both = attempts[OTHER_WAY].is_made;
+        if (has_both && !is_regular(best))
             experience->way = ORDERING_COARSE_CUT;
-        experience->has_compared |= attempts[OTHER_WAY].is_made;
-        experience->skips_refinement =
-            best == attempts && !best->was_refined && best->way == ORDERING_LEVEL_CUT;
+        experience->has_compared |= has_both;
+        experience->skips_refinement = experience->way == ORDERING_LEVEL_CUT && is_regular(best);
     }
     experience->separator = larger(separator, slowest_fall * experience->separator);
 }

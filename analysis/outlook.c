@@ -8,7 +8,7 @@ enum { LEAST_VERTICES = 128, MOST_LEVELS = 32 };
 
 /* A factor is heavy if its columns are this tall. It is then cut wherever that saves this share of
  * its entries; the levels below save about twice as much in all. */
-static const double heavy_height = 300, excess_share = 0.025;
+static const double heavy_height = 200, excess_share = 0.025;
 
 /* Minimum degree leaves ragged separators, the more so the larger a piece is. On meshes in a plane
  * and in space, cutting one level deeper saves about this share of that level's own work. */

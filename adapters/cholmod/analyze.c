@@ -49,10 +49,12 @@ static void *permutation_for(struct analysis_job *job, const struct sparse *a)
     accsplit_status status = ordering_find(&ordering, job->exec, &request, &error);
     if (status == ACCSPLIT_IO)
         run_explain(ADAPTER_CHOLMOD, OBSTACLE_NO_MODEL, "%s", error.message);
-    if (!status && !ordering.order)
+    const struct elimination *counted = &ordering.elimination; /* zero unless it was needed */
+    if (!status &&
+        (!ordering.order || counted->flops < least_height(call->common) * counted->entries))
         job->reason = REASON_NEAR_SWITCH;
     int32_t *permutation =
-        !status && ordering.order ? pattern_permutation(&ordering.pattern, ordering.order) : NULL;
+        !status && !job->reason ? pattern_permutation(&ordering.pattern, ordering.order) : NULL;
     ordering_free(&ordering);
     return call->wide ? (void *)widened(permutation, a->nrow) : permutation;
 }

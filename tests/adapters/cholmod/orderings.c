@@ -58,7 +58,24 @@ static void add_box(struct incidence *b, int x, int y, int z, double diagonals)
     b->entries->nrow += (size_t)x * y * z;
 }
 
-enum shape { MESH, PARTS, DENSE_ROWS, TANGLE, SHAPES, PLANE, ROD, TREE };
+/* The graph of a quadratic program whose unknowns are joined to their multiples. Its levels give
+ * fair cuts at the top, and poor ones below. */
+static void add_multiples(struct incidence *b, int n)
+{
+    for (int i = 1; i <= n; i++) {
+        const int near[] = {i - 1, (2 * i - 1) % n, (3 * i - 1) % n};
+        const int far[] = {i - 1, (4 * i - 1) % n, (5 * i - 1) % n};
+        for (int k = 0; k < 3; k++) {
+            if (near[k] != near[(k + 1) % 3])
+                add_column(b, near[k], near[(k + 1) % 3]);
+            if (i <= n / 4 * 3)
+                add_column(b, n + i - 1, far[k]);
+        }
+    }
+    b->entries->nrow = (size_t)n / 4 * 7;
+}
+
+enum shape { MESH, PARTS, DENSE_ROWS, TANGLE, SHAPES, MULTIPLES, PLANE, ROD, TREE };
 
 static cholmod_sparse *incidence_of(enum shape shape, uint64_t seed, int side)
 {
@@ -68,6 +85,8 @@ static cholmod_sparse *incidence_of(enum shape shape, uint64_t seed, int side)
     require(b.entries);
     if (shape == PLANE || shape == ROD)
         add_box(&b, shape == ROD ? 10 : side, shape == ROD ? 10 : side, shape == ROD ? side : 1, 0);
+    else if (shape == MULTIPLES)
+        add_multiples(&b, side);
     else if (shape != TANGLE && shape != TREE)
         add_box(&b, side, side + random_below(&b.random, 3), side, random_unit(&b.random));
     for (int part = 0; shape == PARTS && part < 30; part++)
@@ -213,6 +232,14 @@ static void random_patterns(int count, bool is_taken)
     common.postorder = true;
 }
 
+static void a_graph_that_is_no_mesh(void)
+{
+    transcript_case("multiples");
+    cholmod_sparse *a = matrix_of(MULTIPLES, 0, 10000, -1);
+    check_against_original(a, NULL, 0, true);
+    CHOLMOD(free_sparse)(&a, &common);
+}
+
 /* What was kept serves only the same pattern with the same settings. */
 static void near_repeats(void)
 {
@@ -299,6 +326,7 @@ int main(int argc, char **argv)
     common.print = 2;
     if (strcmp(argv[1], "taken") == 0) {
         random_patterns(12, true);
+        a_graph_that_is_no_mesh();
         near_repeats();
         require(!errors);
     } else if (strcmp(argv[1], "kept") == 0) {

@@ -26,7 +26,7 @@ fi
 
 for program in "${programs[@]}"; do
     ok accsplit run --device none -- "$program" taken
-    has err 'CHOLMOD: took 31 analyses'
+    has err 'CHOLMOD: took 33 analyses'
     ok accsplit run --device none -- "$program" aside
     lacks err 'took.*analys'
     has err 'left 4 analyses to the original: the program chooses the ordering'
