@@ -79,6 +79,7 @@ static void contract(struct graph *coarse, const struct graph *graph, const stru
     }
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): each round at least halves the graph */
 bool coarse_separate(const struct partitioners *partitioners, const struct graph *graph,
                      struct cut *cut)
 {

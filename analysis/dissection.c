@@ -150,6 +150,7 @@ static void learn_from(struct experience *experience, const struct cut_attempt a
     experience->separator = larger(separator, slowest_fall * experience->separator);
 }
 
+/* NOLINTBEGIN(misc-no-recursion): no side has more than nine tenths of its piece */
 static void run_piece_task(void *argument);
 
 static void dissect_sides(struct piece_task *task, const struct graph_piece *piece,
@@ -233,6 +234,7 @@ static void run_piece_task(void *argument)
         task->result.has_failed = true;
     piece_free(&piece);
 }
+/* NOLINTEND(misc-no-recursion) */
 
 struct dissected dissect(accsplit_exec *exec, const struct dissection *dissection)
 {
@@ -245,6 +247,9 @@ struct dissected dissect(accsplit_exec *exec, const struct dissection *dissectio
         .levels = *dissection->levels,
         .order = dissection->order};
     *dissection->levels = (struct levels){0};
-    tasks_run(&pool, exec, &(struct forked_task){.run = run_piece_task, .argument = &root});
+    /* No more threads are woken than there can be pieces that are worth sharing. */
+    int most_threads = 1 + dissection->piece->graph.vertices / COARSE_LEAST_VERTICES;
+    tasks_run(&pool, exec, most_threads,
+              &(struct forked_task){.run = run_piece_task, .argument = &root});
     return root.result;
 }

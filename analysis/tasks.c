@@ -55,10 +55,11 @@ static void join_root(void *argument, int thread)
     task_join(pool, pool->root);
 }
 
-void tasks_run(struct task_pool *pool, accsplit_exec *exec, struct forked_task *root)
+void tasks_run(struct task_pool *pool, accsplit_exec *exec, int most_threads,
+               struct forked_task *root)
 {
     *pool = (struct task_pool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, root, root};
-    executor_run(exec, exec->threads, join_root, pool);
+    executor_run(exec, most_threads, join_root, pool);
     pthread_cond_destroy(&pool->change);
     pthread_mutex_destroy(&pool->lock);
 }

@@ -23,7 +23,8 @@ struct task_pool {
 };
 
 /* Returns when the root has, which joins what it forks. */
-void tasks_run(struct task_pool *pool, accsplit_exec *exec, struct forked_task *root);
+void tasks_run(struct task_pool *pool, accsplit_exec *exec, int most_threads,
+               struct forked_task *root);
 
 void task_fork(struct task_pool *pool, struct forked_task *task);
 

@@ -19,12 +19,12 @@ struct ordering_trial {
 /* The last layer may be incomplete. */
 static void link_grid(struct graph *graph)
 {
-    int32_t side = (int32_t)ceil(cbrt(graph->vertices)), ends = graph->starts[0] = 0;
+    int32_t side = max_int((int32_t)ceil(cbrt(graph->vertices)), 1), ends = graph->starts[0] = 0;
     for (int32_t v = 0; v < graph->vertices; v++) {
-        for (int32_t axis = 0, step = 1; axis < 3; axis++, step *= side) {
-            if (v / step % side > 0)
+        for (int32_t axis = 0, step = 1, rest = v; axis < 3; axis++, step *= side, rest /= side) {
+            if (rest % side > 0)
                 graph->neighbours[ends++] = v - step;
-            if (v / step % side < side - 1 && v + step < graph->vertices)
+            if (rest % side < side - 1 && v + step < graph->vertices)
                 graph->neighbours[ends++] = v + step;
         }
         graph->starts[v + 1] = ends;

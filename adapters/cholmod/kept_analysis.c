@@ -89,7 +89,7 @@ static bool analysis_matches(const struct cache_entry *entry, const void *asked)
 {
     const struct kept_analysis *kept = (const struct kept_analysis *)entry;
     const struct analysis_key *key = asked;
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c) */
     return !memcmp(&kept->settings, &key->settings, sizeof key->settings) &&
            pass_pattern(kept->pattern, false, key);
 }

@@ -35,16 +35,17 @@ void *__wrap_reallocarray(void *memory, size_t count, size_t bytes)
 
 static void *analyse_mesh(void *threads)
 {
-    return analysed(&mesh, NULL, (int)(intptr_t)threads, dissection);
+    return analysed(&mesh, NULL, *(int *)threads, dissection);
 }
 
 TEST(the_permutation_is_the_same_whatever_runs_beside_it)
 {
     enum { CALLERS = 20 }; /* more than a process has namespaces */
     pthread_t callers[CALLERS];
-    for (intptr_t i = 0; i < CALLERS; i++)
-        assert_int_equal(pthread_create(&callers[i], NULL, analyse_mesh, (void *)(1 + i % 4)), 0);
-    accsplit_analysis *alone = analyse_mesh((void *)1);
+    int threads[] = {1, 2, 3, 4};
+    for (int i = 0; i < CALLERS; i++)
+        assert_int_equal(pthread_create(&callers[i], NULL, analyse_mesh, &threads[i % 4]), 0);
+    accsplit_analysis *alone = analyse_mesh(threads);
     assert_true(alone->levels >= 3);
     for (int i = 0; i < CALLERS; i++) {
         void *beside;
@@ -70,7 +71,7 @@ TEST(the_programs_rand_signals_and_metis_are_left_alone)
     srandom(7);
     long first = random(), second = random();
     srandom(7);
-    accsplit_analysis_free(analyse_mesh((void *)2));
+    accsplit_analysis_free(analyse_mesh(&(int){2}));
     assert_int_equal(random(), first);
     for (int number = SIGABRT; number <= SIGTERM; number += SIGTERM - SIGABRT) {
         sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &after);

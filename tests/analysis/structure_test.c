@@ -85,7 +85,7 @@ static struct edge_list random_pattern(uint64_t *random)
     for (int dense = random_below(random, 6) - 3; dense > 0; dense--, list.order++)
         for (int other = 0; other < list.order; other += random_size(random, 1, 2))
             add_edge(&list, other, list.order);
-    int *name = calloc((size_t)list.order, sizeof *name);
+    int *name = calloc((size_t)list.order + 1, sizeof *name);
     require(name, "out of memory");
     for (int i = 0; i < list.order; i++)
         name[i] = i;
