@@ -9,6 +9,12 @@ enum { MOST_PASSES = 9 };
 
 enum { TRIAL_BLOCKS = 32 };
 
+/* Of a product that keeps the device busy: a GPU needs some 32,000 entries for each lane. */
+static int busy_width(struct device_traits traits)
+{
+    return traits.is_gpu ? (int)smaller(sqrt(32768.0 * traits.lanes), 2048) : 1024;
+}
+
 static struct job trial_job(const struct machine *machine, enum kernel kernel, int shape_class,
                             char type, int32_t ends[TRIAL_BLOCKS])
 {
@@ -25,8 +31,8 @@ static struct job trial_job(const struct machine *machine, enum kernel kernel, i
     }
     int block = block_widths[shape_class];
     int width = block;
-    if (kernel == ACC_SCATTER_TRIAL) /* a GPU needs a large product to be busy */
-        width = min_int(64 * block, machine->traits.is_gpu ? 2048 : 1024);
+    if (kernel == ACC_SCATTER_TRIAL)
+        width = min_int(64 * block, max_int(busy_width(machine->traits), block));
     return job_of_kernel(kernel, type, (accsplit_shape){.m = width, .n = width, .block = block});
 }
 

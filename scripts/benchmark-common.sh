@@ -4,6 +4,7 @@
 # BUILD     the build folder, with the tests (default: build)
 # DEVICE    cuda:N or pool:N (default: pool:1)
 # DATA      a folder with traces/*.trace, matrices/*.mtx.xz and recordings/*.csv
+# MATRICES  in place of the usual eight: cube:N, square:N, names in DATA or files
 # ROUNDS    how often each way is run, in shuffled turns with the others (default: 5). A ratio is the
 #           median over the rounds. Its interval is of at least 90%, or the range of under five rounds
 # CALIBRATE seconds for each calibration (default: 60)
@@ -83,6 +84,7 @@ matrix_name() {
 # The seven matrices of the targets, and wheelset, as far as DATA has them.
 usual_matrices() {
     local name
+    [[ -z ${MATRICES:-} ]] || { echo "$MATRICES" && return; }
     echo cube:32 cube:48 cube:64 square:700
     for name in mdual SiNa bratu3d wheelset; do
         [[ ! -f $data/matrices/$name.mtx.xz ]] || echo $name

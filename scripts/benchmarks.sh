@@ -6,7 +6,6 @@
 #
 # The scripts benchmark-*.sh make the other figures, and benchmark-common.sh has their shared settings.
 #
-# MATRICES  those to plan: cube:N, square:N, names in DATA or files (default: four of each kind)
 # REPLAY    seconds for each replay (default: 15)
 # shellcheck source=scripts/benchmark-common.sh
 source "$(dirname "$0")/benchmark-common.sh"
@@ -145,21 +144,31 @@ section_tracker() {
     done
 }
 
+each_sides_seconds() {
+    local rows
+    rows=$("$@" --policy cpu,acc --format csv)
+    cell - cpu seconds <<<"$rows"
+    cell - acc seconds <<<"$rows"
+}
+export -f each_sides_seconds cell
+
 # No model is in these figures: they show how closely any prediction could follow this node.
 section_drift() {
     calibrated node
-    local trace mode result
+    local trace mode
     trace=$(traces poisson32)
     printf '\n### The same replay of %s ten times over, with %s\n\n' "$(basename "$trace" .trace)" "$device"
     printf '| Mode | All host | All accelerator | Their ratio |\n|---|---|---|---|\n'
     for mode in resident roundtrip; do
-        for _ in {1..10}; do
-            replay "$trace" "$mode" 1x1 --policy cpu,acc --budget 5
-            echo "$(cell "$result" cpu seconds) $(cell "$result" acc seconds)"
-        done | awk -v mode="$mode" '{
-                $3 = $1 / $2
-                for (i = 1; i <= 3; i++) { if (NR == 1 || $i < low[i]) low[i] = $i; if ($i > high[i]) high[i] = $i }
-            } END { printf "| %s | %.2f to %.2f s | %.2f to %.2f s | %.2f to %.2f |\n", mode, low[1], high[1], low[2], high[2], low[3], high[3] }'
+        way $mode each_sides_seconds "$accsplit" replay "$trace" --mode $mode --budget 5
+    done
+    ROUNDS=10 take_turns
+    for mode in resident roundtrip; do
+        awk -v mode=$mode '$1 == mode {
+                $5 = $3 / $4
+                for (i = 3; i <= 5; i++) { if (!low[i] || $i < low[i]) low[i] = $i; if ($i > high[i]) high[i] = $i }
+            } END { printf "| %s | %.2f to %.2f s | %.2f to %.2f s | %.2f to %.2f |\n", mode, low[3], high[3], low[4], high[4], low[5], high[5] }' \
+            "$scratch/runs"
     done
 }
 
@@ -214,7 +223,7 @@ section_solvers() {
 # Prints the names of the matrices' files.
 matrices() {
     local name
-    for name in ${MATRICES:-$(usual_matrices)}; do matrix_file "$name"; done
+    for name in $(usual_matrices); do matrix_file "$name"; done
 }
 
 # analyse MATRIX: sets `name`, and `analysis` to a file with its supernodes.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, calibrates this node, splits a real trace, and times an
-# unmodified CHOLMOD program with and without accsplit.
+# Installs what is missing, builds, calibrates this node, splits a real trace, and times
+# unmodified CHOLMOD and UMFPACK programs with and without accsplit.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 trace=examples/data/bcsstk33.trace
@@ -18,7 +18,7 @@ show_splits() {
 step "Building"
 scripts/packages.sh build
 cmake -B build -DCMAKE_BUILD_TYPE=Release -DACCSPLIT_COMMAND=ON | grep 'accsplit:'
-cmake --build build --parallel "$(nproc)" --target accsplit_runtime >/dev/null
+cmake --build build --parallel "$(nproc)" --target accsplit_runtime accsplit_bench >/dev/null
 
 step "Calibrating this node"
 build/bin/accsplit calibrate --budget 30 | tee build/first-run.txt
@@ -39,11 +39,9 @@ if grep -q '^Accelerator *none' build/first-run.txt; then
     build/bin/accsplit plan build/grid.mtx "${h200[@]}"
 fi
 
+step "An unmodified CHOLMOD program under accsplit run"
 cc -O2 examples/cholmod_poisson.c -I/usr/include/suitesparse -lcholmod -o build/cholmod_poisson
-# Either way can be CHOLMOD's best. Without the limit, it starts four threads whatever the cores.
-step "An unmodified CHOLMOD program on this node, by itself, on one thread"
-OMP_THREAD_LIMIT=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 build/cholmod_poisson 48
-step "The same program by itself, on $(nproc) threads"
-OMP_THREAD_LIMIT=$(nproc) build/cholmod_poisson 48
-step "The same program under accsplit run"
-build/bin/accsplit run -- build/cholmod_poisson 48
+build/bin/accsplit run -- build/cholmod_poisson 44
+
+step "MEASURED on this node: unmodified programs, with and without accsplit"
+BUILD=build ROUNDS=3 scripts/benchmark-examples.sh

@@ -1,93 +1,192 @@
 #!/usr/bin/env bash
-# Everything that needs a GPU, in under ten minutes: the gpu tests, compute-sanitizer, a calibration,
-# replays, plans, both solvers and the benchmarks. It goes on after a failure, and exits with 1 if there was one.
+# Everything that needs a GPU, in stages of under eight minutes each. It runs from the bundle that
+# scripts/gpu-bundle.sh makes, goes on after a failure, and exits with 1 if there was one.
 #
-#   scripts/gpu-checks.sh               uses build-release, which `scripts/test.sh release` makes
-#   scripts/gpu-checks.sh bundle DIR    copies that build, the libraries that a node may lack, and
-#                                       the traces under $DATA to DIR, for a node that cannot build
-#   BUILD=DIR scripts/gpu-checks.sh     uses such a bundle
+#   scripts/gpu-checks.sh [STAGE[/CHECK]...]     default: every stage, the most important first
+#   scripts/gpu-checks.sh list                   each stage's checks, and their limits in seconds
 #
-# DATA and DEVICE (default: cuda:0) are as for benchmarks.sh, and GRIDS (default: 64x64x64).
-# Results are kept in $OUT (default: build-gpu-results).
+# BUNDLE     the archive or folder (default: build-bundle/bundle.tar.zst)
+# OUT        gets gpu-results.tar.gz, which is made again after each check (default: WORK)
+# WORK       holds the unpacked bundle, the results and the profile between stages (default: build-gpu)
+# DEVICE     cuda:N (default: cuda:0), or pool:N for a rehearsal
+# SIDES      of a small, a middling and a large cube (default: 32 64 96)
+# CALIBRATE  seconds for the calibration (default: 60)
+# PATIENCE   a whole number that multiplies every limit, for a rehearsal on a slow machine (default: 1)
+# SKIP_TESTS a pattern for the names of tests to leave out
+# shellcheck disable=SC2317 # the checks are called by name
 set -uo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
-BUILD=$(realpath "${BUILD:-$root/build-release}")
+read -r small middling large <<<"${SIDES:-32 64 96}"
 
-if [[ ${1:-} == bundle ]]; then
-    set -e
-    mkdir -p "${2:?a folder}"/{bin,lib,system,traces}
-    cp -a "$BUILD"/bin/{accsplit,accsplit-bench,accsplit-ktimer-bench} "$2/bin"
-    cp -a "$BUILD"/bin/test.{plan_benchmark,conformance,panel_ops,exec.property,exec.cholesky,block_lu,gemm_caller,instruments.memory} "$2/bin"
-    cp -a "$BUILD"/bin/test.cholmod_{cases,cases_wide,timer} "$2/bin"
-    cp -a "$BUILD"/lib/{accsplit,libaccsplit*.so*,libtest.{cholmod_spy,failing_malloc,analysis_clock}.so} "$2/lib"
-    rm -f "$2/lib/accsplit/accsplit-analyse-lu"
-    cp -a "$BUILD"/bin/test.{superlu3d,superlu_poisson} "$2/bin"
-    cp -a "$BUILD"/lib/libtest.superlu3d_skip.so "$2/lib"
-    cp "$(command -v sqlite3)" "$2/bin"
-    # The node must have the compilers' run times, CUDA, Open MPI, hwloc and libxml2. The OpenBLAS that CHOLMOD
-    # gets here comes first, and serves under all its names.
-    ldd "$2"/bin/test.cholmod_timer "$2"/bin/* "$2"/lib/accsplit/* | awk '$3 ~ /^\// && !seen[$1]++ { print $1, $3 }' |
-        grep -Ev '^lib(accsplit|test\.|(c|m|dl|rt|util|pthread)\.|stdc|gcc_s|gfortran|quadmath|cu[bds]|nv)' |
-        grep -Ev '^lib(mpi|open-|event|hwloc|udev|xml2|icu|blas|lapack)' |
-        while read -r name path; do cp -L "$path" "$2/system/$name"; done
-    ln -sf libopenblas.so.0 "$2/system/libblas.so.3"
-    ln -sf libopenblas.so.0 "$2/system/liblapack.so.3"
-    strip --strip-unneeded "$2"/bin/*
-    [[ -z ${DATA:-} ]] || cp "$DATA"/traces/*.trace "$2/traces"
-    exit
-fi
+# A stage may find itself on a fresh node, so each has time to unpack, and to calibrate if it must.
+patience=${PATIENCE:-1} unpacking_seconds=15 killing_seconds=2
+checks="\
+plans      node          8   describe_node
+plans      conformance   40  gpu_tests -R ^(conformance|panel_ops)
+plans      calibrate     100 calibrate node
+plans      small         20  run_plans $small planned,cpu,acc,cholmod,ssids
+plans      middling      50  run_plans $middling planned,cpu
+plans      large         90  run_plans $large planned
+plans      large-rivals  130 run_plans $large cpu,acc
+tests      labelled      440 gpu_tests
+cholmod    calibrate     100 calibrate node
+cholmod    installed     60  speed_up_cholmod $middling
+cholmod    host          30  calibrate host
+cholmod    middling      80  benchmark-cholmod.sh cube:$middling
+cholmod    large         170 env ROUNDS=1 benchmark-cholmod.sh cube:$large
+lu         calibrate     100 calibrate node
+lu         small         20  run_plans $small planned,cpu,acc lu
+lu         middling      80  run_plans $middling planned,cpu,acc lu
+lu         large         130 run_plans $large planned lu
+lu         examples      110 env ROUNDS=1 ACCSPLIT_PROFILE=node benchmark-examples.sh $middling $((small * 3 / 2))
+sanitizer  memcheck      240 sanitize memcheck .
+sanitizer  initcheck     100 sanitize initcheck ^conformance
+sanitizer  racecheck     100 sanitize racecheck ^panel_ops
+replay     calibrate     100 calibrate node
+replay     accuracy      40  env REPLAY=15 benchmarks.sh accuracy
+replay     regret        300 benchmarks.sh regret
+benchmarks calibrate     100 calibrate node
+benchmarks kernels       60  benchmarks.sh kernels
+benchmarks predictions   140 env ROUNDS=1 benchmark-predictions.sh
+benchmarks executor      90  env MATRICES=cube:$small benchmarks.sh executor
+benchmarks instruments   50  benchmarks.sh instruments
+solvers    calibrate     100 calibrate node
+solvers    superlu       200 env ROUNDS=1 SHARES=0.2 benchmark-superlu.sh $middling
+solvers    gemm          150 env ROUNDS=1 benchmarks.sh solvers"
 
-if [[ -d $BUILD/system ]]; then
-    export LD_LIBRARY_PATH=$BUILD/system:$BUILD/lib:/usr/local/cuda/lib64${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-    export DATA=${DATA:-$BUILD}
-fi
-# An OpenBLAS that does not know the CPU falls back on kernels that are four times slower.
-grep -q avx512f /proc/cpuinfo && export OPENBLAS_CORETYPE=${OPENBLAS_CORETYPE:-SkylakeX}
-KEEP=$(realpath -m "${OUT:-$root/build-gpu-results}")
-export BUILD KEEP SOURCE=$root DEVICE=${DEVICE:-cuda:0} ACCSPLIT_TEST_NEEDS_GPU=1
-mkdir -p "$KEEP"
-rm -f "$KEEP/benchmarks.db"
-results=()
-
-# check NAME SECONDS COMMAND...
-check() {
-    local verdict=passed left=$((570 - SECONDS))
-    ((left > 0)) || { results+=("$1: FAILED, as no time was left") && return; }
-    timeout $((left < $2 ? left : $2)) "${@:3}" >"$KEEP/$1.txt" 2>&1 || verdict="FAILED with status $?"
-    [[ $verdict == passed ]] || tail -n 15 "$KEEP/$1.txt"
-    results+=("$1: $verdict")
+describe_node() {
+    uname -a && lscpu && "$BUILD/bin/accsplit" --version
+    [[ $DEVICE != cuda* ]] || nvidia-smi -q
 }
 
-for test in conformance panel_ops exec.property exec.cholesky; do
-    check "$test" 40 "$BUILD/bin/test.$test" "$DEVICE"
-done
-[[ $DEVICE != cuda* ]] || check memory-test 30 "$BUILD/bin/test.instruments.memory" "$DEVICE"
-if [[ $DEVICE == cuda* ]] && command -v compute-sanitizer >/dev/null; then
-    # One test asks for more memory than there is, on purpose.
-    for run in memcheck:conformance initcheck:conformance memcheck:panel_ops racecheck:panel_ops; do
-        check "${run/:/-}" 25 compute-sanitizer --tool "${run%:*}" --report-api-errors no --error-exitcode 1 \
-            "$BUILD/bin/test.${run#*:}" "$DEVICE"
-    done
-else
-    results+=("compute-sanitizer: not run, as it needs to be installed and a cuda DEVICE")
-fi
-check replay-test 40 bash "$root/tests/tools/replay_test.sh" "$DEVICE"
-check run-test 40 bash "$root/tests/adapters/blas/run_test.sh" "$DEVICE"
-check cholmod-test 40 env ADAPTER="$BUILD/lib/libaccsplit_cholmod.so" SPY="$BUILD/lib/libtest.cholmod_spy.so" \
-    FAILING_MALLOC="$BUILD/lib/libtest.failing_malloc.so" bash "$root/tests/adapters/cholmod/debian_test.sh" "$DEVICE"
+# The bundle is installed already.
+select_tests=(ctest -L gpu --fixture-exclude-any installed)
 
-# The profile serves all the benchmarks, which come in the order of their weight.
-export ACCSPLIT_DB=$KEEP/benchmarks.db GRIDS=${GRIDS:-64x64x64} REPLAY=2 TURNS=2 ROUNDS=1
-check calibrate 60 "$BUILD/bin/accsplit" calibrate --device "$DEVICE" --budget 40 --profile node
-"$BUILD/bin/accsplit" export --profile node >"$KEEP/profile.csv"
-check calibrate-host 20 "$BUILD/bin/accsplit" calibrate --device none --budget 10 --profile host
-check cholmod 90 env DB="$ACCSPLIT_DB" "$root/scripts/benchmark-cholmod.sh" "cube:${GRIDS%%x*}"
-cat "$KEEP/cholmod.txt"
-check superlu 110 env DB="$ACCSPLIT_DB" SHARES=0.2 "$root/scripts/benchmark-superlu.sh" "${GRIDS%%x*}"
-cat "$KEEP/superlu.txt"
-for section in plans executor kernels accuracy regret instruments solvers; do
-    check "$section" 120 "$root/scripts/benchmarks.sh" "$section"
-    cat "$KEEP/$section.txt"
+gpu_tests() {
+    local skipped=${SKIP_TESTS:-^$}
+    # A pool has no memory of its own to test.
+    [[ $DEVICE == cuda* ]] || skipped+='|^instruments\.memory'
+    "${select_tests[@]}" --test-dir "$BUILD" -E "$skipped" --timeout $((150 * patience)) --output-on-failure --no-tests=error "$@"
+}
+
+# calibrate node|host
+calibrate() {
+    local options=(--device "$DEVICE" --budget "$CALIBRATE")
+    [[ $1 == node ]] || options=(--device none --budget "$(awk "BEGIN { print $CALIBRATE / 4 }")")
+    accsplit show --profile "$1" 2>/dev/null || accsplit calibrate --profile "$1" "${options[@]}"
+    accsplit export --profile "$1" >"$KEEP/$1.csv"
+}
+
+# run_plans SIDE POLICY,... [FORM]
+run_plans() {
+    local form=${3:-cholesky} matrix=$KEEP/cube$1.mtx
+    local result=$KEEP/$form-cube$1-${2//,/-}.csv
+    awk -v x="$1" -v y="$1" -v z="$1" -f "$root/scripts/grid.awk" >"$matrix"
+    accsplit plan "$matrix" --profile node --device "$DEVICE" ${3:+--form "$3"} --run --rounds 1 --policy "$2" \
+        --format csv | tee "$result"
+    sqlite3 :memory: ".import --csv /dev/stdin plans" \
+        "SELECT group_concat(policy) FROM plans WHERE residual != '' AND residual + 0 < 1e-12" <"$result" |
+        tr , '\n' | sort | diff <(tr , '\n' <<<"$2" | sort) - ||
+        { echo "Those policies have no small residual." && return 1; }
+}
+
+# The example knows nothing of accsplit, and checks its own residual. Only installed files serve it.
+speed_up_cholmod() {
+    local program=("$BUILD/bin/test.cholmod_poisson" "$1" 4) plain shared
+    LD_LIBRARY_PATH=$BUILD/system:$node_libraries
+    plain=$("${program[@]}")
+    shared=$("$BUILD/installed/bin/accsplit" run --profile node --device "$DEVICE" -- "${program[@]}" 2>&1)
+    printf 'By itself:\n%s\nUnder accsplit run:\n%s\n' "$plain" "$shared" |
+        awk '{ print } /^factorization 4/ { last[++runs] = $3 } /CHOLMOD: took.* factorization/ { taken = 1 }
+            END { printf "The last factorization is %.2f times as fast.\n", last[1] / last[2]; exit !taken || last[2] >= last[1] }'
+}
+
+# sanitize TOOL PATTERN: on the matching GPU tests that are programs. Some ask for too much memory on purpose.
+sanitize() {
+    local command count=0 failed=0 log=$KEEP/sanitizer.log
+    [[ $DEVICE == cuda* ]] || { echo "It needs a GPU." && return 77; }
+    while read -r command; do
+        count=$((count + 1))
+        echo "== $command"
+        xargs compute-sanitizer --tool "$1" --report-api-errors no --error-exitcode 1 <<<"$command" 2>&1 | tee "$log" || failed=1
+        ! grep -q 'Device not supported' "$log" || return 77
+    done < <("${select_tests[@]}" --test-dir "$BUILD" -N -V -R "$2" | sed -n 's/^[0-9]*: Test command: \(.*\/bin\/test\.\)/\1/p')
+    ((count > 0 && !failed))
+}
+
+unpack() {
+    BUILD=$(realpath -e "${BUNDLE:-$root/build-bundle/bundle.tar.zst}") || { echo "Run scripts/gpu-bundle.sh first." >&2 && return 1; }
+    [[ -d $BUILD ]] && return
+    local archive=$BUILD
+    BUILD=$WORK/bundle
+    rm -rf "$BUILD" && mkdir "$BUILD" && (cd "$BUILD" && timeout $((unpacking_seconds * patience)) cmake -E tar xf "$archive")
+}
+
+save_results() {
+    tar -cz --exclude='*.mtx' --exclude='*.ordered' -f "$WORK/packing" -C "$WORK" results &&
+        mv "$WORK/packing" "$OUT/gpu-results.tar.gz"
+}
+
+# run_check STAGE/CHECK SECONDS: in a process of its own, which the limit ends with all its children.
+run_check() {
+    local log=$KEEP/${1/\//-}.txt start=$SECONDS status=0 verdict
+    timeout -k $killing_seconds "$2" "$0" --check "$1" </dev/null >"$log" 2>&1 &
+    # It has a process group of its own, so a signal to this script would not reach it.
+    trap 'kill $!; wait $!; save_results; exit 1' INT TERM HUP
+    wait $! || status=$?
+    case $status in
+    0) verdict=passed ;;
+    77) verdict="not run" ;;
+    124 | 137) verdict="FAILED, out of time" ;;
+    *) verdict="FAILED with status $status" ;;
+    esac
+    tail -n 25 "$log" | cut -c 1-200
+    verdicts+=("$1: $verdict, $((SECONDS - start)) of $2 s")
+    echo "== ${verdicts[-1]}" | tee -a "$KEEP/summary.txt"
+    save_results || verdicts+=("$1: FAILED to save the results")
+}
+
+set_environment() {
+    KEEP=$WORK/results
+    export BUILD KEEP SOURCE=$root DEVICE=${DEVICE:-cuda:0} ACCSPLIT_TEST_NEEDS_GPU=1
+    export DATA=$BUILD ACCSPLIT_DB=$KEEP/benchmarks.db CALIBRATE=${CALIBRATE:-60} REPLAY=${REPLAY:-2} ROUNDS=3
+    export PATH=$BUILD/bin:$root/scripts:$PATH:/usr/local/cuda/bin
+    export node_libraries=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64
+    export LD_LIBRARY_PATH=$BUILD/system:$BUILD/lib:$node_libraries
+    # An OpenBLAS that does not know the CPU falls back on kernels that are four times slower.
+    ! grep -q avx512f /proc/cpuinfo || export OPENBLAS_CORETYPE=${OPENBLAS_CORETYPE:-SkylakeX}
+}
+
+case ${1:-} in
+list)
+    awk -v unpacking=$unpacking_seconds -v killing=$killing_seconds \
+        '!seen[$1]++ { print $1, "unpack", unpacking } { print $1, $2, $3 + killing }' <<<"$checks"
+    exit
+    ;;
+--check)
+    set -e
+    read -ra words < <(awk -v name="$2" '$1 "/" $2 == name' <<<"$checks")
+    "${words[@]:3}"
+    exit
+    ;;
+esac
+
+# shellcheck disable=SC2046 # they are words
+(($#)) || set -- $(awk '!seen[$1]++ { print $1 }' <<<"$checks")
+chosen=()
+for name; do
+    found=$(awk -v name="$name" '$1 == name || $1 "/" $2 == name { print $1 "/" $2, $3 }' <<<"$checks")
+    [[ -n $found ]] || { echo "There is no stage or check '$name'; see '$0 list'." >&2 && exit 2; }
+    mapfile -t -O ${#chosen[@]} chosen <<<"$found"
 done
-printf '%s\n' '' "${results[@]}"
-[[ ${results[*]} != *FAILED* ]]
+
+WORK=$(realpath -m "${WORK:-$root/build-gpu}")
+OUT=${OUT:-$WORK}
+mkdir -p "$WORK/results" "$OUT" && unpack || exit
+set_environment
+verdicts=()
+for check in "${chosen[@]}"; do
+    run_check "${check% *}" $((${check#* } * patience))
+done
+printf '%s\n' '' "${verdicts[@]}"
+[[ ${verdicts[*]} != *FAILED* ]]

@@ -8,7 +8,7 @@ set -euo pipefail
 packages=(gcc g++ make cmake pkgconf libsqlite3-dev libopenblas-openmp-dev libhwloc-dev libcsv-dev
     gnuplot-nox libarchive-dev libmagic-dev libsuitesparse-dev libmetis-dev)
 if [[ ${1:?build or test} == test ]]; then
-    packages+=(libcmocka-dev sqlite3 git ninja-build locales bsdutils gfortran
+    packages+=(libcmocka-dev sqlite3 git ninja-build locales bsdutils gfortran zstd
         clang clang-format clang-tidy libclang-rt-dev libomp-dev shellcheck mypy flake8 python3
         libblis-openmp-dev libblas-test libsuperlu-dist-dev libmumps-seq-dev
         libopenmpi-dev openmpi-bin libtrilinos-kokkos-dev chromium groff-base time

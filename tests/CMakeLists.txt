@@ -10,10 +10,11 @@ foreach(name IN LISTS accsplit_features)
   endif()
 endforeach()
 
+# Tests run side by side, so an OpenMP thread that spins while it waits would take another's core.
 function(accsplit_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT
-    "SOURCE=${PROJECT_SOURCE_DIR};BUILD=${PROJECT_BINARY_DIR};FEATURES=${built_features};ASAN_OPTIONS=allocator_may_return_null=1")
+    "SOURCE=${PROJECT_SOURCE_DIR};BUILD=${PROJECT_BINARY_DIR};FEATURES=${built_features};ASAN_OPTIONS=allocator_may_return_null=1;OMP_WAIT_POLICY=passive")
   if(accsplit_installed)
     set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED installed)
     set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "INSTALLED=${accsplit_installed}")

@@ -12,9 +12,6 @@ if(ACCSPLIT_HAS_CUDA)
   accsplit_add_test(instruments.memory.double test.instruments.memory.double cuda:0)
   set_property(TEST instruments.memory.double APPEND PROPERTY ENVIRONMENT ACCSPLIT_TEST_NEEDS_GPU=1)
 endif()
-# A thread that spins at a barrier while its partner waits for a core makes tiny passes crawl.
-set_property(TEST instruments.memory.host instruments.membench_command APPEND PROPERTY ENVIRONMENT
-             OMP_WAIT_POLICY=passive)
 
 if(ACCSPLIT_HAS_KOKKOS)
   add_executable(test.kokkos_program kokkos_program.cpp)

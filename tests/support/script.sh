@@ -12,6 +12,8 @@ unset ACCSPLIT_PROFILE ACCSPLIT_NODE_ROOT OMP_NUM_THREADS XDG_DATA_HOME SLURM_JO
 if [[ -n ${INSTALLED:-} ]]; then
     # shellcheck disable=SC2046 # one name a word
     export -n $(compgen -e | grep -Ev 'SAN_OPTIONS$|^(CUDA|NVIDIA)_')
+    # A GPU's node has its driver, and the bundle its libraries, in places of their own.
+    [[ -z ${ACCSPLIT_TEST_NEEDS_GPU:-} ]] || export LD_LIBRARY_PATH OPENBLAS_CORETYPE
 fi
 export PATH=${INSTALLED:+$INSTALLED/bin:}$BUILD/bin:$PATH HOME=$scratch ACCSPLIT_DB=$scratch/a.db ACCSPLIT_SITE_DB=$scratch/site.db
 # A test of the first use sets its own.

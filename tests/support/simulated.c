@@ -386,7 +386,7 @@ struct machine *simulated_machine(struct simulation *costs)
                                       .threads = costs->threads,
                                       .has_device = costs->acc_gflops > 0,
                                       .can_order = true,
-                                      .traits.is_gpu = true,
+                                      .traits = {.is_gpu = true, .lanes = 128},
                                       .scatter_variants = variants,
                                       .batch_variants = variants,
                                       .context_seconds = 0.3,

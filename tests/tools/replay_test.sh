@@ -14,7 +14,8 @@ same "$(sql "SELECT count(*) FROM accuracy WHERE kernel IN ('acc_gemm', 'acc_sca
 {
     echo '3 2 4 5 3 2 7 1'
     echo '0 1 4 1 4'
-    echo '70 3 100 20 150 4 130 3 90 60'
+    # The double takes a microsecond for each entry, and this is run hundreds of times.
+    if [[ -n ${ACCSPLIT_TEST_ON_DOUBLE:-} ]]; then echo '7 3 10 2 15 4 13 3 9 6'; else echo '70 3 100 20 150 4 130 3 90 60'; fi
     echo "2 2 9 8 19 $(seq -s ' ' 19)"
 } >small.trace
 for type in s d c z; do

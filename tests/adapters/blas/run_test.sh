@@ -11,7 +11,11 @@ for share in 1 0.4; do
     lacks err 'not used'
 done
 # Of five times 81 calls, a child of a process that has started CUDA offloads none.
-has err 'GEMM: 0 calls on the host, 0 on the (pool and 405|accelerator and 324) shared'
+if [[ $device == cuda* ]]; then
+    has err 'GEMM: 81 calls on the host, 0 on the accelerator and 324 shared'
+else
+    has err 'GEMM: 0 calls on the host, 0 on the pool and 405 shared'
+fi
 
 exits 42 accsplit run test.gemm_caller
 has err 'GEMM: 405 calls on the host'
@@ -31,17 +35,18 @@ has err 'nothing was taken: no call reached .*GEMM'
 exits 143 accsplit run -- sh -c 'kill $$'
 refuses 127 'cannot run absent' accsplit run -- absent
 
-reference=$(dirname "$(find /usr/lib -name xblat3d | head -n 1)")
+reference=$(dirname "$(find "$BUILD" /usr/lib -name xblat3d -print -quit)")
 [[ -x $reference/xblat3d ]] || fail "the reference BLAS tests are missing; install libblas-test"
+export LD_LIBRARY_PATH=$reference${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 for type in s d c z; do
     # Its other routines do not pass through the shim.
     sed -E '/^[SDCZ]GEMM /!s/^([SDCZ][A-Z0-9]{3,5} +)T/\1F/' "$reference/${type}blat3.in" >fortran.in
-    LD_LIBRARY_PATH=$reference ok accsplit run --device "$device" --force 0.6 -- "$reference/xblat3$type" <fortran.in
+    ok accsplit run --device "$device" --force 0.6 -- "$reference/xblat3$type" <fortran.in
     has "${type}blat3.out" 'GEMM +PASSED THE TESTS OF ERROR-EXITS'
     has "${type}blat3.out" 'GEMM +PASSED THE COMPUTATIONAL TESTS'
     has err 'and [0-9]{4,} shared'
     sed -E '/gemm /!s/^(cblas_[a-z0-9]+ +)T/\1F/' "$reference/${type}in3" >c.in
-    LD_LIBRARY_PATH=$reference ok accsplit run --device "$device" --force 0.6 -- "$reference/x${type}cblat3" <c.in
+    ok accsplit run --device "$device" --force 0.6 -- "$reference/x${type}cblat3" <c.in
     has out 'gemm +PASSED THE TESTS OF ERROR-EXITS'
     has out 'gemm +PASSED THE COLUMN-MAJOR'
     has out 'gemm +PASSED THE ROW-MAJOR'

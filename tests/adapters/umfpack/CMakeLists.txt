@@ -32,6 +32,9 @@ umfpack_program(dl IS_WIDE)
 umfpack_program(zi IS_COMPLEX)
 umfpack_program(zl IS_COMPLEX IS_WIDE)
 
+add_executable(test.umfpack_convection "${PROJECT_SOURCE_DIR}/examples/umfpack_convection.c")
+target_link_libraries(test.umfpack_convection PRIVATE accsplit_dependency::umfpack m)
+
 add_executable(test.umfpack_timer timer.c)
 target_link_libraries(test.umfpack_timer PRIVATE accsplit_dependency::umfpack m ${CMAKE_DL_LIBS})
 accsplit_find_library(mumps dmumps_c.h dmumps_seq)
