@@ -13,4 +13,9 @@ find_package(LAPACK)
 if(LAPACK_FOUND AND TARGET accsplit::accsplit_exec)
   add_executable(block_lu block_lu.c)
   target_link_libraries(block_lu PRIVATE accsplit::accsplit_exec ${LAPACK_LIBRARIES} m)
+
+  # The executor finds the program's BLAS, which this one does not call itself.
+  add_executable(sparse_lu sparse_lu.c)
+  target_link_options(sparse_lu PRIVATE LINKER:--no-as-needed)
+  target_link_libraries(sparse_lu PRIVATE accsplit::accsplit_exec ${LAPACK_LIBRARIES})
 endif()

@@ -37,6 +37,8 @@ static void transfer_columns(struct stream *stream, struct columns *columns, boo
 static void transfer_arrays(struct stream *stream, struct analysis *a)
 {
     transfer_columns(stream, &a->lu, a->is_complex);
+    transfer_columns(stream, &a->whole, a->is_complex);
+    a->permutation = transfer(stream, a->permutation, a->order);
     a->first_cols = transfer(stream, a->first_cols, a->supernodes.count + 1);
     transfer_columns(stream, &a->supernodes, a->is_complex);
     transfer_columns(stream, &a->lower, a->is_complex);
@@ -76,6 +78,8 @@ void columns_free(struct columns *columns)
 void analysis_free(struct analysis *analysis)
 {
     columns_free(&analysis->lu);
+    columns_free(&analysis->whole);
+    free(analysis->permutation);
     free(analysis->first_cols);
     columns_free(&analysis->supernodes);
     columns_free(&analysis->lower);

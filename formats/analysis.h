@@ -28,15 +28,19 @@ struct analysis {
     bool is_matched;          /* the rows of `lu` were permuted to fill the diagonal */
     int64_t unmatched;        /* above 0 if no permutation fills it */
 
+    struct columns whole; /* as it was read, if it has values and may be run as LU */
+
     /* The pattern to factor as LU, transposed, with a full diagonal. */
     struct columns lu;
 
     /* The analysis of A + A^T, which is CHOLMOD's or is left to the command. */
     char ordering[32];
     double seconds, predicted_seconds;
-    int64_t *first_cols; /* of each supernode, and then the order */
+    int64_t *permutation; /* the matrix's column, for each of the factor's */
+    int64_t *first_cols;  /* of each supernode, and then the order */
     struct columns supernodes;
     struct columns lower; /* the lower triangle, with a full diagonal; permuted once analysed */
+    bool is_lu;           /* the command's choice of the form to plan */
 };
 
 /* The file is for this build alone. Free the analysis whatever reading it returns. */

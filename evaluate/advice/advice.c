@@ -141,7 +141,7 @@ accsplit_status advise_on_supernodes(const accsplit_model *model, const struct a
                                      struct advice *advice, accsplit_error *error)
 {
     accsplit_structure structure = analysis_structure(matrix);
-    *advice = (struct advice){.is_cholesky = true,
+    *advice = (struct advice){.is_cholesky = !matrix->is_lu,
                               .is_planned = true,
                               .capacity_bytes = capacity_bytes,
                               .is_timed_whole = plan_is_timed_whole(model)};
@@ -151,7 +151,9 @@ accsplit_status advise_on_supernodes(const accsplit_model *model, const struct a
     if (!status) {
         advice->factor_bytes = plan_set_summary(&set, ACCSPLIT_PLAN_BEST)->factor_bytes;
         advice->derived = plan_set_summary(&set, ACCSPLIT_PLAN_BEST)->derived;
-        for (int policy = 0; policy < PLAN_POLICIES; policy++)
+        /* The other solvers' rules are for Cholesky. */
+        for (int policy = 0; policy < (matrix->is_lu ? ACCSPLIT_PLAN_CHOLMOD : PLAN_POLICIES);
+             policy++)
             advice->ways[advice->count++] = way_of_plan(model, &set, policy);
         advice_judge(advice, model);
         advice->whole = whole_solve_of(matrix, set.plan[ACCSPLIT_PLAN_BEST], factorizations);

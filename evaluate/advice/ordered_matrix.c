@@ -63,7 +63,9 @@ static bool take_analysis(struct analysis *matrix, const accsplit_analysis *foun
     int64_t *place = calloc((size_t)matrix->order + 1, sizeof *place);
     for (int64_t k = 0; place && k < matrix->order; k++)
         place[found->permutation[k]] = k;
-    bool done = place && mirror_triangle(&matrix->lower, place, false, parts) &&
+    matrix->permutation = long_copy(found->permutation, matrix->order);
+    bool done = place && matrix->permutation &&
+                mirror_triangle(&matrix->lower, place, false, parts) &&
                 mirror_triangle(&matrix->lower, NULL, true, parts) &&
                 take_supernodes(matrix, &found->structure);
     free(place);

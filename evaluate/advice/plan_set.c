@@ -19,7 +19,8 @@ accsplit_structure analysis_structure(const struct analysis *matrix)
                                 .index_bytes = sizeof *matrix->first_cols,
                                 .first_columns = matrix->first_cols,
                                 .row_starts = matrix->supernodes.starts,
-                                .rows = matrix->supernodes.rows};
+                                .rows = matrix->supernodes.rows,
+                                .unsymmetric = matrix->is_lu};
 }
 
 accsplit_status plan_set_make(const accsplit_model *model, const accsplit_structure *structure,

@@ -35,6 +35,8 @@ compile split accsplit "$SOURCE/examples/split.c"
 ok ./split
 has out '^offload 4 of 4 blocks'
 
+ok example/sparse_lu
+same "$(<out)" 'x = 1 2 3 4 5'
 ok example/block_lu 14 none
 has out '^residual .*e-1[5-7]$'
 ok example/block_lu 24 pool:1

@@ -54,6 +54,20 @@ ok accsplit plan small.mtx --steps --format csv
 holds "sum(columns) = 1728 FROM out"
 refuses 2 'only one of' accsplit plan small.mtx --steps --run
 refuses 2 "not 'best'" accsplit plan small.mtx --run --policy best
+refuses 2 'cholesky.*lu' accsplit plan small.mtx --form qr
+
+# LU has twice the flops and bytes on the same supernodes, and is an unsymmetric matrix's default.
+awk 'NR == 1 { print "%%MatrixMarket matrix coordinate real general"; next } NR == 2 { print $1, $2, 2 * $3 - $1; next }
+    { print } $1 != $2 { print $2, $1, -0.5 }' small.mtx >flow.mtx
+ok accsplit plan flow.mtx --form cholesky --keep-ordering --format csv
+has err 'pattern of A \+ A\^T'
+read -r gflop bytes < <(sqlite3 -separator ' ' :memory: '.import --csv out out' 'SELECT gflop, factor_bytes FROM out')
+for matrix in flow.mtx 'small.mtx --form lu'; do
+    # shellcheck disable=SC2086 # they are words
+    ok accsplit plan $matrix --keep-ordering --format csv
+    holds "gflop / $gflop BETWEEN 1.9 AND 2.1 AND factor_bytes + 0 = 2 * $bytes FROM out LIMIT 1"
+    has err 'LU of a panel is priced from other kernels'
+done
 
 needs_device pool:1
 ok accsplit plan small.mtx --run --device pool:1 --rounds 1 --format csv
@@ -69,3 +83,15 @@ awk 'NR > 2 && $1 == $2 { $3 = -1 } 1' small.mtx >indefinite.mtx
 ok accsplit plan indefinite.mtx --run --device pool:1 --rounds 1 --policy acc --format csv
 has err 'is not positive definite, so it was factored with diagonally dominant values'
 holds "residual != '' AND residual + 0 < 1e-13 FROM out WHERE policy = 'acc'"
+
+# LU runs on the matrix's own values, also where it must exchange rows, unless it finds no pivot.
+printf '%%%%MatrixMarket matrix array real general\n3 3\n0\n2\n1\n3\n0\n1\n1\n5\n0\n' >exchanged.mtx
+for matrix in flow.mtx 'flow.mtx --keep-ordering' exchanged.mtx 'complex.mtx --form lu --db z.db'; do
+    # shellcheck disable=SC2086 # they are words
+    ok accsplit plan $matrix --run --device pool:1 --rounds 1 --policy cpu,acc --format csv
+    holds "sum(matrix_values = 'own' AND residual != '' AND residual + 0 < 1e-13) = 2 FROM out"
+done
+awk 'NR > 2 && $2 == 7 { $3 = 0 } 1' flow.mtx >singular.mtx
+ok accsplit plan singular.mtx --run --device none --rounds 1 --policy cpu --format csv
+has err 'is singular, or needs pivots from outside'
+holds "matrix_values = 'dominant' AND residual + 0 < 1e-13 FROM out WHERE policy = 'cpu'"

@@ -1,8 +1,8 @@
-/* accsplit-analyse cholesky|both FILE NAME ANALYSIS TEXT [unordered]: reads a matrix, and writes
+/* accsplit-analyse lower|both FILE NAME ANALYSIS TEXT [unordered]: reads a matrix, and writes
  * its analysis.
  *
- * "cholesky" finds the lower triangle of any matrix. "both" finds the pattern for LU, and that
- * triangle only if the matrix may be definite. CHOLMOD orders it and finds its supernodes, unless
+ * "lower" finds the lower triangle of A + A^T. "both" also finds the pattern for
+ * SuperLU_DIST. CHOLMOD orders it and finds its supernodes, unless
  * it is to stay unordered. A text that is no matrix may be a trace, so it is written to TEXT,
  * unpacked. */
 #include <stdlib.h>
@@ -60,8 +60,6 @@ static bool analyse(struct job *job)
         return false;
     if (job->wants_lu && !find_lu_pattern(&job->structure, a))
         return false;
-    if (job->wants_lu && !(a->is_symmetric && a->has_positive_diagonal))
-        return true;
     return find_lower(&job->structure, job->orders, a);
 }
 

@@ -166,6 +166,7 @@ static bool order_by_cholmod(struct structure *s, cholmod_sparse *a, struct anal
         return false;
     bool dissected = l->ordering == CHOLMOD_METIS || l->ordering == CHOLMOD_NESDIS;
     TEXT_SET(analysis->ordering, "%s", dissected ? "METIS" : "AMD");
+    analysis->permutation = l->Perm;
     analysis->first_cols = l->super;
     analysis->supernodes = (struct columns){(int64_t)l->nsuper, l->pi, l->s, NULL};
     return true;
@@ -184,6 +185,8 @@ bool find_lower(struct structure *s, bool orders, struct analysis *analysis)
     if (!s->lower || !cholmod_l_sort(s->lower, s->common))
         return false;
     analysis->lower = columns_of(s->lower);
+    if (analysis->has_values && !s->lu) /* advice runs nothing */
+        analysis->whole = columns_of(s->matrix);
     return true;
 }
 

@@ -99,13 +99,13 @@ static accsplit_status take_trace(const struct reading *r, accsplit_error *error
 static accsplit_status find_lu_trace(struct reading *r, accsplit_error *error)
 {
     static const char absence[] = "this accsplit was built without SuperLU_DIST, so it cannot "
-                                  "price LU; install libsuperlu-dist-dev, and build again";
+                                  "price its LU; install libsuperlu-dist-dev, and build again";
     char helper[PATH_MAX];
     if (installed_file("accsplit-analyse-lu", helper)) {
         TRY(run_helper((char *[]){helper, r->analysis, r->text, NULL}, r->input->name, error));
         return take_trace(r, error);
     }
-    if (r->save_as || !r->input->matrix.lower.starts)
+    if (r->save_as)
         return FAIL(error, ACCSPLIT_IO, "%s", absence);
     print_message("%s", absence);
     return ACCSPLIT_OK;
@@ -148,7 +148,7 @@ static accsplit_status read_either(struct reading *r, accsplit_error *error)
     TRY(make_scratch("trace", r->text, error));
     if (!installed_file("accsplit-analyse", helper))
         return read_without_helper(r, error);
-    TRY(run_helper((char *[]){helper, r->use == FOR_ADVICE ? "both" : "cholesky", (char *)r->path,
+    TRY(run_helper((char *[]){helper, r->use == FOR_ADVICE ? "both" : "lower", (char *)r->path,
                               (char *)r->input->name, r->analysis, r->text,
                               request_keep_ordering(r->request) ? NULL : "unordered", NULL},
                    r->input->name, error));

@@ -13,8 +13,7 @@
 enum input_use {
     FOR_PLAN,   /* a matrix's lower triangle, which input_order gives supernodes */
     FOR_REPORT, /* that, or a trace */
-    FOR_ADVICE /* a trace, which a matrix gets from SuperLU_DIST; the triangle if it may be definite
-                */
+    FOR_ADVICE  /* a trace, which a matrix gets from SuperLU_DIST, beside its triangle */
 };
 
 struct input {

@@ -24,7 +24,8 @@ accsplit_status input_order(const struct request *request, const accsplit_model 
         node.threads = threads ? threads : max_int(model->threads, 1);
         node.has_device = request_device(request).kind != DEVICE_NONE;
     }
-    accsplit_analysis_options options = {.factorizations = request_factorizations(request)};
+    accsplit_analysis_options options = {.unsymmetric = input->matrix.is_lu,
+                                         .factorizations = request_factorizations(request)};
     return matrix_order(&input->matrix, node, &options, error);
 }
 
@@ -73,13 +74,23 @@ void warn_of_prices(const char *subject, bool is_timed_whole, const struct confi
                       share_in_words(share).text);
 }
 
+void warn_of_diagonal(const struct input *input)
+{
+    if (input->matrix.missing_diagonal)
+        print_message(
+            "%s has %lld zeros on its diagonal, for which a planned LU may find no pivots",
+            input->name, (long long)input->matrix.missing_diagonal);
+}
+
 void warn_of_plan(const struct input *input, const accsplit_model *model, const accsplit_plan *plan)
 {
     const char *derived = accsplit_plan_summarize(plan)->derived;
     struct confidence confidence = confidence_of_plan(model, plan);
-    if (!input->matrix.is_symmetric)
+    if (!input->matrix.is_symmetric && !input->matrix.is_lu)
         print_message("%s is not %s, so the plan is for the pattern of A + A^T", input->name,
                       input->matrix.is_complex ? "Hermitian" : "symmetric");
+    if (input->matrix.is_lu)
+        warn_of_diagonal(input);
     if (*derived)
         print_message("%s", derived);
     if (plan_is_timed_whole(model) && model->correction[ON_HOST].plans == 1)

@@ -30,6 +30,9 @@ void warn_of_prices(const char *subject, bool is_timed_whole, const struct confi
 void warn_of_plan(const struct input *input, const accsplit_model *model,
                   const accsplit_plan *plan);
 
+/* A planned LU exchanges rows only inside a diagonal block. */
+void warn_of_diagonal(const struct input *input);
+
 /* Such as "order 32768, 223232 entries, symmetric", and "16 threads of Some CPU". */
 void matrix_in_words(const struct analysis *matrix, char *text, size_t size);
 void host_in_words(const struct profile *profile, int threads, char *text, size_t size);

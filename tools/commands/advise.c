@@ -9,7 +9,7 @@ static const struct flag flag_trace = {"trace", "FILE", "Save the trace", 0};
 struct task {
     struct input input;
     struct loaded loaded;
-    struct advice advice[2]; /* from the trace, and then from the plan */
+    struct advice advice[3]; /* from the trace, and then from the plans for Cholesky and for LU */
     int count;
 };
 
@@ -89,12 +89,19 @@ static void write_data_row(struct table_writer *table, const struct advice *advi
     write_whole_solve(table, advice, way);
 }
 
+static bool is_planned_lu(const struct advice *advice)
+{
+    return advice->is_planned && !advice->is_cholesky;
+}
+
+/* A planned LU has one row, the plan's. It says what the host alone would take. */
 static accsplit_status print_ways(const struct task *t, enum format format, accsplit_error *error)
 {
     struct table_writer table;
     table_begin(&table, stdout, format, format == FORMAT_TABLE ? TABLE_COLUMNS : DATA_COLUMNS);
     for (const struct advice *advice = t->advice; advice < t->advice + t->count; advice++) {
-        for (const struct way *way = advice->ways; way < advice->ways + advice->count; way++) {
+        int rows = is_planned_lu(advice) ? 1 : advice->count;
+        for (const struct way *way = advice->ways; way < advice->ways + rows; way++) {
             if (format == FORMAT_TABLE)
                 write_table_row(&table, advice, way);
             else
@@ -106,7 +113,7 @@ static accsplit_status print_ways(const struct task *t, enum format format, accs
 
 static const char *title_of(const struct advice *advice)
 {
-    return advice->is_cholesky ? "Cholesky" : "LU";
+    return advice->is_cholesky ? "Cholesky" : advice->is_planned ? "Planned LU" : "LU";
 }
 
 static void add_comparison(char *text, size_t size, const struct advice *advice, const char *noun)
@@ -154,7 +161,8 @@ static void describe_verdict(const struct task *t, const struct advice *advice, 
         TEXT_SET(text, "the %s %s", noun, verbs[verdict]);
     if (verdict != DOES_NOT_PAY && advice->pays_from > 1)
         TEXT_ADD(text, " from %.0f factorizations in one run", advice->pays_from);
-    TEXT_ADD(text, ": the whole %s factorization takes %s on %s", title_of(advice),
+    TEXT_ADD(text, ": the whole %s factorization takes %s on %s",
+             advice->is_cholesky ? "Cholesky" : "LU",
              seconds_in_words(advice->host->total_seconds).text, host);
     if (model->has_device)
         add_comparison(text, sizeof text, advice, noun);
@@ -180,10 +188,10 @@ static void describe_factors(const struct advice *advice, const char *label)
                   isnan(advice->capacity_bytes) ? ";" : ",", text);
 }
 
-/* Cholesky comes last in the rows, and first here: it is what a definite matrix would get. */
+/* Cholesky comes first here, since it is what a definite matrix would get. */
 static void describe(const struct task *t)
 {
-    const struct advice *first = &t->advice[t->count - 1];
+    const struct advice *first = &t->advice[t->count > 1 && t->advice[1].is_cholesky];
     char text[256];
     describe_line("Profile", "%s (%s), type %c", t->loaded.chosen.profile.name,
                   t->loaded.chosen.profile.device, t->loaded.model->type);
@@ -191,11 +199,12 @@ static void describe(const struct task *t)
         matrix_in_words(&t->input.matrix, text, sizeof text);
         describe_line("Matrix", "%s", text);
     }
-    for (const struct advice *advice = t->advice; advice <= first; advice++)
+    for (const struct advice *advice = t->advice; advice < t->advice + t->count; advice++)
         describe_factors(advice, title_of(advice));
     describe_verdict(t, first, "Verdict");
-    if (t->count > 1)
-        describe_verdict(t, t->advice, "As LU");
+    for (const struct advice *advice = t->advice; advice < t->advice + t->count; advice++)
+        if (advice != first)
+            describe_verdict(t, advice, advice->is_planned ? "Planned LU" : "As LU");
     if (first->verdict != DOES_NOT_PAY && first->best && !isnan(first->best->start_up_seconds))
         describe_line("Start-up", "%s once in each run, beyond those times",
                       seconds_in_words(first->best->start_up_seconds).text);
@@ -212,6 +221,7 @@ static void warn(const struct task *t, int threads)
     if (matrix->is_matched)
         print_message("%s has %lld zeros on its diagonal, so its rows were matched first",
                       t->input.name, (long long)matrix->missing_diagonal);
+    warn_of_diagonal(&t->input);
     if (matrix->unmatched)
         print_message("%s is singular: any order of its rows leaves %lld zeros on the diagonal",
                       t->input.name, (long long)matrix->unmatched);
@@ -223,6 +233,21 @@ static void warn(const struct task *t, int threads)
     if (t->input.trace.count)
         print_message("%sordering, solves and communication between ranks are not counted",
                       t->count > 1 ? "for SuperLU_DIST, " : "");
+}
+
+/* A matrix that may be definite is ordered for Cholesky, and its LU has the same supernodes. */
+static accsplit_status advise_on_plans(const struct request *request, struct task *t,
+                                       double capacity, accsplit_error *error)
+{
+    struct analysis *matrix = &t->input.matrix;
+    matrix->is_lu = !(matrix->is_symmetric && matrix->has_positive_diagonal);
+    TRY(input_order(request, t->loaded.model, &t->input, error));
+    for (int is_lu = matrix->is_lu; is_lu < 2; is_lu++) {
+        matrix->is_lu = is_lu;
+        TRY(advise_on_supernodes(t->loaded.model, matrix, request_factorizations(request), capacity,
+                                 &t->advice[t->count++], error));
+    }
+    return ACCSPLIT_OK;
 }
 
 static accsplit_status advise(const struct request *request, struct task *t, accsplit_error *error)
@@ -238,10 +263,8 @@ static accsplit_status advise(const struct request *request, struct task *t, acc
     if (t->input.trace.count)
         TRY(advise_on_trace(t->loaded.model, &t->input.trace, request_options(request).triangular,
                             capacity, &t->advice[t->count++], error));
-    TRY(input_order(request, t->loaded.model, &t->input, error));
-    if (t->input.matrix.first_cols)
-        TRY(advise_on_supernodes(t->loaded.model, &t->input.matrix, request_factorizations(request),
-                                 capacity, &t->advice[t->count++], error));
+    if (t->input.matrix.is_matrix)
+        TRY(advise_on_plans(request, t, capacity, error));
     warn(t, selection.threads);
     if (format == FORMAT_TABLE)
         describe(t);
@@ -261,10 +284,11 @@ const struct command command_advise = {
     .name = "advise",
     .arguments = "MATRIX|TRACE",
     .summary = "Say whether the accelerator pays for a matrix",
-    .details = "A matrix is priced as LU through SuperLU_DIST's analysis. If it is symmetric with "
-               "a positive diagonal, it is also priced as a planned Cholesky factorization, with "
-               "its analysis and a solve. A "
-               "complex one is type z unless --type is given. " MATRIX_FILES,
+    .details =
+        "A matrix is priced as LU through SuperLU_DIST's analysis, and as a planned LU with its "
+        "analysis and a solve. "
+        "If it is symmetric with a positive diagonal, it is also priced as a planned Cholesky "
+        "factorization. A complex one is type z unless --type is given. " MATRIX_FILES,
     .flags = {PROFILE_FLAGS, &flag_format, &flag_grid, &flag_triangular, &flag_trace,
               &flag_device_memory, &flag_factorizations, &flag_keep_ordering},
     .least_arguments = 1,

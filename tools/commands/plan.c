@@ -1,4 +1,4 @@
-/* accsplit plan: where a matrix's Cholesky factorization should run, and how long it takes. */
+/* accsplit plan: where a matrix's factorization should run, and how long it takes. */
 #include <stdlib.h>
 
 #include "device/system_blas.h"
@@ -9,6 +9,8 @@
 #include "tools/cli/plan_tables.h"
 #include "tools/commands/commands.h"
 
+static const struct flag flag_form = {
+    "form", "cholesky|lu", "The factorization (default: lu for an unsymmetric matrix)", 0};
 static const struct flag flag_steps = {"steps", NULL, "List where each supernode is factored", 0};
 static const struct flag flag_schedule = {"schedule", NULL,
                                           "List each worker's tasks, with their times", 0};
@@ -51,6 +53,7 @@ static void read_request(const struct request *request, struct task *t)
             usage_error(request, "--policy takes %s, not '%s'", PLAN_POLICY_NAMES, names);
         t->run.wanted[t->listed] = true;
     }
+    flag_choice(request, &flag_form);
     request_capacity(request);
     request_factorizations(request);
 }
@@ -99,7 +102,9 @@ static accsplit_status measure(struct task *t, accsplit_error *error)
     const char *cause = "has values that do not fit the type";
     if (!matrix->has_values)
         cause = "has no values";
-    else if (!matrix->lower.values || t->run.bad_column >= 0)
+    else if (matrix->is_lu && t->run.bad_column >= 0)
+        cause = "is singular, or needs pivots from outside a diagonal block";
+    else if (!matrix->is_lu && (!matrix->lower.values || t->run.bad_column >= 0))
         cause = "is not positive definite";
     print_message("%s %s, so it was factored with diagonally dominant values on its pattern",
                   t->input.name, cause);
@@ -137,9 +142,9 @@ static void describe(const struct task *t)
     matrix_in_words(&t->input.matrix, text, sizeof text);
     describe_line("Matrix", "%s%s", text,
                   t->run.is_made_up ? "; run with diagonally dominant values" : "");
-    describe_line("Factor", "%s in %lld supernodes, %.4g Gflop, ordered by %s",
-                  bytes_in_words(plan->factor_bytes).text, (long long)plan->supernodes,
-                  1e-9 * plan->flops, t->input.matrix.ordering);
+    describe_line("Factor", "%s%s in %lld supernodes, %.4g Gflop, ordered by %s",
+                  t->input.matrix.is_lu ? "LU, " : "", bytes_in_words(plan->factor_bytes).text,
+                  (long long)plan->supernodes, 1e-9 * plan->flops, t->input.matrix.ordering);
     describe_plan(t, plan);
     struct whole_solve whole =
         whole_solve_of(&t->input.matrix, t->set.plan[ACCSPLIT_PLAN_BEST], t->set.factorizations);
@@ -154,6 +159,8 @@ static accsplit_status plan(const struct request *request, struct task *t, accsp
     accsplit_selection selection = request_selection(request);
     read_request(request, t);
     TRY(input_read(request, FOR_PLAN, NULL, &t->input, error));
+    t->input.matrix.is_lu = flag_text(request, &flag_form) ? flag_choice(request, &flag_form)
+                                                           : !t->input.matrix.is_symmetric;
     selection.type = input_type(request, &t->input);
     TRY(loaded_open(&selection, &t->loaded, error));
     TRY(input_order(request, t->loaded.model, &t->input, error));
@@ -192,12 +199,12 @@ static accsplit_status run(const struct request *request, accsplit_error *error)
 const struct command command_plan = {
     .name = "plan",
     .arguments = "MATRIX",
-    .summary = "Place a matrix's whole Cholesky factorization, and compare policies",
+    .summary = "Place a matrix's whole factorization, and compare policies",
     .details = "The ordering is chosen by price, or is CHOLMOD's with --keep-ordering. 'planned' "
                "is accsplit's plan, 'cpu' "
                "the best on the host alone, 'acc' all on the accelerator, 'cholmod' and 'ssids' "
                "those solvers' rules, and 'bound' a time that no plan can beat. " MATRIX_FILES,
-    .flags = {PROFILE_FLAGS, &flag_format, &flag_device_memory, &flag_factorizations,
+    .flags = {PROFILE_FLAGS, &flag_format, &flag_form, &flag_device_memory, &flag_factorizations,
               &flag_keep_ordering, &flag_steps, &flag_schedule, &flag_run, &flag_rounds,
               &flag_policy},
     .least_arguments = 1,
