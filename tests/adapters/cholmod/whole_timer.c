@@ -23,15 +23,14 @@ enum phase { ANALYSE = 11, FACTOR = 22, SOLVE = 33 }; /* as PARDISO numbers them
 
 static cholmod_common common;
 static cholmod_sparse *a;
+static cholmod_factor *l;
 static cholmod_dense *b, *x;
 static double entries; /* of the factor */
 
 static void by_cholmod(enum phase phase)
 {
-    static cholmod_factor *l;
     static cholmod_dense *y, *e;
     if (phase == ANALYSE) {
-        cholmod_free_factor(&l, &common);
         need((l = cholmod_analyze(a, &common)));
         entries = common.lnz;
     } else if (phase == FACTOR) {
@@ -83,6 +82,7 @@ static void set_columns(size_t columns)
 
 static void whole_solve(long count, bool prints)
 {
+    cholmod_free_factor(&l, &common);
     double analysis = timed(ANALYSE), first = timed(FACTOR), all = analysis + first + timed(SOLVE);
     for (long i = 1; i < count; i++) {
         all += timed(FACTOR);
