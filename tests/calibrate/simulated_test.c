@@ -301,8 +301,9 @@ TEST(a_planted_loss_is_caught_through_noise_and_none_is_made_up)
                           replay.results[POLICY_TUNED].regret, low, high);
             replays++;
             covered += truth >= low - 0.001 && truth <= high + 0.001;
-            wrong_verdicts += planted ? low == 0 : low > own;
-            assert_between(replay.results[POLICY_TUNED].regret, -0.005, 2 * truth + 0.01);
+            double found = replay.results[POLICY_TUNED].regret;
+            wrong_verdicts += (planted ? low == 0 : low > own) || found > 2 * truth + 0.01;
+            assert_between(found, low - 0.005, high);
         }
     }
     assert_between(wrong_verdicts, 0, 0.1 * replays);

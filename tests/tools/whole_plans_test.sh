@@ -10,16 +10,21 @@ same "$(sql "SELECT count(DISTINCT kernel) FROM samples WHERE kernel GLOB '*_pla
 # predicted DB
 predicted() {
     ok accsplit plan grid.mtx --db "$1" --profile pool --format csv
-    grep -E '^(cpu|acc),' out | cut -d, -f2
+    grep -E '^(cpu|acc),' out | cut -d, -f2 | xargs
+}
+
+# agree 'CPU ACC' 'CPU ACC': as far as the rounded times of an export allow.
+agree() {
+    awk '{ exit !(NF == 4 && ($1 / $3 - 1) ^ 2 + ($2 / $4 - 1) ^ 2 < 1e-10) }' <<<"$1 $2"
 }
 calibrated=$(predicted a.db)
 lacks err 'no whole plans'
 accsplit export --profile pool >samples.csv
 ok accsplit import samples.csv --db imported.db --profile pool
-same "$(predicted imported.db)" "$calibrated"
+agree "$(predicted imported.db)" "$calibrated" || fail "the import has other prices"
 
 grep -Ev '^(cpu|acc)_plan' samples.csv | ok accsplit import - --db kernels.db --profile pool
-[[ $(predicted kernels.db) != "$calibrated" ]] || fail "the timed plans changed no price"
+! agree "$(predicted kernels.db)" "$calibrated" || fail "the timed plans changed no price"
 has err 'no whole plans'
 
 printf '%s\n' '%%MatrixMarket matrix coordinate complex hermitian' '2 2 3' '1 1 2 0' '2 1 0 1' '2 2 2 0' >complex.mtx
