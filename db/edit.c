@@ -162,6 +162,7 @@ static void copy_original(struct edit *edit)
     }
     db_close(&original, NULL);
     db_script(db, "BEGIN");
+    schema_renew_views(db);
 }
 
 void edit_begin(struct edit *edit, const char *path, wait_notice *on_wait)

@@ -78,16 +78,6 @@ static const char *const version_1[] = {
     "  repeats, l_blocks, u_blocks, acc_blocks, acc_cols, variant\n"
     "FROM sample JOIN profile ON id = profile_id",
 
-    "CREATE VIEW accuracy AS SELECT\n"
-    "  name AS profile, rtrim(type, '+') AS type, kernel, samples, held_out, median_error,\n"
-    "  p95_error\n"
-    "FROM fitted_kernel JOIN profile ON id = profile_id",
-
-    "CREATE VIEW variants AS SELECT\n"
-    "  name AS profile, rtrim(type, '+') AS type, replace(trial, '_trial', '') AS choice,\n"
-    "  shapes, variant\n"
-    "FROM fitted_variant JOIN profile ON id = profile_id",
-
     "CREATE VIEW crossovers AS SELECT\n"
     "  name AS profile, type, mode, k, side\n"
     "FROM fitted_crossover JOIN profile ON id = profile_id",
@@ -106,6 +96,29 @@ static const char *const version_1[] = {
     "profile\n"
     "FROM kokkos_result",
 };
+
+/* A file of the first releases has these without rtrim, and would show the + that db/tables.c
+ * stores after some types. */
+static const struct {
+    const char *name, *script;
+} typed_views[] = {
+    {"accuracy", "DROP VIEW IF EXISTS accuracy; CREATE VIEW accuracy AS SELECT\n"
+                 "  name AS profile, rtrim(type, '+') AS type, kernel, samples, held_out,\n"
+                 "  median_error, p95_error\n"
+                 "FROM fitted_kernel JOIN profile ON id = profile_id"},
+    {"variants", "DROP VIEW IF EXISTS variants; CREATE VIEW variants AS SELECT\n"
+                 "  name AS profile, rtrim(type, '+') AS type,\n"
+                 "  replace(trial, '_trial', '') AS choice, shapes, variant\n"
+                 "FROM fitted_variant JOIN profile ON id = profile_id"},
+};
+
+void schema_renew_views(struct db *db)
+{
+    for (int i = 0; i < COUNT(typed_views); i++)
+        if (!db_run(db, "SELECT instr(sql, 'rtrim(') FROM sqlite_master WHERE name = ?", "t",
+                    typed_views[i].name))
+            db_script(db, typed_views[i].script);
+}
 
 void schema_create(struct db *db)
 {

@@ -9,6 +9,9 @@ void schema_check(struct db *db);
 
 void schema_create(struct db *db);
 
+/* Adds or replaces the views that a file lacks in today's form. A later release's are left. */
+void schema_renew_views(struct db *db);
+
 /* The condition that the table `t`, a row of sqlite_master, is accsplit's and holds rows of
  * profiles. It may be a later release's. */
 #define IS_PROFILES_TABLE                                                                          \

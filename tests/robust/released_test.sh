@@ -9,7 +9,7 @@ declare -A feature_of=([libaccsplit_mpi.so]=MPI)
 # A new symbol is added to the list; none is ever taken out.
 for library in $(cut -d ' ' -f 1 "$kept/symbols.txt" | uniq); do
     [[ -z ${feature_of[$library]:-} ]] || built "${feature_of[$library]}" || continue
-    path=$(find "$BUILD" -name "$library" -print -quit)
+    path=$(find "$BUILD"/lib* -name "$library" -print -quit)
     [[ -n $path ]] || fail "$library was not built"
     nm -D --defined-only "$path" | awk -v library="$library" '{ print library, $3 }' | LC_ALL=C sort >out
     grep "^$library " "$kept/symbols.txt" | diff - out || fail "$library exports other symbols"
@@ -52,3 +52,8 @@ for names in 'part FROM fitted' 'kernel FROM fitted_kernel'; do
     same "$(sql "$of 'again' EXCEPT $of 'pool'")" ''
 done
 same "$(sql "SELECT type FROM fitted WHERE part = 'plan.correction'")" d+
+
+# The views of that release's file hide the mark, once today's command has written to it.
+ok accsplit import - --profile lu <<<$'kernel,m,n,seconds\ncpu_block_getrf,9,9,1e-6'
+same "$(sql "SELECT type FROM fitted_kernel WHERE kernel = 'cpu_block_getrf'")" d+
+same "$(sql "SELECT type FROM accuracy WHERE profile = 'lu'")" d
