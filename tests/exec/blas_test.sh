@@ -2,7 +2,7 @@
 # The executor on each of Debian's builds of OpenBLAS, and on those in ACCSPLIT_CONDA_BLAS.
 # shellcheck source=tests/support/script.sh
 source "$SOURCE/tests/support/script.sh"
-lib=$(dirname "$(find "$BUILD" -name libaccsplit_exec.so | head -n 1)")
+lib=$(dirname "$(find "$BUILD"/lib* -name libaccsplit_exec.so | head -n 1)")
 
 # on LIBRARY EXPECTED FLAG...
 on() {

@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/script.sh
 source "$SOURCE/tests/support/script.sh"
 command -v gfortran >/dev/null || { echo "skipped: needs gfortran" && exit 77; }
-lib=$(dirname "$(find "$BUILD" -name libaccsplit.so | head -n 1)")
+lib=$(dirname "$(find "$BUILD"/lib* -name libaccsplit.so | head -n 1)")
 ok accsplit import "$data/h200.csv"
 
 # With optimization, since a wrong intent shows only then.

@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/script.sh
 source "$SOURCE/tests/support/script.sh"
 { command -v gfortran && command -v c++; } >/dev/null || { echo "skipped: needs gfortran and c++" && exit 77; }
-lib=$(dirname "$(find "$BUILD" -name libaccsplit.so | head -n 1)")
+lib=$(dirname "$(find "$BUILD"/lib* -name libaccsplit.so | head -n 1)")
 ok accsplit import "$data/h200.csv"
 expected=$(echo '100 2 300 200 2 300 200' | accsplit partition - --mode roundtrip --fixed 0.3 --from leading --triangular --steps --format csv |
     awk -F, 'NR == 2 { printf "%d %d", $6, 1e9 * $9 }')

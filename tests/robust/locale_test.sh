@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/script.sh
 source "$SOURCE/tests/support/script.sh"
 localedef -i de_DE -f ISO-8859-1 ./de_DE 2>/dev/null || { echo "skipped: no locale sources" && exit 77; }
-lib=$(dirname "$(find "$BUILD" -name libaccsplit.so | head -n 1)")
+lib=$(dirname "$(find "$BUILD"/lib* -name libaccsplit.so | head -n 1)")
 ok accsplit import "$data/h200.csv"
 printf '1000,1.5\n100000000,12.5\n' >link.txt
 

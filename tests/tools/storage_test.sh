@@ -7,7 +7,7 @@ ok accsplit import two.csv
 cp a.db kept.db
 
 refuses 1 'this file system has no locks' env ASAN_OPTIONS=verify_asan_link_order=0 \
-    LD_PRELOAD="$(find "$BUILD" -name libtest.no_locks.so)" accsplit import two.csv --profile other
+    LD_PRELOAD="$(find "$BUILD"/lib* -name libtest.no_locks.so)" accsplit import two.csv --profile other
 cmp a.db kept.db
 
 mkdir closed && chmod 555 closed

@@ -35,7 +35,7 @@ has err 'nothing was taken: no call reached .*GEMM'
 exits 143 accsplit run -- sh -c 'kill $$'
 refuses 127 'cannot run absent' accsplit run -- absent
 
-reference=$(dirname "$(find "$BUILD" /usr/lib -name xblat3d -print -quit)")
+reference=$(dirname "$(find "$BUILD"/reference-blas /usr/lib -name xblat3d -print -quit 2>/dev/null || true)")
 [[ -x $reference/xblat3d ]] || fail "the reference BLAS tests are missing; install libblas-test"
 export LD_LIBRARY_PATH=$reference${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 for type in s d c z; do
