@@ -6,6 +6,7 @@
 #include "adapters/run/stack.h"
 #include "adapters/umfpack/history.h"
 #include "adapters/umfpack/objects.h"
+#include "adapters/umfpack/weak_pivots.h"
 #include "analysis/analyse.h"
 #include "base/clock.h"
 #include "base/indices.h"
@@ -71,17 +72,43 @@ static bool gains(accsplit_exec *exec, const struct umf_symbolic *symbolic)
     return false;
 }
 
+/* If this fails, the first analysis stands. */
+static void mend_analysis(accsplit_exec *exec, struct ordering_request request,
+                          struct umf_symbolic *symbolic)
+{
+    accsplit_matrix a = *request.matrix;
+    void *order = postpone_weak_pivots(symbolic->library.type, &a, symbolic->analysis->permutation);
+    accsplit_analysis *mended = NULL;
+    a.permutation = order;
+    request.matrix = &a;
+    request.options.ordering = ACCSPLIT_ORDERING_GIVEN;
+    request.least_width = 0;
+    if (order && !analysis_make(exec, &request, &mended, NULL)) {
+        mended->levels = symbolic->analysis->levels;
+        mended->predicted_seconds += symbolic->analysis->predicted_seconds;
+        accsplit_analysis_free(symbolic->analysis);
+        symbolic->analysis = mended;
+    }
+    free(order);
+}
+
+struct analysing {
+    struct umf_symbolic *symbolic;
+    const accsplit_matrix *given;
+};
+
 /* It leaves the permutation only if the matrix is to be taken. */
 static void analyse_pattern(void *context)
 {
-    struct umf_symbolic *symbolic = context;
+    const struct analysing *it = context;
+    struct umf_symbolic *symbolic = it->symbolic;
     accsplit_exec *exec =
         session_enter(ADAPTER_UMFPACK, symbolic->library.type, &symbolic->library.blas, 0);
     if (!exec)
         return;
     const struct run_settings *settings = run_settings(ADAPTER_UMFPACK);
     struct ordering_request request = {
-        .matrix = &symbolic->pattern,
+        .matrix = it->given,
         .options = {.unsymmetric = 1, .factorizations = settings->factorizations, .solves = 2},
         .node = priced_node_of(exec),
         .least_width = settings->force > 0 ? 0 : UMF_LEAST_WIDTH};
@@ -90,6 +117,8 @@ static void analyse_pattern(void *context)
         run_explain(ADAPTER_UMFPACK, OBSTACLE_UNSUPPORTED, "%s", error.message);
     else if (!symbolic->analysis)
         history_give_up(symbolic->checksum, UMF_TOO_NARROW);
+    else if (symbolic->had_values)
+        mend_analysis(exec, request, symbolic);
     bool is_done = symbolic->analysis && gains(exec, symbolic);
     session_leave();
     if (is_done)
@@ -115,7 +144,7 @@ struct umf_symbolic *umf_analyse(const void *original, char type, const accsplit
     *symbolic = (struct umf_symbolic){.holders = 1, .library = library, .checksum = sum};
     their_object_open(&symbolic->theirs, control);
     if (copy_pattern(symbolic, a))
-        run_with_large_stack(analyse_pattern, symbolic);
+        run_with_large_stack(analyse_pattern, &(struct analysing){symbolic, a});
     if (!symbolic->pattern.permutation) {
         *why = history_objection(sum);
         umf_free_symbolic(symbolic);

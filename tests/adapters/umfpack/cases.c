@@ -176,7 +176,9 @@ static void hard(void)
         }
         printf("hardship %d: solved %d of %d, with at most %.2g times the backward error\n",
                hardship, solved, TURNS, worst_ratio);
-        EXPECT(solved > 0 && (solved < TURNS || hardship != NEARLY_SINGULAR), "%d", solved);
+        EXPECT(solved > (hardship <= ZERO_DIAGONALS ? 9 : 0) &&
+                   (solved < TURNS || hardship != NEARLY_SINGULAR),
+               "%d", solved);
     }
 }
 
