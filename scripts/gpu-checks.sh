@@ -82,7 +82,7 @@ run_plans() {
     local form=${3:-cholesky} matrix=$KEEP/cube$1.mtx
     local result=$KEEP/$form-cube$1-${2//,/-}.csv
     awk -v x="$1" -v y="$1" -v z="$1" -f "$root/scripts/grid.awk" >"$matrix"
-    accsplit plan "$matrix" --profile node --device "$DEVICE" ${3:+--form "$3"} --run --rounds 1 --policy "$2" \
+    accsplit plan "$matrix" --profile node --device "$DEVICE" --form "$form" --run --rounds 1 --policy "$2" \
         --format csv | tee "$result"
     sqlite3 :memory: ".import --csv /dev/stdin plans" \
         "SELECT group_concat(policy) FROM plans WHERE residual != '' AND residual + 0 < 1e-12" <"$result" |

@@ -11,10 +11,10 @@ cat "$BUNDLE"/lib*/libtest.cuda_double_front.so >"$(find "$BUNDLE/installed" -na
 # Those with a twin that links the double are not run twice.
 twins=$(ctest --test-dir "$BUNDLE" -N | sed -n 's/.*: \(.*\)\.double$/\1.cuda0?/p' | paste -sd '|')
 SKIP_TESTS="^($twins)\$" CALIBRATE=1 SIDES='10 11 12' PATIENCE=10 \
-    "$SOURCE/scripts/gpu-checks.sh" tests plans/calibrate plans/small || fail "$(cat work/results/tests-labelled.txt)"
+    "$SOURCE/scripts/gpu-checks.sh" tests plans/calibrate plans/small lu/small || fail "$(cat work/results/tests-labelled.txt)"
 ok tar -xzf "$OUT/gpu-results.tar.gz"
 only results/summary.txt ': passed'
-for name in adapters.blas.run adapters.cholmod tools.replay; do
+for name in adapters.blas.run adapters.cholmod adapters.umfpack tools.replay; do
     has results/tests-labelled.txt "$name.cuda .*Passed"
 done
 lacks results/tests-labelled.txt 'Skipped'

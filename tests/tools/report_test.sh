@@ -30,8 +30,7 @@ printf 'kernel,m,n,k,seconds\ncpu_gemm,10,20,30,1e-6\n' | ok accsplit import - -
 ok accsplit report --db one.db
 same "$(grep -c '<svg' out)" 2
 has out 'has no accelerator'
-samples 2 | ok accsplit import - --db pool.db --profile p
-sqlite3 pool.db "UPDATE profile SET device = 'pool:1'"
+samples 2 | sed '1s/$/,device_traits/; 2,$s/$/,takes_cpus+shares_memory+lanes=1/' | ok accsplit import - --db pool.db --profile p
 ok accsplit report --db pool.db --profile p "$trace" --mode roundtrip
 has out '>pool<'
 lacks out GPU
