@@ -67,6 +67,12 @@ static double badness_of(const struct cut_attempt *a)
     return a->is_made ? cut_badness(a->cut.weights) : INFINITY;
 }
 
+/* A level that METIS cannot improve shows a regular grid, whose pieces suit more such cuts. */
+static bool is_regular(const struct cut_attempt *a)
+{
+    return a->way == ORDERING_LEVEL_CUT && !a->was_refined;
+}
+
 /* The first comparison can save much, since it settles the way for all below. It runs beside the
  * usual way. */
 static void make_first_attempts(struct cut_attempt attempts[WAYS], const struct outlook *outlook)
@@ -85,15 +91,16 @@ static void make_first_attempts(struct cut_attempt attempts[WAYS], const struct 
         task_join(task->pool, &beside);
 }
 
-/* Now that the separator's size is known, further tries are judged by it. One that disappoints
- * gives the other way its turn in any case. */
+/* Now that the separator's size is known, further tries are judged by it. They gain a percent or
+ * two, and hardly anything on a regular grid. One that disappoints gives the other way its turn in
+ * any case. */
 static void make_further_attempts(struct cut_attempt attempts[WAYS])
 {
-    static const double likely_gain = 0.015;
     struct piece_task *task = attempts->task;
     const struct graph_piece *piece = attempts->piece;
     const struct cut_attempt *best =
         &attempts[badness_of(&attempts[OTHER_WAY]) < badness_of(attempts)];
+    double likely_gain = is_regular(best) && task->experience.has_compared ? 0.003 : 0.015;
     struct experience known = task->experience;
     known.separator = (double)best->cut.weights[IN_SEPARATOR];
     double gain = likely_gain * outlook_for(&task->dissection->terms, piece, &known).seconds;
@@ -106,13 +113,7 @@ static void make_further_attempts(struct cut_attempt attempts[WAYS])
         make_attempt(&attempts[CAREFUL_WAY]);
 }
 
-/* A level that METIS cannot improve shows a regular grid, whose pieces suit more such cuts. */
-static bool is_regular(const struct cut_attempt *a)
-{
-    return a->way == ORDERING_LEVEL_CUT && !a->was_refined;
-}
-
-/* So that one is kept unless it clearly loses, and any other level must clearly win. */
+/* A regular grid's level is kept unless it clearly loses, and any other level must clearly win. */
 static double handicapped_badness(const struct cut_attempt *a)
 {
     static const double clear_win = 0.8;
