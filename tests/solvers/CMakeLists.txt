@@ -2,6 +2,8 @@
 if(ACCSPLIT_SANITIZE OR NOT ACCSPLIT_HAS_SHIM)
   return()
 endif()
+# The moved installation that tests/adapters makes.
+set(accsplit_installed "${PROJECT_BINARY_DIR}/installed")
 
 accsplit_find_library(mumps dmumps_c.h dmumps_seq)
 if(ACCSPLIT_HAS_ANALYSIS AND mumps_FOUND)

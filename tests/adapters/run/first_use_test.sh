@@ -60,3 +60,14 @@ done
 for rank in "${ranks[@]}"; do ok wait "$rank"; done
 cat rank? >err
 same "$(grep -c 'so calibrating' err) $(grep -c 'CHOLMOD: took' err)" '1 3'
+
+# On a node that seems to have a GPU, a profile from --device none does not keep later runs off it.
+# This one does not open, which is tried once and then given as the reason.
+mkdir -p node/dev && ln -s /proc /sys node && touch node/dev/nvidia99
+export ACCSPLIT_NODE_ROOT=$PWD/node ACCSPLIT_DB=gpu.db OMP_NUM_THREADS=1 CUDA_VISIBLE_DEVICES=GPU-0
+ok accsplit run --device none true
+ok accsplit run true
+has err 'the provisional profile has no GPU, so calibrating'
+ok accsplit run test.cholmod_poisson 16 1
+lacks err calibrating
+has err "this node's GPU was not used, as profile .* has none: .*(CUDA|driver)"
