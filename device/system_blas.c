@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/installed.h"
+#include "base/library_path.h"
 #include "base/util.h"
 
 typedef const char *text_function(void);
@@ -88,9 +89,8 @@ void system_blas_find(struct system_blas *found)
 
 void system_blas_identify(const void *routine, struct system_blas *found)
 {
-    Dl_info module;
-    void *library =
-        dladdr(routine, &module) ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    const char *path = library_path_at(routine);
+    void *library = path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     *found = (struct system_blas){0};
     if (library) {
         identify_in(library, routine, found);

@@ -1,18 +1,11 @@
 /* Finds out the integer width of the BLAS that a call was meant for, and its Fortran GEMM. */
 #include "adapters/blas/library.h"
 
-#include <dlfcn.h>
 #include <stdint.h>
 
 #include "adapters/run/definitions.h"
+#include "base/library_path.h"
 #include "base/util.h"
-
-static bool share_module(const void *a, const void *b)
-{
-    Dl_info first;
-    Dl_info second;
-    return dladdr(a, &first) && dladdr(b, &second) && first.dli_fbase == second.dli_fbase;
-}
 
 /* The length is 1 as a 32-bit integer, and negative as a 64-bit one, which sums nothing. The
  * routine must be the module's own, since it may link a BLAS of another width. */
@@ -24,7 +17,8 @@ static int integer_bytes_of(void *definition, bool is_cblas)
     const int64_t step = 1;
     const double one = 1;
     void *dasum = run_symbol_beside(is_cblas ? "cblas_dasum" : "dasum_", definition);
-    if (!dasum || !share_module(dasum, definition) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+    if (!dasum || library_path_at(dasum) != library_path_at(definition) ||
+        __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
         return 0;
     double sum = is_cblas ? ((by_value *)dasum)(length, &one, step)
                           : ((by_address *)dasum)(&length, &one, &step);

@@ -11,7 +11,8 @@ else()
 endif()
 
 set(front_only front.c hidden.c old_libc.c program_errors.c)
-set(front ${front_only} ${both_sides} other_solvers.c ../../base/util.c ../../formats/message.c)
+set(front ${front_only} ${both_sides} other_solvers.c ../../base/library_path.c ../../base/util.c
+    ../../formats/message.c)
 add_library(accsplit_front_linked OBJECT ${front})
 target_compile_definitions(accsplit_front_linked PRIVATE
   MODULE_FROM_FRONT="accsplit/libaccsplit_adapters.so")

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "adapters/run/elf_tables.h"
+#include "base/library_path.h"
 
 /* A copy of what is needed of the loaded modules, in the order of their loading. The loader's own
  * list may change as soon as its lock is given up. */
@@ -16,13 +17,14 @@ struct module {
     char *path;
     struct elf_tables tables;
     int root;      /* the module that was asked for when this one was loaded */
-    bool mentions; /* the symbol that is looked for */
+    bool mentions; /* the symbol that is looked for; only where `reads_names` */
 };
 
 struct modules {
     const char *symbol;
     struct module *items;
     int count, at_start;
+    bool reads_names; /* which is slow, as MKL has megabytes of them */
 };
 
 static int count_module(struct dl_phdr_info *info, size_t size, void *count)
@@ -64,8 +66,9 @@ static int add_module(struct dl_phdr_info *info, size_t size, void *context)
     list->items = items;
     struct module module = {.tables = elf_tables_read(info), .root = list->count};
     const struct elf_tables *tables = &module.tables;
-    module.mentions = tables->strings && memmem(tables->strings, tables->string_bytes, list->symbol,
-                                                strlen(list->symbol) + 1);
+    module.mentions =
+        list->reads_names && tables->strings &&
+        memmem(tables->strings, tables->string_bytes, list->symbol, strlen(list->symbol) + 1);
     for (int i = list->count - 1; i >= list->at_start && module.root == list->count; i--)
         if (needs(&items[i].tables, info->dlpi_name))
             module.root = items[i].root;
@@ -74,6 +77,13 @@ static int add_module(struct dl_phdr_info *info, size_t size, void *context)
         return 1;
     items[list->count++] = module;
     return 0;
+}
+
+static void free_modules(struct modules *list)
+{
+    for (int i = 0; i < list->count; i++)
+        free(list->items[i].path);
+    free(list->items);
 }
 
 static int index_of(const struct modules *list, const void *address)
@@ -88,9 +98,8 @@ static int index_of(const struct modules *list, const void *address)
 static bool is_in_adapter(const void *address)
 {
     static const char prefix[] = "libaccsplit_";
-    Dl_info found;
-    return dladdr(address, &found) &&
-           strncmp(file_name(found.dli_fname), prefix, sizeof prefix - 1) == 0;
+    const char *path = library_path_at(address);
+    return path && strncmp(file_name(path), prefix, sizeof prefix - 1) == 0;
 }
 
 static void *in_scope_of(const char *path, const char *name)
@@ -110,24 +119,27 @@ static void *in_local_scope(const struct modules *list, int index)
 
 /* After a tail call, the return address is not in the module that asked for the symbol. A module
  * that imports it is then a better guess than one that only defines it. */
-static void *in_any_scope(const struct modules *list)
+static void *in_any_scope(const char *name)
 {
+    struct modules list = {.symbol = name, .at_start = run_modules_at_start(), .reads_names = true};
+    void *imported = NULL;
     void *defined = NULL;
-    for (int i = 0; i < list->count; i++) {
-        void *symbol = list->items[i].mentions ? in_local_scope(list, i) : NULL;
-        if (symbol && index_of(list, symbol) != i)
-            return symbol;
+    dl_iterate_phdr(add_module, &list);
+    for (int i = 0; i < list.count && !imported; i++) {
+        void *symbol = list.items[i].mentions ? in_local_scope(&list, i) : NULL;
+        if (symbol && index_of(&list, symbol) != i)
+            imported = symbol;
         defined = defined ? defined : symbol;
     }
-    return defined;
+    free_modules(&list);
+    return imported ? imported : defined;
 }
 
 /* The global scope's next definition after a linked adapter's. */
 static void *behind_adapter(const struct modules *list, const void *adapters)
 {
     for (int i = index_of(list, adapters) + 1; i < list->at_start && i < list->count; i++) {
-        const struct module *module = &list->items[i];
-        void *symbol = module->mentions ? in_scope_of(module->path, list->symbol) : NULL;
+        void *symbol = in_scope_of(list->items[i].path, list->symbol);
         if (symbol && index_of(list, symbol) == i)
             return symbol;
     }
@@ -155,10 +167,8 @@ struct definition run_find_definition(const char *name, void *global, const void
                       : NULL;
     found.symbol = local ? local : global;
     if (!found.symbol && guesses)
-        found.symbol = in_any_scope(&list);
-    for (int i = 0; i < list.count; i++)
-        free(list.items[i].path);
-    free(list.items);
+        found.symbol = in_any_scope(name);
+    free_modules(&list);
     dlerror(); /* a failed look-up of ours is not the program's */
     return found;
 }
@@ -170,8 +180,8 @@ void *run_symbol(const char *name, const void *caller)
 
 void *run_symbol_beside(const char *name, const void *definition)
 {
-    Dl_info module;
-    void *symbol = dladdr(definition, &module) ? in_scope_of(module.dli_fname, name) : NULL;
+    const char *path = library_path_at(definition);
+    void *symbol = path ? in_scope_of(path, name) : NULL;
     dlerror();
     return symbol;
 }

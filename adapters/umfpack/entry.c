@@ -2,10 +2,10 @@
  *
  * A Symbolic or Numeric of ours is the address of a slot here. So one comparison tells it from
  * UMFPACK's own, which are passed on unread. */
-#include <dlfcn.h>
 
 #include "adapters/run/front.h"
 #include "adapters/umfpack/screen.h"
+#include "base/library_path.h"
 
 enum object_kind { SYMBOLIC = 1, NUMERIC };
 
@@ -94,10 +94,7 @@ static int final_status(int unwrapping, int original, double *info)
  * found it with dlsym and must get UMFPACK's own object. */
 static bool is_inner_call(const void *original, const void *caller)
 {
-    Dl_info library;
-    Dl_info from;
-    return dladdr(original, &library) && dladdr(caller, &from) &&
-           library.dli_fbase == from.dli_fbase;
+    return library_path_at(original) == library_path_at(caller);
 }
 
 static bool take_symbolic(const struct umf_variant *variant, const void *original,

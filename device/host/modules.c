@@ -6,10 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/library_path.h"
 #include "base/util.h"
 
 void *module_of(const void *address)
 {
+    const char *path = library_path_at(address);
+    if (path)
+        return *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    /* It may be in another namespace. */
     Dl_info symbol;
     struct link_map *map = NULL;
     Lmid_t space = LM_ID_BASE;

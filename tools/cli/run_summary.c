@@ -282,7 +282,11 @@ static void print_mismatches(const struct summary *s)
         print_message("the program's BLAS is %.*s, but profile '%s' timed %s, so its prices may "
                       "be off",
                       (int)length, ledger->blas, profile->name, profile->blas);
-    if (length && strcmp(profile->device, "none") == 0 && visible_gpus() > 0)
+    if (!length || strcmp(profile->device, "none") != 0 || visible_gpus() == 0)
+        return;
+    struct node node; /* $CUDA_VISIBLE_DEVICES may name a GPU that is not there */
+    node_identify(node_root(), &node);
+    if (node.gpus > 0)
         print_message("this node's GPU was not used, as profile '%s' has none: %s", profile->name,
                       profile->no_device);
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Without a profile, accsplit run makes a provisional one, and the program gains at once.
-# shellcheck source=tests/support/script.sh
-source "$SOURCE/tests/support/script.sh"
+# shellcheck source=tests/support/nodes.sh
+source "$SOURCE/tests/support/nodes.sh"
 needs_cores 2
 export ACCSPLIT_FIRST_USE_SECONDS=0.1 CUDA_VISIBLE_DEVICES=''
 profiles() {
@@ -63,7 +63,7 @@ same "$(grep -c 'so calibrating' err) $(grep -c 'CHOLMOD: took' err)" '1 3'
 
 # On a node that seems to have a GPU, a profile from --device none does not keep later runs off it.
 # This one does not open, which is tried once and then given as the reason.
-mkdir -p node/dev && ln -s /proc /sys node && touch node/dev/nvidia99
+record_node node x86
 export ACCSPLIT_NODE_ROOT=$PWD/node ACCSPLIT_DB=gpu.db OMP_NUM_THREADS=1 CUDA_VISIBLE_DEVICES=GPU-0
 ok accsplit run --device none true
 ok accsplit run true

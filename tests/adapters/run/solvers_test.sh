@@ -7,8 +7,8 @@ needs_cores 2
 ok accsplit calibrate --device none --threads 2 --budget 0.1 --profile host
 
 # A node without a GPU is no failure, and nothing is said that was not measured.
-CUDA_VISIBLE_DEVICES='' OMP_NUM_THREADS=1 ok accsplit run --profile host test.cholmod_poisson 16 2
-has <(head -n 1 err) 'CHOLMOD: took .*2 factorizations in [0-9.e-]+ s.*, on 1 thread \(.*OMP_NUM_THREADS'
+ACCSPLIT_NODE_ROOT=absent CUDA_VISIBLE_DEVICES=0 OMP_NUM_THREADS=1 ok accsplit run --profile host test.cholmod_poisson 16 2
+has <(grep -vm 1 'using profile' err) 'CHOLMOD: took .*2 factorizations in [0-9.e-]+ s.*, on 1 thread \(.*OMP_NUM_THREADS'
 lacks err 'offloaded|accelerator|GPU|sav|lost|needed|BLAS'
 ok accsplit run --threads 2 test.cholmod_poisson 16 1
 has err ', on 2 threads$'
