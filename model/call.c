@@ -214,8 +214,9 @@ double call_seconds(const accsplit_model *model, enum plan_side side, struct cal
     if (!call_is_product(call))
         return seconds_at(model, call_kernel(side, call.kind), (float)call.m, n, n);
     float height = (float)mean_height(call);
-    /* No update that is timed whole has fewer rows than columns. */
-    if (!model_has(model, kernels->update) || call.m < call.n)
+    /* No update that is timed whole has fewer rows than columns, or is a plain GEMM. */
+    if (!model_has(model, kernels->update) || call.m < call.n ||
+        (call.kind == ACCSPLIT_CALL_GEMM && !call.scatters))
         return product_seconds(model, kernels, call) +
                (call.scatters ? seconds_at(model, kernels->scatter, height, n, 1) : 0);
     double seconds = look_up(model, kernels->update, height, n, (float)call.k);

@@ -1,5 +1,6 @@
 # Each test program and script is one CTest test. One that cannot run here exits with 77.
-add_library(accsplit_test_support STATIC support/plan_machines.c support/plan_simulator.c
+add_library(accsplit_test_support STATIC support/plan_batches.c support/plan_machines.c
+            support/plan_simulator.c
             support/simulated.c support/structures.c support/support.c)
 target_link_libraries(accsplit_test_support PUBLIC accsplit_tools accsplit_dependency::cmocka)
 

@@ -55,6 +55,9 @@ static void rank_ways(struct advice *advice)
         if (way->acc_flops > 0)
             confidence_ratio_range(&advice->host->confidence, &way->confidence, way->speedup,
                                    &way->speedup_low, &way->speedup_high);
+        if (offloads_and_fits(advice, way) &&
+            (!advice->nearest || way->speedup_high > advice->nearest->speedup_high))
+            advice->nearest = way;
     }
 }
 

@@ -38,10 +38,11 @@ struct advice {
     /* For a plan: what comes with the factorization, and the verdict on all of that. */
     struct whole_solve whole;
     enum verdict whole_verdict;
-    double pays_from;    /* the number of factorizations that repay the start-up, or NaN */
-    bool is_timed_whole; /* the profile has whole updates of this kind, not only kernels */
-    const char *derived; /* a sentence on the prices that come from GEMM's, or "" */
-    char doubts[512];    /* why a verdict is MAY_PAY */
+    const struct way *nearest; /* of all that offload and fit, the one that may gain most */
+    double pays_from;          /* the number of factorizations that repay the start-up, or NaN */
+    bool is_timed_whole;       /* the profile has whole updates of this kind, not only kernels */
+    const char *derived;       /* a sentence on the prices that come from GEMM's, or "" */
+    char doubts[512];          /* why a verdict is MAY_PAY */
 };
 
 /* What is free on this node's accelerator, if it is of the profile's kind; else NaN. */

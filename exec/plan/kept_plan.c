@@ -136,7 +136,9 @@ static accsplit_status plan_for_host(struct choice *c, enum host_cause cause)
     c->kept->cause = cause;
     if (c->kept->plan && !uses_acc(c->kept))
         return ACCSPLIT_OK;
-    return make_plan(c, (accsplit_plan_options){.policy = ACCSPLIT_PLAN_CPU});
+    return make_plan(
+        c, (accsplit_plan_options){.policy = ACCSPLIT_PLAN_CPU,
+                                   .factorizations = max_int(c->exec->wishes.factorizations, 1)});
 }
 
 static accsplit_status plan_for_both(struct choice *c, size_t device_bytes)

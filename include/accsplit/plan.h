@@ -76,14 +76,16 @@ typedef struct accsplit_plan_device {
     double sent_bytes, received_bytes;
     size_t peak_bytes, pinned_bytes;
     double start_up_seconds; /* opening it and pinning, once; 0 if the plan does not use it */
-    double reserved[4];
+    double calls;            /* by which a host thread enqueues a first factorization */
+    double reserved[3];
 } accsplit_plan_device;
 
 typedef struct accsplit_plan_summary {
     /* One factorization, with its share of start-up if the options gave a number of them. */
     double seconds;
     double host_only_seconds; /* of the best plan on the host alone; 0 unless BEST or CPU */
-    /* No plan at these prices is faster: the larger of the critical path and the shared work. */
+    /* No plan at these prices is faster: the largest of the shared work, the link's, and the chain
+     * of diagonal blocks. */
     double bound_seconds;
     /* On the host, one supernode after another with a threaded BLAS, as CHOLMOD works. */
     double in_order_seconds;
@@ -123,13 +125,15 @@ ACCSPLIT_API accsplit_status accsplit_plan_placement(const accsplit_plan *plan, 
 
 /* ---- Its steps ----
  *
- * A panel is some consecutive columns of a supernode, from their diagonal block down. It is filled
- * on the host, may visit the accelerator, and always ends on the host.
+ * A panel is some consecutive columns of a supernode, from their diagonal block down. It may visit
+ * the accelerator, and always ends on the host. It is filled on the host, or else a send of only
+ * the matrix's entries makes it on the accelerator.
  *
  * A step starts once all the steps in its `after` have ended; those come earlier in the list. Each
- * of an accelerator's workers takes its own steps in the order of the list. A host thread that is
- * free takes the earliest urgent host step that can start, or else the earliest other one, so
- * `thread` is a prediction. */
+ * of an accelerator's workers takes its own steps in the order of the list. On a GPU, the steps of
+ * ACCSPLIT_WORKER_DEVICE with `thread` 1 have a stream of their own, beside those with 0. A host
+ * thread that is free takes the earliest urgent host step that can start, or else the earliest
+ * other one, so its `thread` is a prediction. */
 
 typedef enum accsplit_step_kind {
     ACCSPLIT_STEP_SUBTREES = 0, /* factors many small supernodes; the host fills them too */

@@ -22,13 +22,16 @@ static int given_side(const struct cutter *cutter, int s)
     return recipe->sides ? cutter->side[s] : recipe->clusters == PLACE_DEVICE;
 }
 
-/* A supernode that keeps a lane for longer than a launch for each lane would take gets its own. */
+static double grain_of(const struct draft *draft, int side)
+{
+    return side == 1 && draft->priced->prices.linked ? draft->recipe.batch_seconds
+                                                     : draft->recipe.grain_seconds;
+}
+
 static bool can_batch(const struct draft *draft, int s)
 {
-    const struct plan_prices *prices = &draft->priced->prices;
-    const struct supernode_costs *costs = &draft->priced->costs[s];
-    return !prices->linked || (costs->widest <= MOST_BATCH_WIDTH &&
-                               costs->longest_lane <= prices->lanes * prices->least_device_seconds);
+    return !draft->priced->prices.linked ||
+           draft->priced->costs[s].widest <= draft->recipe.batch_width;
 }
 
 static bool is_whole(const struct cutter *cutter, int s)
@@ -37,7 +40,7 @@ static bool is_whole(const struct cutter *cutter, int s)
     const struct supernode_costs *costs = &draft->priced->costs[s];
     int side = given_side(cutter, s);
     bool may_leave = side == 1 || draft->recipe.clusters == PLACE_EARLIEST;
-    return costs->subtree <= draft->recipe.grain_seconds && costs->widest <= draft->recipe.width &&
+    return costs->subtree <= grain_of(draft, side) && costs->widest <= draft->recipe.width &&
            side != MIXED && (!may_leave || can_batch(draft, s)) &&
            draft->recipe.panels != PLACE_BY_SIZE;
 }
@@ -59,7 +62,7 @@ static bool is_slight(const struct cutter *cutter, int s)
     const struct draft *draft = cutter->draft;
     const struct recipe *recipe = &draft->recipe;
     const struct tree *tree = draft->priced->tree;
-    if (tree_width(tree, s) > recipe->width || recipe->panels == PLACE_DEVICE ||
+    if (tree_width(tree, s) > recipe->width || recipe->clusters == PLACE_DEVICE ||
         (recipe->sides && recipe->sides[s]))
         return false;
     if (recipe->panels == PLACE_BY_SIZE)
@@ -90,7 +93,7 @@ static void add_subtree(struct cutter *cutter, int at)
     const struct tree *tree = draft->priced->tree;
     int s = tree->order[at];
     double seconds = draft->priced->costs[s].subtree;
-    double grain = draft->recipe.grain_seconds;
+    double grain = grain_of(draft, given_side(cutter, s));
     struct unit *unit = open_unit(cutter);
     if (!unit || cutter->open_side != given_side(cutter, s) || unit->seconds + seconds > grain ||
         (unit->kind == UNIT_CHAIN && seconds > slight_share * grain))

@@ -8,6 +8,7 @@ bool draft_open(struct draft *draft, const struct priced_tree *priced)
     size_t count = (size_t)priced->tree->count + 1;
     size_t slots = (size_t)slots_each_way(priced);
     *draft = (struct draft){.priced = priced,
+                            .least_part_seconds = least_part_seconds(&priced->prices),
                             .units = malloc(count * sizeof *draft->units),
                             .first_panel = malloc(count * sizeof *draft->first_panel),
                             .blocks = calloc(1, sizeof *draft->blocks),
@@ -15,9 +16,10 @@ bool draft_open(struct draft *draft, const struct priced_tree *priced)
                             .has_rows = malloc(count * sizeof *draft->has_rows),
                             .slots = {{.last_reader = calloc(slots, sizeof(int32_t))},
                                       {.last_reader = calloc(slots, sizeof(int32_t))}},
-                            .level_seconds = calloc(2 * count, sizeof *draft->level_seconds)};
+                            .level_loads =
+                                calloc((size_t)priced->levels + 1, sizeof *draft->level_loads)};
     return draft->units && draft->first_panel && draft->blocks && draft->has_rows &&
-           draft->slots[0].last_reader && draft->slots[1].last_reader && draft->level_seconds;
+           draft->slots[0].last_reader && draft->slots[1].last_reader && draft->level_loads;
 }
 
 void schedule_free(struct schedule *schedule)
@@ -36,30 +38,40 @@ void draft_close(struct draft *draft)
     free(draft->first_panel);
     free(draft->panels);
     free(draft->pending);
+    free(draft->leaving);
     free(draft->waited_by);
     free(draft->blocks);
     free(draft->queue);
     free(draft->has_rows);
     free(draft->slots[0].last_reader);
     free(draft->slots[1].last_reader);
-    free(draft->level_seconds);
+    free(draft->level_loads);
 }
 
 static bool number_panels(struct draft *draft)
 {
     const struct tree *tree = draft->priced->tree;
     int32_t count = 0;
+    double above_panels = 0; /* entries of the supernodes that are in no panel */
     for (int s = 0; s < tree->count; s++) {
         int columns = tree_width(tree, s);
         draft->first_panel[s] = count;
-        count += columns <= draft->recipe.width ? 1 : panels_of(columns, draft->recipe.width);
+        int panels = columns <= draft->recipe.width ? 1 : panels_of(columns, draft->recipe.width);
+        count += panels;
+        above_panels += (double)columns * columns * (panels - 1) / (2 * panels);
     }
     draft->first_panel[tree->count] = count;
+    /* Every panel comes back, and the entries that are sent on their own take a little too. */
+    const struct priced_tree *priced = draft->priced;
+    double returned = priced->entries - above_panels;
+    draft->sendable_bytes =
+        priced->prices.entry_bytes * (link_allowance * priced->entries - 2 * returned) -
+        assembled_bytes(&priced->prices, (double)tree->row_start[tree->count]);
     if (!draft_reserve(draft, &draft->panels, &draft->panel_capacity, (size_t)count,
                        sizeof *draft->panels))
         return false;
     for (int32_t i = 0; i < count; i++)
-        draft->panels[i] = (struct panel_location){.home = -1, .block = -1};
+        draft->panels[i] = (struct panel_location){.home = -1, .factored = -1, .block = -1};
     return true;
 }
 
@@ -75,7 +87,10 @@ bool draft_make(struct draft *draft, const struct recipe *recipe)
         schedule->sequence = malloc((count + 1) * sizeof *schedule->sequence);
     draft->recipe = *recipe;
     draft->previous = -1;
-    draft->host_clock = draft->device_clock = draft->link_clock = 0;
+    draft->host_clock = draft->device_clock = draft->diagonal_clock = draft->link_clock = 0;
+    schedule->gather_seconds = schedule->moved_bytes = 0;
+    schedule->factors_there = false;
+    memset(draft->awaited, -1, sizeof draft->awaited);
     draft->work += count / SUPERNODES_PER_WORK;
     memset(draft->has_rows, 0, count * sizeof *draft->has_rows);
     ring_reset(draft);

@@ -4,9 +4,8 @@
 /* A thread's part of a panel is worth at least so many wake-ups, and has at least so many rows. */
 enum { LEAST_WAKES = 8, LEAST_ROWS = 48 };
 
-static double least_part_seconds(const struct draft *draft)
+double least_part_seconds(const struct plan_prices *prices)
 {
-    const struct plan_prices *prices = &draft->priced->prices;
     return larger(
         LEAST_WAKES * prices->wake_seconds,
         price_work(prices, ON_HOST, WORK_UPDATE,
@@ -19,7 +18,7 @@ int host_parts(const struct draft *draft, const struct cut_panel *panel, double 
         return 1;
     /* The diagonal block is half as much work as its rows say, and stays in one part. */
     int by_rows = (panel->height - panel->width / 2) / max_int(panel->width / 2, LEAST_ROWS);
-    return (int)clamp(seconds / least_part_seconds(draft), 1,
+    return (int)clamp(seconds / draft->least_part_seconds, 1,
                       max_int(1, min_int(by_rows, draft->priced->threads)));
 }
 
@@ -105,12 +104,16 @@ static double part_seconds(const struct draft *draft, const struct step *step)
     return seconds;
 }
 
-static void close_group(struct draft *draft, const struct cut_panel *panel, struct group *group)
+static void close_group(struct draft *draft, const struct cut_panel *panel, struct group *group,
+                        bool is_awaited)
 {
     int32_t end = (int32_t)draft->schedule.piece_count;
     if (group->first == end)
         return;
     int parts = host_parts(draft, panel, group->seconds / (end - group->first));
+    /* Each part reads all of a source's top rows, so other panels are the cheaper work to share. */
+    if (!is_awaited)
+        parts = (int)clamp(group->seconds / draft->recipe.share_seconds, 1, parts);
     int32_t ready = -1;
     if (parts > 1) {
         step_on_panel(draft, ACCSPLIT_STEP_JOIN, ACCSPLIT_WORKER_NONE, panel);
@@ -144,7 +147,7 @@ int32_t host_gather(struct draft *draft, const struct cut_panel *panel, bool urg
 {
     struct group group = {.first = (int32_t)draft->schedule.piece_count, .urgent = urgent};
     group.after = fill(draft, panel, urgent);
-    double least = 2 * least_part_seconds(draft);
+    double least = 2 * draft->least_part_seconds;
     for (int large = 0; large <= 1; large++) {
         for (size_t i = 0; i < draft->pending_count; i++) {
             const struct candidate_piece *next = &draft->pending[i];
@@ -152,12 +155,12 @@ int32_t host_gather(struct draft *draft, const struct cut_panel *panel, bool urg
             if (next->on_device || (next->host_seconds >= least || is_last) != large)
                 continue;
             if (group.seconds > draft->recipe.grain_seconds || (is_last && group.seconds > least))
-                close_group(draft, panel, &group);
+                close_group(draft, panel, &group, false);
             piece_add(draft, &next->piece);
             group.seconds += next->host_seconds;
         }
         if (large || group.seconds > least)
-            close_group(draft, panel, &group);
+            close_group(draft, panel, &group, large);
     }
     return group.after;
 }

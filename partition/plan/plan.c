@@ -64,7 +64,7 @@ static void summarize(accsplit_plan *plan, const struct priced_tree *priced)
         add_to_totals(summary, step);
     }
     plan->batch_weight = priced->prices.correction[ON_DEVICE].weight[TERM_BATCHED];
-    summary->bound_seconds = priced_tree_bound(priced);
+    summary->bound_seconds = priced->bound_seconds;
     summary->in_order_seconds = priced->in_order_seconds;
     summary->flops = weight * priced->flops;
     summary->factor_bytes = priced->entries * priced->prices.entry_bytes;
@@ -75,6 +75,7 @@ static void summarize(accsplit_plan *plan, const struct priced_tree *priced)
     summary->derived = priced->prices.derived;
     summary->device[0].peak_bytes =
         schedule->ring_bytes + schedule->workspace_bytes + schedule->index_bytes;
+    summary->device[0].calls = (double)schedule->calls;
     summary->device[0].pinned_bytes = schedule->pinned_bytes;
     summary->device[0].start_up_seconds = schedule_start_up_seconds(schedule, priced);
 }

@@ -11,6 +11,9 @@
 /* On the accelerator, each target and each source of a batch takes this many bytes to describe. */
 enum { PLAN_DESCRIPTOR_BYTES = 48, PLAN_ALIGNMENT = 256 };
 
+/* No supernode of at most so many columns is cut into panels. */
+enum { LEAST_PANEL_WIDTH = 64 };
+
 /* One update of a panel, by `k` of a supernode's columns from `column` on. It reads that
  * supernode's last `m` rows, of which the first `n` are columns of the panel. */
 struct piece {
@@ -32,11 +35,13 @@ enum step_queue { QUEUE_WORK, QUEUE_DIAGONAL, QUEUE_IN, QUEUE_OUT, QUEUES, NOT_Q
 struct step {
     accsplit_step shown;
     double seconds;
+    float crowding_seconds; /* in QUEUE_DIAGONAL: by how much it holds up QUEUE_WORK */
+    int32_t calls;          /* that enqueue it, but for events */
     int32_t first_after;
     enum step_queue queue;
     bool on_cluster;
-    /* Of a send and the fills just before it: only the matrix's entries go over, and the
-     * accelerator zeroes the rest. */
+    /* Of a send that no fill comes before: only the matrix's entries go over, and the accelerator
+     * zeroes the rest. */
     bool assembles;
     bool batch;      /* of an update on the accelerator: its pieces share a launch */
     bool unfactored; /* of a panel's return: the host has yet to factor it */
@@ -70,10 +75,14 @@ struct schedule {
     int width;                           /* of the widest panel */
     int threads;                         /* that it has work for */
     bool linked;                         /* as in struct plan_prices */
+    bool factors_there;                  /* the accelerator factors a panel outside a batch */
     /* On the accelerator: a ring of panels, one product, and indices with descriptors. */
     size_t ring_bytes, workspace_bytes, index_bytes;
     size_t pinned_bytes;
-    double seconds; /* predicted, without start-up */
+    int64_t calls;         /* that enqueue the accelerator's steps and their events */
+    double moved_bytes;    /* in both directions */
+    double gather_seconds; /* one thread's, to list the entries that are sent on their own */
+    double seconds;        /* predicted, without start-up */
 };
 
 void schedule_free(struct schedule *schedule);
@@ -95,14 +104,6 @@ accsplit_status plan_make_scaled(const accsplit_model *model, const accsplit_str
                                  const accsplit_plan_options *options,
                                  const double scale[PLAN_SIDES], accsplit_plan **plan,
                                  accsplit_error *error);
-
-/* The host's is summed over its threads. The accelerator's has its transfers in it. */
-static inline double plan_busy_seconds(const accsplit_plan *plan, enum plan_side side)
-{
-    const accsplit_plan_device *device = &plan->summary.device[0];
-    return side == ON_HOST ? plan->summary.host_busy_seconds
-                           : device->busy_seconds + device->link_seconds;
-}
 
 /* The memory that the plan itself takes. */
 size_t plan_bytes(const accsplit_plan *plan);

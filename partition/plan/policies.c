@@ -44,7 +44,7 @@ static void search_policy(struct recipe_search *search, const accsplit_plan_opti
         summary->why_host = "the profile has no accelerator";
     if (search->best->ring_bytes)
         summary->why_host = "";
-    summary->seconds = search->best_seconds;
+    summary->seconds = search->predicted_seconds;
 }
 
 accsplit_status search_schedules(accsplit_plan *plan, const struct priced_tree *priced,

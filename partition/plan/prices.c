@@ -3,9 +3,6 @@
 
 #include "base/error.h"
 
-/* A GPU's lane has a quarter of its share of GEMM's rate, as it stays off the matrix units. */
-enum { DERIVED_LANE_SLOWDOWN = 4 };
-
 static inline double weighed(const struct plan_correction *correction, int term, double amount,
                              double *terms)
 {
@@ -64,35 +61,24 @@ double price_team_share(const struct plan_prices *prices, int height, int width)
                  1.0 / model->threads, 1);
 }
 
-/* On a GPU, a lane also pays about a launch for each round of loads that it must wait for. */
-static double gpu_lane_seconds(const struct plan_prices *prices, double flops, int rounds)
+/* Zeroing there is no dearer than a scatter of as many entries, which also reads them. */
+double price_assembly(const struct plan_prices *prices, double panel_bytes, double entry_bytes)
 {
-    return flops * prices->lanes * DERIVED_LANE_SLOWDOWN / prices->peak_flops[ON_DEVICE] +
-           rounds * prices->launch_seconds;
-}
-
-double price_lane_update(const struct plan_prices *prices, struct work_shape shape)
-{
-    return prices->linked
-               ? gpu_lane_seconds(prices, form_flops(prices->form, WORK_UPDATE, shape), 1)
-               : prices->lanes * price_work(prices, ON_DEVICE, WORK_UPDATE, shape);
-}
-
-double price_lane_factor(const struct plan_prices *prices, int height, int width)
-{
-    return prices->linked
-               ? gpu_lane_seconds(prices, factor_flops(prices->form, height, width), 1 + width / 8)
-               : prices->lanes * price_factor(prices, ON_DEVICE, height, width);
+    double side = ceil(sqrt(panel_bytes / (double)prices->model->element_bytes));
+    return prices->scale[ON_DEVICE] * kernel_price(prices->model, ACC_SCATTER, side, side, 1) +
+           price_transfer(prices, true, entry_bytes);
 }
 
 /* The best rate at any knot of the tables that large calls are priced from. */
 static double peak_flops(const accsplit_model *model, enum plan_side side)
 {
     double peak = 0;
-    for (int k = 64; k <= TABLE_TOP_PLANE; k *= 2)
+    for (int k = 128; k <= 4096; k *= 2)
         for (int n = 128; n <= 2048; n *= 4)
             for (int m = n; m <= 8192; m *= 4) {
                 struct call call = {ACCSPLIT_CALL_GEMM, m, n, k - 1, false};
+                peak = larger(peak, call_flops(call) / call_seconds(model, side, call));
+                call.kind = ACCSPLIT_CALL_TRAPEZOID;
                 peak = larger(peak, call_flops(call) / call_seconds(model, side, call));
             }
     return peak;
@@ -103,10 +89,12 @@ static void read_device(struct plan_prices *prices, const accsplit_model *model)
     prices->linked = !model->traits.shares_memory;
     prices->lanes = model->traits.lanes;
     prices->peak_flops[ON_DEVICE] = peak_flops(model, ON_DEVICE);
-    prices->least_device_seconds = kernel_price(model, ACC_GEMM_NT, 1, 1, 1);
+    prices->least_device_seconds = plan_correction_least(&prices->correction[ON_DEVICE]) *
+                                   kernel_price(model, ACC_GEMM_NT, 1, 1, 1);
     prices->wait_seconds = model->async_seconds;
     prices->launch_seconds = model_has(model, ACC_LAUNCH) ? model->kernel[ACC_LAUNCH].table[0]
                                                           : prices->wait_seconds / 2;
+    prices->enqueue_seconds = prices->launch_seconds;
 }
 
 static bool lacks_panels(const accsplit_model *model, const struct form *form, enum plan_side side)
@@ -138,11 +126,17 @@ accsplit_status plan_prices_read(struct plan_prices *prices, const accsplit_mode
         read_device(prices, model);
     prices->derived = form->derived[lacks_panels(model, form, ON_HOST)]
                                    [prices->has_device && lacks_panels(model, form, ON_DEVICE)];
+    if (!*prices->derived && (!model_has(model, CPU_BLOCK_ZERO) ||
+                              (prices->linked && !model_has(model, CPU_BLOCK_COPY))))
+        prices->derived = "filling and packing panels are priced from other kernels";
     return ACCSPLIT_OK;
 }
 
 void plan_prices_scale(struct plan_prices *prices, const double scale[PLAN_SIDES])
 {
+    prices->least_device_seconds *= scale[ON_DEVICE];
+    prices->enqueue_seconds *= scale[ON_DEVICE];
+    prices->wait_seconds *= scale[ON_DEVICE];
     for (enum plan_side side = 0; side < PLAN_SIDES; side++) {
         prices->scale[side] = scale[side];
         for (int term = 0; term < PLAN_TERMS; term++)

@@ -4,9 +4,6 @@
 
 #include "model/form.h"
 
-/* The widest supernode that a GPU factors inside a batch. */
-enum { MOST_BATCH_WIDTH = 128 };
-
 struct plan_prices {
     const accsplit_model *model;
     const struct form *form;
@@ -18,9 +15,10 @@ struct plan_prices {
     /* The accelerator is behind a link, and transfers go through pinned memory. Otherwise it is a
      * pool, which copies for itself and runs the host's kernels. */
     bool linked;
-    int lanes;          /* targets of a batch that it works side by side */
-    double entry_bytes; /* in all the form's triangles */
-    double launch_seconds, wait_seconds, wake_seconds;
+    int lanes;             /* targets of a batch that it works side by side */
+    double entry_bytes;    /* in all the form's triangles */
+    double launch_seconds; /* as the profile has it, before a batch's weight */
+    double enqueue_seconds, wait_seconds, wake_seconds;
     const char *derived;
 };
 
@@ -65,24 +63,15 @@ static inline double factor_flops(const struct form *form, int height, int width
 /* The share of one thread's time that a threaded BLAS takes over calls of a supernode's size. */
 double price_team_share(const struct plan_prices *prices, int height, int width);
 
-/* An update and a panel's factoring, for one lane of a batch. */
-double price_lane_update(const struct plan_prices *prices, struct work_shape shape);
-double price_lane_factor(const struct plan_prices *prices, int height, int width);
-
-/* A batch, from the sum of its lanes' work and the longest piece that one lane must do. */
-static inline double price_batch(const struct plan_prices *prices, double sum, double longest)
+/* The planner does not see the matrix, so it counts an entry and its place for each row of a panel.
+ */
+static inline double assembled_bytes(const struct plan_prices *prices, double rows)
 {
-    double seconds = 2 * prices->launch_seconds + larger(sum / prices->lanes, longest);
-    return prices->linked ? prices->correction[ON_DEVICE].weight[TERM_BATCHED] * seconds : seconds;
+    return rows * (prices->entry_bytes + sizeof(int32_t));
 }
 
-/* Every lane that shares a panel looks at each of its sources, which is a few loads. */
-static inline double price_batched_source(const struct plan_prices *prices)
-{
-    enum { LOOKS_PER_LAUNCH = 32 };
-    return prices->correction[ON_DEVICE].weight[TERM_BATCHED] * prices->launch_seconds /
-           LOOKS_PER_LAUNCH;
-}
+/* An accelerator behind a link zeroes a panel, and is sent only the matrix's entries. */
+double price_assembly(const struct plan_prices *prices, double panel_bytes, double entry_bytes);
 
 static inline double price_fill(const struct plan_prices *prices, double bytes)
 {

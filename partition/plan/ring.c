@@ -18,7 +18,7 @@ void ring_reset(struct draft *draft)
     draft->ring_limit = (int64_t)(limit - draft->workspace_limit - draft->index_limit);
     draft->ring_head = 0;
     draft->block_count = draft->queue_first = draft->queue_end = 0;
-    draft->freed_use = draft->freed_receive = -1;
+    memset(draft->freed, -1, sizeof draft->freed);
 }
 
 static void enqueue(struct draft *draft, int32_t block)
@@ -43,8 +43,8 @@ static bool clear_until(struct draft *draft, int64_t end, int32_t kept)
             return false;
         }
         block->evicted = true;
-        draft->freed_use = max_int(draft->freed_use, block->last_use);
-        draft->freed_receive = max_int(draft->freed_receive, block->receive);
+        for (enum step_queue queue = 0; queue < QUEUES; queue++)
+            draft->freed[queue] = max_int(draft->freed[queue], block->last_use[queue]);
     }
     return true;
 }
@@ -65,10 +65,17 @@ int32_t ring_take(struct draft *draft, int64_t bytes, int32_t kept)
                        sizeof *draft->blocks))
         return 0;
     draft->blocks[draft->block_count] =
-        (struct ring_block){.at = draft->ring_head, .bytes = bytes, .last_use = -1, .receive = -1};
+        (struct ring_block){.at = draft->ring_head, .bytes = bytes, .last_use = {-1, -1, -1, -1}};
     enqueue(draft, (int32_t)draft->block_count);
     draft->ring_head += bytes;
     if ((size_t)draft->ring_head > draft->schedule.ring_bytes)
         draft->schedule.ring_bytes = (size_t)draft->ring_head;
     return (int32_t)draft->block_count++;
+}
+
+void ring_note_use(struct draft *draft, int32_t block)
+{
+    if (!draft->out_of_memory)
+        draft->blocks[block].last_use[draft->schedule.steps[last_step(draft)].queue] =
+            last_step(draft);
 }

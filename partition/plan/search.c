@@ -2,24 +2,54 @@
 #include "partition/plan/search.h"
 
 enum {
-    LEAST_WIDTH = 64,
     FIRST_WIDTH = 512,
     MOST_WIDTH = 2048,
+    FIRST_BATCH_WIDTH = 256,
+    LEAST_BATCH_WIDTH = 16,
     CLUSTERS_PER_WORKER = 16,
     WAKES_PER_CLUSTER = 32,
-    /* Ordering a matrix takes microseconds for each column, and drafting a piece about a tenth of
-     * that. So this much work on each search keeps planning slight beside the analysis. */
-    COLUMNS_PER_WORK = 8,
-    LEAST_WORK = 4000,
+    SHARES_PER_CLUSTER = 2,
     /* On so few supernodes, the rough clocks mislead and each choice of a side counts. */
-    MOST_FLIPPED = 12
+    MOST_FLIPPED = 12,
+    MOST_ENUMERATED = 5,
+    /* Where the caller does not say how many factorizations there will be. */
+    LIKELY_FACTORIZATIONS = 4,
+    /* Drafting a piece or a step is about as much work as a call of this size. */
+    DRAFTING_SIZE = 8
 };
 
+/* The share of a plan's time that a search is expected to save, beyond what it has saved so far. */
+static const double likely_gain = 0.1;
+
+/* A recipe that is so many times slower than the best is not worth refining. */
+static const double hopeless_ratio = 1.5;
+
+/* The solver for diagonal blocks is a second library with a handle of its own, and the first
+ * factorization has every kernel and every shape for the first time. */
 double schedule_start_up_seconds(const struct schedule *schedule, const struct priced_tree *priced)
 {
-    return schedule->ring_bytes
-               ? model_start_up_seconds(priced->prices.model, (double)schedule->pinned_bytes)
-               : 0;
+    const accsplit_model *model = priced->prices.model;
+    if (!schedule->ring_bytes)
+        return 0;
+    double seconds = model_start_up_seconds(model, (double)schedule->pinned_bytes);
+    enum kernel solver = model_has(model, ACC_SOLVER) ? ACC_SOLVER : ACC_HANDLE;
+    if (schedule->linked && schedule->factors_there && model_has(model, solver))
+        seconds += model->kernel[solver].table[0];
+    if (schedule->linked && model_has(model, ACC_FIRST_CALL))
+        seconds += (double)schedule->calls * model->kernel[ACC_FIRST_CALL].table[0];
+    return seconds;
+}
+
+/* A schedule that chose to move more than its allowance must be as much quicker. */
+static double link_surcharge(const struct recipe_search *search, const struct recipe *recipe,
+                             const struct schedule *schedule)
+{
+    const struct priced_tree *priced = search->priced;
+    if (!priced->prices.linked || recipe->panels != PLACE_EARLIEST ||
+        priced->device_bytes != SIZE_MAX)
+        return 1;
+    double moved = schedule->moved_bytes / (priced->entries * priced->prices.entry_bytes);
+    return 1 + larger(moved - link_allowance, 0);
 }
 
 /* Returns whether the recipe beat the one in hand, and took its place. */
@@ -35,10 +65,13 @@ static bool try_recipe(struct recipe_search *search, struct recipe recipe)
         search->fastest_on_device = smaller(search->fastest_on_device, seconds);
     if (search->factorizations)
         seconds += schedule_start_up_seconds(&drafted, search->priced) / search->factorizations;
+    double predicted = seconds;
+    seconds *= link_surcharge(search, &recipe, &drafted);
     if (seconds < search->best_seconds) {
         search->draft.schedule = *search->best;
         *search->best = drafted;
         search->best_seconds = seconds;
+        search->predicted_seconds = predicted;
     }
     if (seconds >= search->recipe_seconds)
         return false;
@@ -47,11 +80,27 @@ static bool try_recipe(struct recipe_search *search, struct recipe recipe)
     return true;
 }
 
-enum knob { KNOB_WIDTH, KNOB_GRAIN, KNOB_DEVICE_BIAS, KNOB_PIECE_BIAS, KNOB_ORDER, KNOBS };
+enum knob {
+    KNOB_WIDTH,
+    KNOB_BATCH_WIDTH,
+    KNOB_BATCH_GRAIN,
+    KNOB_GRAIN,
+    KNOB_SHARE,
+    KNOB_DEVICE_BIAS,
+    KNOB_PIECE_BIAS,
+    KNOB_ORDER,
+    KNOBS
+};
 
 double least_grain(const struct priced_tree *priced)
 {
-    return WAKES_PER_CLUSTER * priced->prices.wake_seconds;
+    return WAKES_PER_CLUSTER *
+           larger(priced->prices.wake_seconds, price_host_step(&priced->prices));
+}
+
+static bool host_has_work(const struct priced_tree *priced, const struct recipe *recipe)
+{
+    return !priced->prices.linked || recipe->panels != PLACE_DEVICE || recipe->spares_link;
 }
 
 /* Turns a knob one notch up or down. False if that would change nothing, or is out of range. */
@@ -63,10 +112,27 @@ static bool turn(const struct priced_tree *priced, struct recipe *recipe, enum k
         while (!up && recipe->width / 2 >= max_int(priced->widest, 1))
             recipe->width /= 2;
         recipe->width = up ? 2 * width : recipe->width / 2;
-        return up ? width < min_int(priced->widest, MOST_WIDTH) : recipe->width >= LEAST_WIDTH;
+        return up ? width < min_int(priced->widest, MOST_WIDTH)
+                  : recipe->width >= LEAST_PANEL_WIDTH;
+    case KNOB_BATCH_WIDTH:
+        width = recipe->batch_width;
+        recipe->batch_width = up ? 2 * width : width / 2;
+        return priced->prices.linked && recipe->clusters != PLACE_HOST &&
+               (up ? width < min_int(min_int(priced->widest, recipe->width), MOST_BATCH_WIDTH)
+                   : width > LEAST_BATCH_WIDTH && width / 2 < priced->widest);
+    case KNOB_BATCH_GRAIN:
+        recipe->batch_seconds =
+            smaller(recipe->batch_seconds, priced->host_seconds) * (up ? 4 : 0.25);
+        return priced->prices.linked &&
+               (recipe->clusters == PLACE_DEVICE || recipe->clusters == PLACE_AS_GIVEN) &&
+               recipe->batch_seconds < 4 * priced->host_seconds;
+    case KNOB_SHARE:
+        recipe->share_seconds *= up ? 4 : 0.25;
+        return priced->threads > 1 && recipe->panels != PLACE_BY_SIZE &&
+               host_has_work(priced, recipe);
     case KNOB_GRAIN:
         recipe->grain_seconds *= up ? 4 : 0.25;
-        return recipe->panels != PLACE_BY_SIZE &&
+        return recipe->panels != PLACE_BY_SIZE && host_has_work(priced, recipe) &&
                (up ? recipe->grain_seconds < 4 * priced->host_seconds
                    : recipe->grain_seconds >= least_grain(priced));
     case KNOB_DEVICE_BIAS:
@@ -74,36 +140,64 @@ static bool turn(const struct priced_tree *priced, struct recipe *recipe, enum k
         return recipe->panels == PLACE_EARLIEST;
     case KNOB_PIECE_BIAS:
         recipe->piece_bias *= up ? 4 : 0.25;
-        return priced->prices.linked &&
-               (recipe->panels == PLACE_EARLIEST || recipe->panels == PLACE_AS_GIVEN);
+        return priced->prices.linked && (recipe->panels == PLACE_EARLIEST ||
+                                         recipe->panels == PLACE_AS_GIVEN || recipe->spares_link);
     default:
         recipe->subtrees_first = !recipe->subtrees_first;
         return up && recipe->panels != PLACE_BY_SIZE;
     }
 }
 
+/* Whether the drafts so far have taken less than the search is expected to save in all. */
+static bool search_repays(const struct recipe_search *search)
+{
+    const struct plan_prices *prices = &search->priced->prices;
+    struct work_shape like = {.m = 2 * DRAFTING_SIZE, .n = DRAFTING_SIZE, .k = DRAFTING_SIZE};
+    double spent = (double)(search->draft.work - search->first_work) *
+                   price_work(prices, ON_HOST, WORK_UPDATE, like);
+    double gain = search->first_seconds - (1 - likely_gain) * search->best_seconds;
+    return search->priced->tree->count <= MOST_FLIPPED ||
+           spent < gain * (search->factorizations ? search->factorizations : LIKELY_FACTORIZATIONS);
+}
+
 static bool try_turn(struct recipe_search *search, enum knob knob, bool up)
 {
     struct recipe recipe = search->recipe;
-    return search->draft.work < search->work_limit && turn(search->priced, &recipe, knob, up) &&
+    return search_repays(search) && turn(search->priced, &recipe, knob, up) &&
            try_recipe(search, recipe);
 }
 
+static void turn_while_better(struct recipe_search *search, enum knob knob)
+{
+    bool up = try_turn(search, knob, true);
+    while (knob != KNOB_ORDER && try_turn(search, knob, up))
+        continue;
+}
+
+/* Turns each knob in its turn, and all again for as long as a round saves what is expected. */
 static void refine(struct recipe_search *search)
 {
-    for (enum knob knob = 0; knob < KNOBS; knob++) {
-        bool up = try_turn(search, knob, true);
-        while (knob != KNOB_ORDER && try_turn(search, knob, up))
-            continue;
+    search->first_work = search->draft.work;
+    if (search->recipe_seconds > hopeless_ratio * search->best_seconds &&
+        search->priced->tree->count > MOST_FLIPPED)
+        return;
+    for (double before = INFINITY; search->recipe_seconds < (1 - likely_gain) * before;) {
+        before = search->recipe_seconds;
+        search->first_seconds = search->best_seconds;
+        for (enum knob knob = 0; knob < KNOBS; knob++)
+            turn_while_better(search, knob);
     }
 }
 
-/* Forgets the recipe in hand, and grants the work for another search. */
-static void start_over(struct recipe_search *search)
+/* Beside a GPU, the host's clusters must be done in a small part of the time that the plan takes.
+ */
+static double first_grain(const struct priced_tree *priced, int workers, bool on_gpu)
 {
-    search->recipe_seconds = INFINITY;
-    search->work_limit =
-        search->draft.work + LEAST_WORK + (size_t)search->priced->tree->columns / COLUMNS_PER_WORK;
+    if (workers == 1)
+        return 2 * priced->host_seconds;
+    double seconds = priced->host_seconds / (CLUSTERS_PER_WORKER * workers * sqrt(priced->threads));
+    return larger(on_gpu ? smaller(seconds, priced->bound_seconds / 4) : seconds,
+                  least_grain(priced));
 }
 
 struct recipe first_recipe(const struct priced_tree *priced, enum placing clusters,
@@ -111,33 +205,36 @@ struct recipe first_recipe(const struct priced_tree *priced, enum placing cluste
 {
     bool uses_device = panels != PLACE_HOST && priced->prices.has_device;
     int workers = priced->threads + uses_device;
-    struct recipe recipe = {
-        .clusters = clusters,
-        .panels = panels,
-        .width = workers == 1 ? MOST_WIDTH : FIRST_WIDTH,
-        .grain_seconds =
-            larger(priced->host_seconds / (CLUSTERS_PER_WORKER * workers), least_grain(priced)),
-        .device_bias = 1,
-        .piece_bias = 1,
-        .subtrees_first = workers > 1 && panels != PLACE_BY_SIZE};
     bool on_gpu = uses_device && priced->prices.linked && panels != PLACE_BY_SIZE;
+    struct recipe recipe = {.clusters = clusters,
+                            .panels = panels,
+                            .width = workers == 1 || on_gpu ? MOST_WIDTH : FIRST_WIDTH,
+                            .batch_width = FIRST_BATCH_WIDTH,
+                            .grain_seconds = first_grain(priced, workers, on_gpu),
+                            .batch_seconds = 2 * priced->host_seconds,
+                            .device_bias = 1,
+                            .piece_bias = 1,
+                            .subtrees_first = workers > 1 && panels != PLACE_BY_SIZE};
+    recipe.share_seconds = panels == PLACE_BY_SIZE ? least_grain(priced) / WAKES_PER_CLUSTER
+                                                   : recipe.grain_seconds / SHARES_PER_CLUSTER;
     /* Each worker needs a tile of the widest supernode, and a few panels must fit the device. */
-    while (recipe.width > LEAST_WIDTH &&
+    while (recipe.width > LEAST_PANEL_WIDTH &&
            ((!on_gpu && 8.0 * recipe.width * recipe.width * (workers - 1) >
                             (double)priced->widest * priced->widest) ||
             (uses_device && 4.0 * recipe.width * priced->tallest * priced->prices.entry_bytes >
                                 (double)priced->device_bytes)))
         recipe.width /= 2;
+    double fitting = priced->host_seconds * (double)priced->device_bytes /
+                     (32 * larger(priced->entries, 1) * priced->prices.entry_bytes);
+    recipe.batch_seconds = smaller(recipe.batch_seconds, fitting);
     if (uses_device)
-        recipe.grain_seconds =
-            smaller(recipe.grain_seconds, priced->host_seconds * (double)priced->device_bytes /
-                                              (32 * priced->entries * priced->prices.entry_bytes));
+        recipe.grain_seconds = smaller(recipe.grain_seconds, fitting);
     return recipe;
 }
 
 void search_from(struct recipe_search *search, struct recipe recipe)
 {
-    start_over(search);
+    search->recipe_seconds = INFINITY;
     try_recipe(search, recipe);
     if (search->priced->threads > 1 || recipe.panels != PLACE_HOST)
         refine(search);
@@ -182,19 +279,43 @@ static void search_flips(struct recipe_search *search, unsigned char first_side)
     }
 }
 
+static void search_all_sides(struct recipe_search *search)
+{
+    unsigned char sides[MOST_ENUMERATED];
+    for (int choice = 1; choice < 1 << search->priced->tree->count; choice++) {
+        for (int s = 0; s < MOST_ENUMERATED; s++)
+            sides[s] = choice >> s & 1;
+        search_given(search, sides);
+    }
+}
+
+/* The GPU takes all that it can. The host may then help with the updates of the last panels. */
+static void search_mostly_there(struct recipe_search *search)
+{
+    search_from(search, first_recipe(search->priced, PLACE_DEVICE, PLACE_DEVICE));
+    struct recipe helped = search->recipe;
+    helped.spares_link = true;
+    if (try_recipe(search, helped))
+        turn_while_better(search, KNOB_PIECE_BIAS);
+}
+
 void search_shared(struct recipe_search *search)
 {
     const struct priced_tree *priced = search->priced;
-    start_over(search);
+    if (priced->prices.linked &&
+        priced->levels * priced->prices.launch_seconds < search->best_seconds)
+        search_mostly_there(search);
+    search->recipe_seconds = INFINITY;
     try_recipe(search, first_recipe(priced, PLACE_EARLIEST, PLACE_EARLIEST));
     if (priced->prices.linked) {
         struct recipe top_only = first_recipe(priced, PLACE_HOST, PLACE_EARLIEST);
         top_only.subtrees_first = false;
         try_recipe(search, top_only);
-        if (priced->levels * priced->prices.launch_seconds < search->best_seconds)
-            try_recipe(search, first_recipe(priced, PLACE_DEVICE, PLACE_DEVICE));
     }
     refine(search);
-    for (unsigned char side = 0; side < PLAN_SIDES && priced->tree->count <= MOST_FLIPPED; side++)
-        search_flips(search, side);
+    if (priced->tree->count <= MOST_ENUMERATED)
+        search_all_sides(search);
+    else if (priced->tree->count <= MOST_FLIPPED)
+        for (int side = 0; side < PLAN_SIDES; side++)
+            search_flips(search, (unsigned char)side);
 }

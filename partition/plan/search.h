@@ -8,13 +8,14 @@ struct recipe_search {
     const struct priced_tree *priced;
     int factorizations;
     struct draft draft;
-    size_t work_limit;
     bool out_of_memory;
     struct schedule *best;
-    double best_seconds;
+    double best_seconds, predicted_seconds; /* as it is ranked, and as it is predicted */
     /* The recipe that is being improved, which may be behind the best schedule of all. */
     struct recipe recipe;
     double recipe_seconds;
+    double first_seconds;     /* of the best schedule before this round of changes */
+    size_t first_work;        /* of the drafts before the first round */
     double fastest_on_device; /* without start-up */
 };
 

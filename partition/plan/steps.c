@@ -65,10 +65,32 @@ struct step *step_on_cluster(struct draft *draft, accsplit_step_kind kind, accsp
     return step;
 }
 
+/* Queues keep their order, so each needs to wait only for the latest step of another. Returns
+ * whether the last step's `after` now covers the earlier one. */
+static bool follow_queue(struct draft *draft, int32_t earlier)
+{
+    struct schedule *schedule = &draft->schedule;
+    const struct step *step = &schedule->steps[last_step(draft)];
+    if (!step_is_queued(step) || !step_is_queued(&schedule->steps[earlier]))
+        return false;
+    int32_t *awaited = &draft->awaited[step->queue][schedule->steps[earlier].queue];
+    int32_t before = *awaited;
+    if (earlier <= before)
+        return true;
+    *awaited = earlier;
+    for (size_t i = (size_t)step->first_after; i < schedule->after_count; i++)
+        if (schedule->after[i] == before) {
+            schedule->after[i] = earlier;
+            return true;
+        }
+    return false;
+}
+
 void step_after(struct draft *draft, int32_t earlier)
 {
     struct schedule *schedule = &draft->schedule;
     if (earlier < 0 || draft->out_of_memory || draft->waited_by[earlier] == last_step(draft) ||
+        follow_queue(draft, earlier) ||
         !draft_reserve(draft, &schedule->after, &schedule->after_capacity, schedule->after_count,
                        sizeof *schedule->after))
         return;

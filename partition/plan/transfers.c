@@ -1,21 +1,43 @@
-/* The steps that move a panel or a cluster to the device and back, in slices that threads share. */
+/* The steps that move a panel or a cluster to the device and back. Over a link it goes in slices,
+ * each through a slot of pinned memory, which threads pack and unpack in parts. */
 #include "partition/plan/draft.h"
 
-/* Large enough for a link's full rate, and small enough to stay in a cache on its way. */
-enum { SLICE_BYTES = 2 << 20, SPARE_SLOTS = 3 };
+/* A slice takes far longer on the link than enqueueing it does, and a part stays in a cache. */
+enum { SLICE_BYTES = 8 << 20, PART_BYTES = 1 << 20, SPARE_SLOTS = 3 };
 
-enum { INWARD, OUTWARD };
+/* While a draft is made, a step has its slot's number in the low bits, and its place in the slot
+ * above them. The slots' size is known only at the end. */
+enum { SLOT_NUMBERS = 1 << 16 };
 
 void slots_reset(struct draft *draft)
 {
     for (int way = INWARD; way <= OUTWARD; way++)
-        draft->slots[way].taken = 0;
-    draft->slot_bytes = 0;
+        draft->slots[way].taken = draft->slots[way].bytes = 0;
 }
 
+/* Enough parts for two rounds of all the threads. */
 int slots_each_way(const struct priced_tree *priced)
 {
-    return priced->threads + SPARE_SLOTS;
+    return SPARE_SLOTS + 2 * priced->threads / (SLICE_BYTES / PART_BYTES);
+}
+
+void slots_lay_out(struct draft *draft)
+{
+    struct schedule *schedule = &draft->schedule;
+    int64_t start[2];
+    schedule->pinned_bytes = 0;
+    for (int way = INWARD; way <= OUTWARD; way++) {
+        const struct slot_ring *ring = &draft->slots[way];
+        start[way] = (int64_t)schedule->pinned_bytes;
+        schedule->pinned_bytes +=
+            (size_t)(min_int(ring->taken, slots_each_way(draft->priced)) * ring->bytes);
+    }
+    for (struct step *step = schedule->steps; step < schedule->steps + schedule->step_count; step++)
+        if (step->slot_at >= 0) {
+            int64_t way = step->slot_at % 2;
+            step->slot_at = start[way] + step->slot_at / SLOT_NUMBERS +
+                            step->slot_at % SLOT_NUMBERS / 2 * draft->slots[way].bytes;
+        }
 }
 
 /* Columns of a panel, or places of a cluster's supernodes. */
@@ -24,24 +46,27 @@ struct slice {
     double bytes, bytes_before;
 };
 
-/* Moves on to the next slice; false after the last. Start with a zeroed one. */
-static bool next_slice(const struct draft *draft, const struct payload *payload,
-                       struct slice *slice)
+static int payload_end(const struct payload *payload)
+{
+    return payload->panel ? payload->panel->width : payload->cluster->end - payload->cluster->first;
+}
+
+/* Moves on to the next slice of about `most` bytes before `end`; false after the last. */
+static bool next_slice(const struct draft *draft, const struct payload *payload, int end,
+                       double most, struct slice *slice)
 {
     const struct tree *tree = draft->priced->tree;
     double entry = draft->priced->prices.entry_bytes;
-    double most = draft->priced->prices.linked ? SLICE_BYTES : 8 * SLICE_BYTES;
     slice->bytes_before += slice->bytes;
     slice->first = slice->end;
     if (payload->panel) {
         double column = entry * (tree_height(tree, payload->panel->supernode) - payload->top);
-        slice->end = (int)smaller(slice->first + larger(most / column, 1), payload->panel->width);
+        slice->end = (int)smaller(slice->first + larger(most / column, 1), end);
         slice->bytes = column * (slice->end - slice->first);
         return slice->first < slice->end;
     }
     const int32_t *members = draft->schedule.sequence + payload->cluster->first;
-    for (slice->bytes = 0; slice->end < payload->cluster->end - payload->cluster->first;
-         slice->end++) {
+    for (slice->bytes = 0; slice->end < end; slice->end++) {
         double bytes = entry * (double)tree_entries(tree, members[slice->end]);
         if (slice->bytes > 0 && slice->bytes + bytes > most)
             break;
@@ -67,6 +92,8 @@ static struct step *slice_step(struct draft *draft, const struct payload *payloa
     step->device_at = draft->blocks[payload->block].at + (int64_t)slice->bytes_before;
     step->shown.bytes = slice->bytes;
     step->shown.urgent = !on_link;
+    step->calls = on_link;
+    draft->schedule.moved_bytes += on_link ? slice->bytes : 0;
     if (on_link)
         step->seconds = price_transfer(prices, inward, slice->bytes);
     else
@@ -82,52 +109,96 @@ static struct step *slice_step(struct draft *draft, const struct payload *payloa
     return step;
 }
 
-/* Gives the last step the next slot, once that has been read. The step after it reads it. */
-static int64_t take_slot(struct draft *draft, int way, struct step *writer)
+struct slot {
+    int64_t number;
+    int32_t freed;   /* the step after which it may be written */
+    int32_t *reader; /* which is to be set */
+};
+
+static struct slot take_slot(struct draft *draft, int way, double bytes)
 {
     struct slot_ring *ring = &draft->slots[way];
     int slots = slots_each_way(draft->priced);
     int place = ring->taken % slots;
-    if (ring->taken++ >= slots)
-        step_after(draft, ring->last_reader[place]);
-    ring->last_reader[place] = last_step(draft) + 1;
-    if (writer->shown.bytes > (double)draft->slot_bytes)
-        draft->slot_bytes = plan_aligned((size_t)writer->shown.bytes);
-    return writer->slot_at = 2 * place + way;
+    if (bytes > (double)ring->bytes)
+        ring->bytes = (int64_t)plan_aligned((size_t)bytes);
+    return (struct slot){2 * place + way, ring->taken++ >= slots ? ring->last_reader[place] : -1,
+                         &ring->last_reader[place]};
 }
 
-/* While a draft is made, a step has its slot's number. Their size is known only at the end. */
-void slots_lay_out(struct draft *draft)
+/* Packs or unpacks a slice, and returns the step that ends that. */
+static int32_t copy_parts(struct draft *draft, const struct payload *payload,
+                          const struct slice *slice, accsplit_step_kind kind, int64_t slot,
+                          const int32_t after[2])
 {
-    struct schedule *schedule = &draft->schedule;
-    schedule->pinned_bytes = 0;
-    for (struct step *step = schedule->steps; step < schedule->steps + schedule->step_count; step++)
-        if (step->slot_at >= 0) {
-            step->slot_at *= (int64_t)draft->slot_bytes;
-            if ((size_t)step->slot_at >= schedule->pinned_bytes)
-                schedule->pinned_bytes = (size_t)step->slot_at + draft->slot_bytes;
-        }
+    int32_t first = last_step(draft) + 1;
+    struct slice part = {.end = slice->first, .bytes_before = slice->bytes_before};
+    while (next_slice(draft, payload, slice->end, PART_BYTES, &part)) {
+        slice_step(draft, payload, &part, kind)->slot_at =
+            slot + (int64_t)(part.bytes_before - slice->bytes_before) * SLOT_NUMBERS;
+        step_after(draft, after[0]);
+        step_after(draft, after[1]);
+    }
+    return step_join(draft, first, kind);
+}
+
+static struct step *send_step(struct draft *draft, const struct payload *payload,
+                              const struct slice *slice, int32_t after)
+{
+    struct step *step = slice_step(draft, payload, slice, ACCSPLIT_STEP_SEND);
+    step_after(draft, after);
+    for (enum step_queue queue = 0; queue < QUEUES; queue++)
+        step_after(draft, draft->freed[queue]);
+    return step;
+}
+
+static double payload_rows(const struct draft *draft, const struct payload *payload)
+{
+    double rows = payload->panel ? payload->panel->height : 0;
+    for (int i = 0; !payload->panel && i < payload_end(payload); i++)
+        rows +=
+            tree_height(draft->priced->tree, draft->schedule.sequence[payload->cluster->first + i]);
+    return rows;
+}
+
+static int32_t assemble(struct draft *draft, const struct payload *payload, int32_t after)
+{
+    const struct plan_prices *prices = &draft->priced->prices;
+    struct slice whole = {0};
+    next_slice(draft, payload, payload_end(payload), INFINITY, &whole);
+    struct step *step = send_step(draft, payload, &whole, after);
+    step->assembles = true;
+    step->calls = 2;
+    draft->sendable_bytes += whole.bytes;
+    step->shown.bytes = assembled_bytes(prices, payload_rows(draft, payload));
+    draft->schedule.moved_bytes += step->shown.bytes - whole.bytes;
+    step->seconds = price_assembly(prices, whole.bytes, step->shown.bytes);
+    draft->schedule.gather_seconds += price_copy(prices, step->shown.bytes);
+    return last_step(draft);
 }
 
 int32_t transfer_in(struct draft *draft, const struct payload *payload, int32_t after, bool fills)
 {
-    for (struct slice slice = {0}; next_slice(draft, payload, &slice);) {
+    bool linked = draft->priced->prices.linked;
+    if (linked && fills)
+        return assemble(draft, payload, after);
+    for (struct slice slice = {0};
+         next_slice(draft, payload, payload_end(payload), SLICE_BYTES, &slice);) {
         int32_t ready = after;
-        int64_t slot = -1;
         if (fills) {
             slice_step(draft, payload, &slice, ACCSPLIT_STEP_FILL);
-            step_after(draft, ready);
+            step_after(draft, after);
             ready = last_step(draft);
         }
-        if (draft->priced->prices.linked) {
-            slot = take_slot(draft, INWARD, slice_step(draft, payload, &slice, ACCSPLIT_STEP_PACK));
-            step_after(draft, ready);
-            ready = last_step(draft);
+        if (!linked) {
+            send_step(draft, payload, &slice, ready);
+            continue;
         }
-        slice_step(draft, payload, &slice, ACCSPLIT_STEP_SEND)->slot_at = slot;
-        step_after(draft, ready);
-        step_after(draft, draft->freed_use);
-        step_after(draft, draft->freed_receive);
+        struct slot slot = take_slot(draft, INWARD, slice.bytes);
+        ready = copy_parts(draft, payload, &slice, ACCSPLIT_STEP_PACK, slot.number,
+                           (int32_t[]){after, slot.freed});
+        send_step(draft, payload, &slice, ready)->slot_at = slot.number;
+        *slot.reader = last_step(draft);
     }
     return last_step(draft);
 }
@@ -135,15 +206,19 @@ int32_t transfer_in(struct draft *draft, const struct payload *payload, int32_t 
 int32_t transfer_out(struct draft *draft, const struct payload *payload, int32_t after)
 {
     int32_t first = last_step(draft) + 1;
-    for (struct slice slice = {0}; next_slice(draft, payload, &slice);) {
+    int slices = 0;
+    for (struct slice slice = {0};
+         next_slice(draft, payload, payload_end(payload), SLICE_BYTES, &slice); slices++) {
         struct step *receive = slice_step(draft, payload, &slice, ACCSPLIT_STEP_RECEIVE);
-        int32_t received = draft->blocks[payload->block].receive = last_step(draft);
         step_after(draft, after);
+        ring_note_use(draft, payload->block);
         if (!draft->priced->prices.linked)
             continue;
-        int64_t slot = take_slot(draft, OUTWARD, receive);
-        slice_step(draft, payload, &slice, ACCSPLIT_STEP_UNPACK)->slot_at = slot;
-        step_after(draft, received);
+        struct slot slot = take_slot(draft, OUTWARD, slice.bytes);
+        receive->slot_at = slot.number;
+        step_after(draft, slot.freed);
+        *slot.reader = copy_parts(draft, payload, &slice, ACCSPLIT_STEP_UNPACK, slot.number,
+                                  (int32_t[]){last_step(draft), -1});
     }
-    return step_join(draft, first, ACCSPLIT_STEP_UNPACK);
+    return slices > 1 ? step_join(draft, first, ACCSPLIT_STEP_UNPACK) : last_step(draft);
 }

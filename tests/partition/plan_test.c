@@ -105,7 +105,7 @@ TEST(a_slowed_accelerator_gets_less_and_at_last_nothing)
         assert_ok(plan_make_scaled(models[LIKE_H200], &grids[1].arrays, NULL,
                                    (double[]){1, pow(30, i)}, &plan, &error));
         share[i] = plan->summary.device[0].flops / plan->summary.flops;
-        assert_int_equal(plan_busy_seconds(plan, ON_DEVICE) > 0, share[i] > 0);
+        assert_int_equal(plan->summary.device[0].busy_seconds > 0, share[i] > 0);
         assert_between(plan_bytes(plan), 4.0 * (double)grids[1].start[grids[1].count],
                        plan->summary.factor_bytes / 4);
         accsplit_plan_free(plan);

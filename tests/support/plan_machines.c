@@ -63,23 +63,21 @@ double true_call_seconds(const struct plan_machine *machine, bool on_device,
     if (!on_device)
         return 4e-8 + 1e-9 * effort(call, 3, 1, 6) / machine->core_gflops +
                true_memory_seconds(machine, scatter_bytes(call));
-    /* A triangle's columns wait for each other, however many multiprocessors there are. */
-    double chain = call->kind == ACCSPLIT_CALL_POTRF  ? 3e-7 * call->n
-                   : call->kind == ACCSPLIT_CALL_TRSM ? 1e-7 * call->n
+    /* A triangle's columns wait for each other, however many multiprocessors there are. On the H200
+     * that is 0.44 and 0.6 microseconds each. */
+    double chain = call->kind == ACCSPLIT_CALL_POTRF  ? 0.11 * call->n
+                   : call->kind == ACCSPLIT_CALL_TRSM ? 0.15 * call->n
                                                       : 0;
     int launches = call->kind == ACCSPLIT_CALL_SCATTER ? 1 : 2;
-    return launches * machine->launch_seconds + chain +
+    return (launches + chain) * machine->launch_seconds +
            1e-9 * effort(call, 64, 32, 8) / machine->acc_gflops +
            1e-9 * scatter_bytes(call) / machine->acc_gbytes_per_second;
 }
 
-double true_batched_seconds(const struct plan_machine *machine, const accsplit_call *call)
+/* Plain loops stay off the matrix units. */
+double true_plain_seconds(const struct plan_machine *machine, double flops)
 {
-    /* Plain loops reach a part of a plain multiprocessor's rate, and none of its matrix units. */
-    double gflops = smaller(machine->acc_gflops / machine->multiprocessors / 2, 80);
-    double gbytes_per_second = machine->acc_gbytes_per_second / machine->multiprocessors;
-    return 1.5e-6 + (call->kind == ACCSPLIT_CALL_POTRF ? 4e-7 * call->n : 0) +
-           1e-9 * (effort(call, 8, 8, 1) / gflops + scatter_bytes(call) / gbytes_per_second);
+    return 1e-9 * flops / smaller(0.27 * machine->acc_gflops, 115.0 * machine->multiprocessors);
 }
 
 static double call_seconds(const struct plan_machine *machine, enum kernel kernel,
@@ -169,6 +167,7 @@ accsplit_model *plan_machine_model(const struct plan_machine *machine, bool time
     }
     accsplit_model *model;
     assert_ok(model_fit(&samples, 'd', false, &model, &error));
+    model->traits.lanes = machine->multiprocessors;
     samples_free(&samples);
     return model;
 }

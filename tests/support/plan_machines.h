@@ -25,8 +25,8 @@ extern const struct plan_machine plan_machines[PLAN_MACHINES];
 /* All are for type d. */
 double true_call_seconds(const struct plan_machine *machine, bool on_device,
                          const accsplit_call *call);
-/* The same call inside a batch, on one multiprocessor. */
-double true_batched_seconds(const struct plan_machine *machine, const accsplit_call *call);
+/* The whole accelerator's time for so many flops of a batch. */
+double true_plain_seconds(const struct plan_machine *machine, double flops);
 /* One busy host thread reading and writing so many bytes in all. */
 double true_memory_seconds(const struct plan_machine *machine, double bytes);
 double true_transfer_seconds(const struct plan_machine *machine, double bytes);

@@ -1,45 +1,33 @@
 /* An event simulator that runs a plan on a simulated node. */
 #include "tests/support/plan_simulator.h"
 
+#include "tests/support/plan_batches.h"
 #include "tests/support/support.h"
 
-enum { DEVICE_WORKERS = 3 };
+/* The link's two ways are between the accelerator's two streams. */
+enum { MAIN_STREAM = 0, DIAGONAL_STREAM = 3, DEVICE_WORKERS };
+
+/* Outside that range for a step that is not the accelerator's. */
+static int device_worker(const accsplit_step *step)
+{
+    if (step->worker == ACCSPLIT_WORKER_DEVICE && step->thread)
+        return DIAGONAL_STREAM;
+    return step->worker == ACCSPLIT_WORKER_NONE ? -1 : (int)step->worker - ACCSPLIT_WORKER_DEVICE;
+}
 
 /* ---- What a step truly takes ---- */
 
-enum { MOST_BATCHES = 4096 };
-
 struct step_cost {
     const struct plan_machine *machine;
-    bool on_device, is_on_panel;
+    bool on_device, is_batched;
     double seconds;
-    int supernode, batches;
-    double latest; /* that supernode's work so far */
-    /* All of each batch's work, and that of its slowest supernode. */
-    struct {
-        double work, slowest;
-    } * batch;
 };
 
 static void add_call(void *context, const accsplit_call *call)
 {
     struct step_cost *cost = context;
-    if (!cost->on_device || !call->batch) {
-        cost->seconds += true_call_seconds(cost->machine, cost->on_device, call);
-        return;
-    }
-    require(call->batch < MOST_BATCHES, "a step has %d batches", call->batch);
-    cost->batch = cost->batch ? cost->batch : calloc(MOST_BATCHES, sizeof *cost->batch);
-    require(cost->batch, "out of memory");
-    double seconds = true_batched_seconds(cost->machine, call);
-    /* A large panel is spread over the multiprocessors, each of which looks at every source. */
-    cost->seconds += cost->is_on_panel ? 5e-8 : 0;
-    bool follows = call->supernode == cost->supernode && !cost->is_on_panel;
-    cost->latest = seconds + (follows ? cost->latest : 0);
-    cost->supernode = call->supernode;
-    cost->batches = max_int(cost->batches, call->batch);
-    cost->batch[call->batch].slowest = larger(cost->batch[call->batch].slowest, cost->latest);
-    cost->batch[call->batch].work += seconds;
+    cost->is_batched = cost->on_device && call->batch;
+    cost->seconds += true_call_seconds(cost->machine, cost->on_device, call);
 }
 
 static double step_seconds(const struct plan_machine *machine, const accsplit_plan *plan, int index)
@@ -47,15 +35,10 @@ static double step_seconds(const struct plan_machine *machine, const accsplit_pl
     const accsplit_step *step = accsplit_plan_step(plan, index);
     if (step->kind == ACCSPLIT_STEP_SEND || step->kind == ACCSPLIT_STEP_RECEIVE)
         return true_transfer_seconds(machine, step->bytes);
-    struct step_cost cost = {.machine = machine,
-                             .on_device = step->worker != ACCSPLIT_WORKER_HOST,
-                             .is_on_panel = step->kind == ACCSPLIT_STEP_UPDATE};
+    struct step_cost cost = {.machine = machine, .on_device = step->worker != ACCSPLIT_WORKER_HOST};
     accsplit_plan_calls(plan, index, add_call, &cost);
-    for (int i = 1; i <= cost.batches; i++)
-        cost.seconds +=
-            2 * machine->launch_seconds +
-            larger(cost.batch[i].work / machine->multiprocessors, cost.batch[i].slowest);
-    free(cost.batch);
+    if (cost.is_batched)
+        return true_batch_seconds(machine, plan, index);
     bool copies = step->kind == ACCSPLIT_STEP_PACK || step->kind == ACCSPLIT_STEP_UNPACK;
     return cost.seconds +
            (cost.on_device ? 0 : true_memory_seconds(machine, (1 + copies) * step->bytes));
@@ -100,9 +83,11 @@ struct world {
     const accsplit_plan *plan;
     int steps, finished;
     int *unmet;                  /* for each step, those of its `after` that have not ended */
+    double *enqueued;            /* when the accelerator has each of its steps */
     int *first_waiter, *waiters; /* for each step, those that have it in their `after` */
     struct heap endings, ready;  /* by time; host steps by their turn */
     double now, host_busy_seconds, acc_busy_seconds;
+    double card_free;                /* the main stream waits for the flops of the other */
     int idle_threads, awake_threads; /* an awake one has only just finished a step */
     struct {
         int next;
@@ -119,7 +104,8 @@ static void list_waiters(struct world *w)
 {
     w->unmet = calloc((size_t)w->steps + 1, sizeof *w->unmet);
     w->first_waiter = calloc((size_t)w->steps + 2, sizeof *w->first_waiter);
-    require(w->unmet && w->first_waiter, "out of memory");
+    w->enqueued = calloc((size_t)w->steps + 1, sizeof *w->enqueued);
+    require(w->enqueued && w->unmet && w->first_waiter, "out of memory");
     for (int i = 0; i < w->steps; i++) {
         w->unmet[i] = step_at(w, i)->after_count;
         for (int j = 0; j < w->unmet[i]; j++) {
@@ -158,12 +144,18 @@ static void start_what_can(struct world *w)
     w->awake_threads = 0;
     for (int worker = 0; worker < DEVICE_WORKERS; worker++) {
         int *next = &w->device[worker].next;
-        while (*next < w->steps &&
-               (int)step_at(w, *next)->worker != ACCSPLIT_WORKER_DEVICE + worker)
+        while (*next < w->steps && device_worker(step_at(w, *next)) != worker)
             ++*next;
         if (w->device[worker].is_busy || *next == w->steps || w->unmet[*next])
             continue;
-        heap_push(&w->endings, w->now + step_seconds(w->machine, w->plan, *next), *next);
+        double seconds = step_seconds(w->machine, w->plan, *next);
+        double start = larger(w->now, w->enqueued[*next]);
+        if (worker == MAIN_STREAM || worker == DIAGONAL_STREAM)
+            w->card_free =
+                larger(w->card_free, start) +
+                (worker == MAIN_STREAM ? seconds
+                                       : 1e-9 * step_at(w, *next)->flops / w->machine->acc_gflops);
+        heap_push(&w->endings, worker == MAIN_STREAM ? w->card_free : start + seconds, *next);
         w->device[worker].is_busy = true;
         ++*next;
     }
@@ -176,10 +168,14 @@ static void finish(struct world *w, int index)
     w->idle_threads += worker == ACCSPLIT_WORKER_HOST;
     w->awake_threads += worker == ACCSPLIT_WORKER_HOST;
     if (worker != ACCSPLIT_WORKER_HOST && worker != ACCSPLIT_WORKER_NONE)
-        w->device[worker - ACCSPLIT_WORKER_DEVICE].is_busy = false;
-    for (int i = w->first_waiter[index]; i < w->first_waiter[index + 1]; i++)
+        w->device[device_worker(step_at(w, index))].is_busy = false;
+    for (int i = w->first_waiter[index]; i < w->first_waiter[index + 1]; i++) {
+        /* A copy, an event and a wait are enqueued, and the accelerator must then notice them. */
+        if (device_worker(step_at(w, index)) < 0)
+            w->enqueued[w->waiters[i]] = w->now + 5 * w->machine->launch_seconds;
         if (--w->unmet[w->waiters[i]] == 0)
             release(w, w->waiters[i]);
+    }
 }
 
 static void advance(struct world *w, double now)
@@ -214,6 +210,7 @@ accsplit_factored simulate_factorization(const struct plan_machine *machine,
     }
     require(w.finished == w.steps, "the plan is stuck after %d of %d steps", w.finished, w.steps);
     free(w.unmet);
+    free(w.enqueued);
     free(w.first_waiter);
     free(w.waiters);
     free(w.endings.items);

@@ -1,6 +1,8 @@
 /* What the commands that take a matrix share. */
 #include "tools/cli/matrix_plan.h"
 
+#include "partition/plan/derived.h"
+
 #include "model/call.h"
 
 const struct flag flag_device_memory = {
@@ -82,6 +84,13 @@ void warn_of_diagonal(const struct input *input)
             input->name, (long long)input->matrix.missing_diagonal);
 }
 
+void warn_of_derived(const accsplit_model *model)
+{
+    struct derived_text derived = derived_prices_of(model);
+    if (*derived.text)
+        print_message("%s", derived.text);
+}
+
 void warn_of_plan(const struct input *input, const accsplit_model *model, const accsplit_plan *plan)
 {
     const char *derived = accsplit_plan_summarize(plan)->derived;
@@ -93,6 +102,7 @@ void warn_of_plan(const struct input *input, const accsplit_model *model, const 
         warn_of_diagonal(input);
     if (*derived)
         print_message("%s", derived);
+    warn_of_derived(model);
     if (plan_is_timed_whole(model) && model->correction[ON_HOST].plans == 1)
         print_message("the profile has timed no whole plans, so predictions may be well too low; "
                       "calibrate again");

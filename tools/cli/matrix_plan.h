@@ -29,6 +29,7 @@ accsplit_plan_options request_plan_options(const struct request *request,
 void warn_of_prices(const char *subject, bool is_timed_whole, const struct confidence *confidence);
 void warn_of_plan(const struct input *input, const accsplit_model *model,
                   const accsplit_plan *plan);
+void warn_of_derived(const accsplit_model *model);
 
 /* A planned LU exchanges rows only inside a diagonal block. */
 void warn_of_diagonal(const struct input *input);

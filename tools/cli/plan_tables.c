@@ -126,7 +126,8 @@ accsplit_status print_schedule(const accsplit_plan *plan, enum format format, ac
         write_int(&table, i);
         write_text(&table, accsplit_step_kind_text(step->kind));
         write_text(&table, workers[step->worker]);
-        write_index(&table, step->worker == ACCSPLIT_WORKER_HOST ? step->thread : -1);
+        write_index(&table,
+                    step->worker == ACCSPLIT_WORKER_HOST || step->thread ? step->thread : -1);
         write_index(&table, step->supernode);
         write_index(&table, step->first_column);
         write_int(&table, step->columns);

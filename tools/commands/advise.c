@@ -116,9 +116,12 @@ static const char *title_of(const struct advice *advice)
     return advice->is_cholesky ? "Cholesky" : advice->is_planned ? "Planned LU" : "LU";
 }
 
-static void add_comparison(char *text, size_t size, const struct advice *advice, const char *noun)
+static void add_comparison(char *text, size_t size, const struct advice *advice,
+                           enum verdict verdict, const char *noun)
 {
-    const struct way *best = advice->best;
+    const struct way *best = advice->best              ? advice->best
+                             : verdict == DOES_NOT_PAY ? NULL
+                                                       : advice->nearest;
     double capacity = advice->capacity_bytes;
     if (best)
         text_append(text, size,
@@ -128,7 +131,7 @@ static void add_comparison(char *text, size_t size, const struct advice *advice,
                     1e-9 * best->device_bytes);
     else if (advice->factor_bytes > capacity)
         text_append(text, size, ", and no faster way fits in %.3g GB", 1e-9 * capacity);
-    else
+    else if (verdict == DOES_NOT_PAY)
         text_append(text, size, ", and no part of it is predicted to be faster on the %s", noun);
 }
 
@@ -165,7 +168,7 @@ static void describe_verdict(const struct task *t, const struct advice *advice, 
              advice->is_cholesky ? "Cholesky" : "LU",
              seconds_in_words(advice->host->total_seconds).text, host);
     if (model->has_device)
-        add_comparison(text, sizeof text, advice, noun);
+        add_comparison(text, sizeof text, advice, verdict, noun);
     else
         TEXT_ADD(text, "; %s", accsplit_describe(model, ACCSPLIT_FIELD_NO_DEVICE));
     describe_line(label, "%s.", text);
@@ -228,6 +231,8 @@ static void warn(const struct task *t, int threads)
     for (const struct advice *advice = t->advice; advice < t->advice + t->count; advice++) {
         if (*advice->derived)
             print_message("%s: %s", title_of(advice), advice->derived);
+        if (advice->is_planned)
+            warn_of_derived(t->loaded.model);
         warn_of_prices(title_of(advice), advice->is_timed_whole, &advice->advised->confidence);
     }
     if (t->input.trace.count)
