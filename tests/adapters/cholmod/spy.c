@@ -6,12 +6,13 @@
 #include <string.h>
 
 #include "accsplit_exec.h"
+#include "partition/plan/plan.h"
 
 /* The linker sends the module's calls of `name` to spy_name, and real_name is the original. */
 #define SPY_ON(name)                                                                               \
     __typeof__(name) spy_##name __asm__("__wrap_" #name), real_##name __asm__("__real_" #name);
 
-SPY_ON(accsplit_plan_make)
+SPY_ON(plan_make_scaled)
 SPY_ON(accsplit_plan_solve)
 SPY_ON(accsplit_cholesky_room)
 SPY_ON(accsplit_cholesky_open)
@@ -26,13 +27,14 @@ static struct opened {
     const accsplit_plan_summary *summary;
 } opened[REMEMBERED];
 
-accsplit_status spy_accsplit_plan_make(const accsplit_model *model,
-                                       const accsplit_structure *structure,
-                                       const accsplit_plan_options *options, accsplit_plan **plan,
-                                       accsplit_error *error)
+accsplit_status spy_plan_make_scaled(const accsplit_model *model,
+                                     const accsplit_structure *structure,
+                                     const accsplit_plan_options *options,
+                                     const double scale[PLAN_SIDES], accsplit_plan **plan,
+                                     accsplit_error *error)
 {
     plans++;
-    return real_accsplit_plan_make(model, structure, options, plan, error);
+    return real_plan_make_scaled(model, structure, options, scale, plan, error);
 }
 
 accsplit_status spy_accsplit_plan_solve(accsplit_exec *exec, const accsplit_plan *plan,
