@@ -120,6 +120,10 @@ SPECIALIZED void draw(const struct check *check, char type, int j, double diagon
             double unit = (int16_t)bits * 0x1p-15;
             check->probe[probe][(int64_t)parts * j + part] = scale * (unit + copysign(0.5, unit));
         }
+    /* A wrong entry of a real symmetric matrix shows as x_i y_j + x_j y_i, which could cancel. So y
+     * is x times one of two ratios, of mean 0 and variance 1, no two of which sum to near 0. */
+    if (type == 's' && check->is_symmetric)
+        check->probe[1][j] = check->probe[0][j] * (bits % 4 ? 1 / sqrt(3) : -sqrt(3));
 }
 
 static void zero_sums(const struct check *check, double *const sums[2], int first, int end)
@@ -191,7 +195,8 @@ void check_begin(accsplit_cholesky *run)
     struct workspace *space = &run->exec->workspace;
     struct check *check = &run->check;
     int columns = run->host.tree->columns;
-    *check = (struct check){.probes = is_lu(run) ? 2 : probes_of(run->host.type),
+    *check = (struct check){.is_symmetric = !is_lu(run),
+                            .probes = is_lu(run) ? 2 : probes_of(run->host.type),
                             .parts = type_is_complex(run->host.type) ? 2 : 1,
                             .seed = random_next(&space->random)};
     size_t length = (size_t)check->parts * (size_t)columns;

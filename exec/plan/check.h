@@ -18,6 +18,7 @@ enum { CHECK_TOTALS = 8 };
 /* Each vector has `parts` numbers for each column. The second of each pair is for y. */
 struct check {
     int probes, parts;
+    bool is_symmetric;
     uint64_t seed;
     int end; /* of the columns that are checked */
     double *probe[2];
