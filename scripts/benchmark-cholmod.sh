@@ -47,12 +47,13 @@ memory_row() {
         "x <= 1.1264e-3 * $under + 64"
 }
 
+# rate_row NAME LEAST_PERCENT
 rate_row() {
     local rate
     rate=$(OMP_NUM_THREADS=$cores "$timer" dgemm 4000)
     ratio_of host/4 host/2
-    row "$1: share of a large DGEMM's rate" 75% "%.0f%% of $(calculate "int($rate / 1e9)") Gflop/s" \
-        "$(calculate "100 * $ratio / $rate")" "x >= 75"
+    row "$1: share of a large DGEMM's rate" "$2%" "%.0f%% of $(calculate "int($rate / 1e9)") Gflop/s" \
+        "$(calculate "100 * $ratio / $rate")" "x >= $2"
 }
 
 # The timer prints its first time, its best later one, their sum, the flops and its peak KiB.
@@ -77,7 +78,8 @@ matrix() {
         esac
     done
     memory_row "$name"
-    [[ $1 != cube:64 ]] || rate_row "$name"
+    [[ $1 != cube:48 ]] || rate_row "$name" 80
+    [[ $1 != cube:64 ]] || rate_row "$name" 75
 }
 
 tiny() {

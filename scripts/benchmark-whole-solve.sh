@@ -7,7 +7,8 @@
 # A part is cube:N, square:N, elastic:N, a matrix in DATA or a Matrix Market file (its pattern is
 # used), tiny or growth. MKL is a prefix with lib/libmkl_rt.so, which all solvers then use as their
 # BLAS; without it PARDISO is left out. COUNTS lists the numbers of factorizations (default: 1), and
-# may have "again" for a second analysis of the same pattern. Each rival has the best of its settings.
+# may have "again" for a second analysis of the same pattern, and "solves" for 1 and 32 right-hand
+# sides. Each rival has the best of its settings.
 # It runs on the host alone, and benchmark-common.sh has the other settings.
 # shellcheck source=scripts/benchmark-common.sh
 source "$(dirname "$0")/benchmark-common.sh"
@@ -52,12 +53,24 @@ once() {
     ratio_row "$1: the same for the analysis" "$pardiso/2" accsplit/2
 }
 
+# The timer prints the seconds for one right-hand side, and for 32.
+solves() {
+    local rivals=$cholmod${MKL:+,$pardiso}
+    measure "$2" solves
+    ratio_row "$1, one solve: the best rival over accsplit" "$rivals/1" accsplit/1 1
+    ratio_row "$1, 32 solves: the best rival over accsplit" "$rivals/2" accsplit/2 1.5
+    [[ -n ${MKL:-} ]] || return 0
+    ratio_row "$1, one solve: CHOLMOD over accsplit" "$cholmod/1" accsplit/1
+    ratio_row "$1, 32 solves: CHOLMOD over accsplit" "$cholmod/2" accsplit/2
+}
+
 matrix() {
     local name file count
     name=$(matrix_name "$1") file=$(ordered "$1")
     for count in ${COUNTS:-1}; do
         case $count in
         1) once "$name" "$file" ;;
+        solves) solves "$name" "$file" ;;
         again)
             way accsplit "${run[@]}" -- "$whole_timer" cholmod "$file" again 1
             take_turns
