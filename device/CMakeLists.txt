@@ -7,7 +7,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   target_compile_options(accsplit_device PRIVATE -mpopcnt)
 endif()
 # No choice depends on the last bit of these loops' results.
-set_source_files_properties(host/substitution.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set_source_files_properties(host/fused_update.c host/narrow_trsm.c host/substitution.c
+                            PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 if(ACCSPLIT_HAS_COMMAND)
   add_library(accsplit_system_blas MODULE system_blas/routines.c)

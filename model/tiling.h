@@ -28,6 +28,7 @@ static inline struct tile_size tile_for(int m, int n, int threads)
 
 enum {
     PLAIN_MULTIPLIES = 600,
+    FUSED_DEPTH = 256,
     PLAIN_WIDTH = 8,
     GEMM_WIDTH = 32,
     SOLVE_STRIP = 32,
@@ -42,10 +43,23 @@ static inline bool update_is_plain(int rows, int n, int k)
     return (double)rows * n * k <= PLAIN_MULTIPLIES;
 }
 
-/* The same, for a panel's POTRF and TRSM. */
+/* Whether any other update that scatters is made without the BLAS, by device/host/fused_update.h.
+ * With a longer inner dimension, the scatter matters less than the BLAS's better rate. */
+static inline bool update_is_fused(int k)
+{
+    return k <= FUSED_DEPTH;
+}
+
+/* Whether a plain loop is quicker than a call, for a panel's POTRF. */
 static inline bool factor_is_plain(int width)
 {
     return width <= PLAIN_WIDTH;
+}
+
+/* The same for its TRSM, and the loop of device/host/narrow_trsm.h. */
+static inline bool trsm_is_narrow(int width)
+{
+    return width <= SOLVE_STRIP;
 }
 
 /* Whether a SYRK and a GEMM are quicker than one GEMM, for a tile of n columns that starts at the
@@ -55,15 +69,12 @@ static inline bool trapezoid_by_syrk(int n)
     return n > GEMM_WIDTH;
 }
 
-/* The tiles of any other update. With a short inner dimension they must stay in the cache for their
- * scatter; with a long one they must be large, since each GEMM packs its operands anew. */
-static inline struct tile_size panel_tile(int n, int k)
+/* The tiles of an update that scatters and is not fused. They are large, since each GEMM packs its
+ * operands anew. */
+static inline struct tile_size panel_tile(int n)
 {
-    enum { SHORT_K = 32, SMALL_TILE_COLS = 128, SMALL_TILE_ENTRIES = 1 << 15 };
-    bool is_short = k <= SHORT_K;
-    int width = (int)ceil_div(n, ceil_div(n, is_short ? SMALL_TILE_COLS : PANEL_TILE_COLS));
-    int entries = is_short ? SMALL_TILE_ENTRIES : PANEL_TILE_ENTRIES;
-    return (struct tile_size){min_int(entries / width, PANEL_TILE_ROWS), width};
+    int width = (int)ceil_div(n, ceil_div(n, PANEL_TILE_COLS));
+    return (struct tile_size){min_int(PANEL_TILE_ENTRIES / width, PANEL_TILE_ROWS), width};
 }
 
 /* The BLAS's TRSM is far slower than its GEMM, so it only gets a narrow strip, up to column `end`.

@@ -93,19 +93,5 @@ static int NAME(lu_strip)(const struct factor_panel *panel, int first, int end)
     return end;
 }
 
-/* Solves rows `first` to `end` against the twin's triangle. */
-static void NAME(lu_solve)(const struct factor_panel *panel, int first, int end)
-{
-    REAL *rows = (REAL *)panel->values + (ptrdiff_t)first * WIDTH;
-    const REAL *triangle = panel->twin;
-    const ptrdiff_t ld = (ptrdiff_t)panel->ld * WIDTH;
-    for (ptrdiff_t j = 0; j < panel->width; j++) {
-        for (ptrdiff_t p = 0; p < j; p++)
-            SUBTRACT(rows + j * ld, rows + p * ld, triangle + p * ld + j * WIDTH, false,
-                     end - first);
-        DIVIDE(rows + j * ld, triangle + j * ld + j * WIDTH, end - first);
-    }
-}
-
 #undef SIZE_OF
 #undef DIVIDE

@@ -7,6 +7,8 @@
 
 #include "base/sorted.h"
 #include "base/util.h"
+#include "device/host/fused_update.h"
+#include "device/host/narrow_trsm.h"
 #include "device/host/product.h"
 #include "model/form.h"
 
@@ -30,21 +32,22 @@
 static const struct {
     void (*update)(const struct panel_worker *, const struct factor_panel *,
                    const struct factor_source *, int, int);
-    void (*factor)(const struct factor_panel *, int, int);
+    void (*factor)(const struct factor_panel *);
     int (*lu_strip)(const struct factor_panel *, int, int);
-    void (*lu_solve)(const struct factor_panel *, int, int);
     void (*transpose)(void *, const void *, int, int, int, bool);
-} loops[] = {{s_update, s_factor, s_lu_strip, s_lu_solve, s_transpose},
-             {d_update, d_factor, d_lu_strip, d_lu_solve, d_transpose},
-             {c_update, c_factor, c_lu_strip, c_lu_solve, c_transpose},
-             {z_update, z_factor, z_lu_strip, z_lu_solve, z_transpose}};
+} loops[] = {{s_update, s_factor, s_lu_strip, s_transpose},
+             {d_update, d_factor, d_lu_strip, d_transpose},
+             {c_update, c_factor, c_lu_strip, c_transpose},
+             {z_update, z_factor, z_lu_strip, z_transpose}};
 
 bool panel_worker_open(struct panel_worker *worker, const struct blas *blas, int columns)
 {
-    size_t entries = (size_t)clamp((double)columns * columns, PLAIN_MULTIPLIES, PANEL_TILE_ENTRIES);
+    size_t entries = (size_t)smaller((double)columns * columns, PANEL_TILE_ENTRIES);
+    size_t bytes = (size_t)larger((double)(entries * type_bytes('z')), FUSED_SCRATCH_BYTES);
     *worker = (struct panel_worker){.blas = blas,
                                     .positions = calloc((size_t)columns + 1, sizeof(int32_t)),
-                                    .product = malloc(entries * type_bytes('z'))};
+                                    .product = malloc(bytes + WIDEST_VECTOR_BYTES),
+                                    .vectors = widest_vector_set()};
     return worker->positions && worker->product;
 }
 
@@ -82,12 +85,21 @@ static bool update_directly(const struct panel_worker *worker, const struct fact
     return true;
 }
 
+static void update_fused(const struct panel_worker *worker, const struct factor_panel *target,
+                         const struct gemm_call *call, const int32_t *rows, int row, int end_row)
+{
+    char *aligned = (char *)worker->product + -(uintptr_t)worker->product % WIDEST_VECTOR_BYTES;
+    fused_update_run(&(struct fused_update){call, row, end_row, rows, worker->positions,
+                                            target->values, target->rows[0], target->ld, aligned},
+                     worker->vectors);
+}
+
 /* Changes the call as it goes. */
 static void update_by_tiles(const struct panel_worker *worker, const struct factor_panel *target,
                             struct gemm_call *call, const int32_t *rows, int row, int end_row)
 {
     const struct gemm_call whole = *call;
-    const struct tile_size size = panel_tile(whole.n, whole.k);
+    const struct tile_size size = panel_tile(whole.n);
     const size_t entry = type_bytes(whole.type);
     struct panel_view view = {.values = target->values,
                               .positions = worker->positions,
@@ -123,8 +135,12 @@ void panel_update(const struct panel_worker *worker, char type, const struct fac
         return;
     }
     struct gemm_call call = update_product(type, target, source);
-    if (!trapezoid_by_syrk(source->n) ||
-        !update_directly(worker, target, &call, source->rows, row, end_row))
+    if (trapezoid_by_syrk(source->n) &&
+        update_directly(worker, target, &call, source->rows, row, end_row))
+        return;
+    if (update_is_fused(source->k))
+        update_fused(worker, target, &call, source->rows, row, end_row);
+    else
         update_by_tiles(worker, target, &call, source->rows, row, end_row);
 }
 
@@ -147,12 +163,14 @@ static void update_own_columns(const struct panel_worker *worker, char type,
 static void solve_rows(const struct panel_worker *worker, char type,
                        const struct factor_panel *panel, int first, int end)
 {
-    if (factor_is_plain(panel->width)) {
-        (panel->twin ? loops[type_index(type)].lu_solve
-                     : loops[type_index(type)].factor)(panel, first, end);
+    struct factor_panel triangle = panel->twin ? panel_twin(*panel) : *panel;
+    if (trsm_is_narrow(panel->width)) {
+        narrow_trsm_run(&(struct narrow_trsm){type, !panel->twin, end - first, panel->width,
+                                              panel->ld, triangle.values,
+                                              entry_at(type, panel, first, 0)},
+                        worker->vectors);
         return;
     }
-    struct factor_panel triangle = panel->twin ? panel_twin(*panel) : *panel;
     for (int col = 0; col < panel->width;) {
         struct solve_strip strip = solve_strip_at(panel->width, col, SOLVE_STRIP);
         blas_trsm(worker->blas, type, panel->twin ? 'T' : 'C', end - first, strip.end - col,
@@ -199,7 +217,7 @@ int panel_potrf(const struct panel_worker *worker, char type, const struct facto
     if (panel->twin)
         return factor_lu_block(worker, type, panel);
     if (factor_is_plain(panel->width)) {
-        loops[type_index(type)].factor(panel, 0, panel->width);
+        loops[type_index(type)].factor(panel);
     } else {
         int bad = blas_potrf(worker->blas, type, panel->width, panel->values, panel->ld);
         if (bad > 0)

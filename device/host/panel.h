@@ -4,6 +4,7 @@
 #define DEVICE_HOST_PANEL_H
 
 #include "device/host/blas.h"
+#include "device/host/vectors.h"
 #include "device/panel_ops.h"
 
 /* What one thread needs besides the panels. */
@@ -11,6 +12,7 @@ struct panel_worker {
     const struct blas *blas;
     int32_t *positions; /* for each matrix row, its place in the panel that was last mapped */
     void *product;
+    enum vector_set vectors;
 };
 
 /* For a matrix of this many columns. False when out of memory; it may be closed all the same. */

@@ -46,29 +46,24 @@ static void NAME(update)(const struct panel_worker *worker, const struct factor_
     }
 }
 
-/* Finishes rows `first` to `end` of each column in turn. From row 0 on, that factors the diagonal
- * block, and stops at a bad pivot. */
-static void NAME(factor)(const struct factor_panel *panel, int first, int end)
+/* Factors the diagonal block, and stops at a bad pivot. */
+static void NAME(factor)(const struct factor_panel *panel)
 {
     REAL *values = panel->values;
     const ptrdiff_t ld = (ptrdiff_t)panel->ld * WIDTH;
-    for (ptrdiff_t j = 0; j < panel->width; j++) {
+    const ptrdiff_t width = panel->width;
+    for (ptrdiff_t j = 0; j < width; j++) {
         REAL *column = values + j * ld;
-        ptrdiff_t top = first ? first : j;
         for (ptrdiff_t p = 0; p < j; p++)
-            SUBTRACT(column + top * WIDTH, values + p * ld + top * WIDTH,
-                     values + p * ld + j * WIDTH, true, end - top);
-        if (!first) {
-            if (!(column[j * WIDTH] > 0))
-                return;
-            REAL pivot = (REAL)sqrt((double)column[j * WIDTH]);
-            column[j * WIDTH + WIDTH - 1] = 0;
-            column[j * WIDTH] = pivot;
-            top++;
-        }
-        const REAL inverse = 1 / column[j * WIDTH];
-#pragma omp simd
-        for (ptrdiff_t i = top * WIDTH; i < (ptrdiff_t)end * WIDTH; i++)
+            SUBTRACT(column + j * WIDTH, values + p * ld + j * WIDTH, values + p * ld + j * WIDTH,
+                     true, width - j);
+        if (!(column[j * WIDTH] > 0))
+            return;
+        const REAL pivot = (REAL)sqrt((double)column[j * WIDTH]);
+        const REAL inverse = 1 / pivot;
+        column[j * WIDTH + WIDTH - 1] = 0;
+        column[j * WIDTH] = pivot;
+        for (ptrdiff_t i = (j + 1) * WIDTH; i < width * WIDTH; i++)
             column[i] *= inverse;
     }
 }

@@ -131,7 +131,7 @@ static void into_u_panel(struct tile *tile, struct panel_view *panel, int row, i
 /* The rows ascend and all have a place, so nothing is searched for. */
 static void into_only_panel(struct tile *tile, struct panel_view *panel)
 {
-    enum { LONG_RUN = 8 };
+    enum { LONG_RUN = 8, COLUMN_GROUP = 8 };
     const struct destination *to = tile->to;
     const int32_t *positions = panel->positions;
     const int32_t *rows = to->rows;
@@ -144,11 +144,17 @@ static void into_only_panel(struct tile *tile, struct panel_view *panel)
     for (int j = 0; j < to->n; j++)
         tile->col_offset[j] = (int64_t)(to->cols[j] - panel->first) * panel->ld;
     int diagonal = to->lower ? to->n : 0;
-    for (int j = 0; j < diagonal; j++)
-        subtract(tile, panel, j, diagonal, j, j + 1);
-    tile->variant = m >= LONG_RUN * runs ? VARIANT_RUNS : VARIANT_TILE4;
-    if (m > diagonal)
-        subtract(tile, panel, diagonal, m, 0, to->n);
+    tile->variant = m >= LONG_RUN * runs ? VARIANT_RUNS : VARIANT_TILE8;
+    /* Several columns at once keep more of the target's lines on their way from memory. */
+    for (int first = 0; first < diagonal; first += COLUMN_GROUP) {
+        int end = min_int(first + COLUMN_GROUP, diagonal);
+        for (int j = first; j < end; j++)
+            subtract(tile, panel, j, end, j, j + 1);
+        if (m > end)
+            subtract(tile, panel, end, m, first, end);
+    }
+    if (!diagonal)
+        subtract(tile, panel, 0, m, 0, to->n);
 }
 
 void tile_scatter(const struct destination *to, const void *product, size_t ld)

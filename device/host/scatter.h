@@ -6,7 +6,7 @@
 
 #define HOST_VARIANT_NAMES "reads", "writes", "tile4", "tile8", "runs", "fetch"
 
-enum { VARIANT_TILE4 = 2, VARIANT_RUNS = 4, HOST_VARIANTS = 6, STRIP = 4096 };
+enum { VARIANT_TILE8 = 3, VARIANT_RUNS = 4, HOST_VARIANTS = 6, STRIP = 4096 };
 
 /* At most STRIP rows of a product. Entry (i, j) goes to dest[row_map[i] + col_offset[j]]. */
 struct strip {

@@ -1,7 +1,6 @@
 /* Forward and back substitution, for each set of vector instructions and each type. */
 #include "device/host/substitution.h"
 
-#include <math.h>
 #include <stdbool.h>
 
 #include "base/util.h"

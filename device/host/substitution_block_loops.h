@@ -1,9 +1,6 @@
 /* Substitution for many right-hand sides, with vectors across them; see vector_instances.h. */
 
-#define VECTOR NAME(vector)
 #define TILE_VECTORS (VECTOR_REGISTERS / 8 / WIDTH)
-
-typedef REAL VECTOR __attribute__((vector_size(VECTOR_BYTES), may_alias));
 
 /* `work` points into row 0, whose imaginary parts lie `plane` vectors after the real ones. */
 INLINED void NAME(tile)(const struct row_product *p, VECTOR *work, ptrdiff_t plane, int first,
@@ -48,7 +45,7 @@ INLINED void NAME(tile_row)(const struct row_product *p, VECTOR *work, ptrdiff_t
 TARGET static void NAME(multiply)(const struct substitution *with, const struct row_product *given)
 {
     const struct row_product p = *given; /* which writing the work array cannot change */
-    const ptrdiff_t plane = with->lanes / (int)(VECTOR_BYTES / sizeof(REAL));
+    const ptrdiff_t plane = with->lanes / LANES;
     int t = 0;
     for (; t + TILE_TARGETS <= p.targets; t += TILE_TARGETS)
         NAME(tile_row)(&p, with->work, plane, t, TILE_TARGETS);
@@ -83,7 +80,7 @@ INLINED void NAME(rectangle)(const struct substitution *with, int column, int en
 INLINED void NAME(small_triangle)(const struct substitution *with, int column, int end,
                                   const bool back)
 {
-    const ptrdiff_t plane = with->lanes / (int)(VECTOR_BYTES / sizeof(REAL));
+    const ptrdiff_t plane = with->lanes / LANES;
     const ptrdiff_t ld = with->ld * WIDTH;
     const REAL *corner = (const REAL *)with->values + column * (ld + WIDTH);
     VECTOR *x = (VECTOR *)with->work + with->slots[column] * plane * WIDTH;
@@ -150,5 +147,4 @@ TARGET static void NAME(block_back)(const struct substitution *with,
     }
 }
 
-#undef VECTOR
 #undef TILE_VECTORS

@@ -3,7 +3,7 @@
  */
 
 #define PIECE NAME(piece)
-#define PIECE_BYTES (VECTOR_BYTES < 32 ? VECTOR_BYTES : 32)
+#define PIECE_BYTES (VECTOR_BYTES / (1 + VECTOR_BYTES / 64))
 #define PIECE_REALS ((int)(PIECE_BYTES / sizeof(REAL)))
 
 typedef REAL PIECE __attribute__((vector_size(PIECE_BYTES), aligned(sizeof(REAL)), may_alias));
@@ -34,7 +34,7 @@ INLINED void NAME(divide)(REAL *x, const REAL *entry)
 /* Each complex entry, times i. */
 INLINED PIECE NAME(turned)(PIECE piece)
 {
-    PIECE turned;
+    PIECE turned = piece;
     UNROLLED (i, PIECE_REALS)
         turned[i] = i % 2 ? piece[i - 1] : -piece[i + 1];
     return turned;

@@ -1,21 +1,5 @@
 /* One instance of substitution; see vector_instances.h. */
-
-/* 1 / entry, without squaring a part, which could overflow. */
-INLINED void NAME(invert)(const REAL *entry, REAL inverse[2])
-{
-    const REAL re = entry[0];
-    const REAL im = WIDTH == 2 ? entry[WIDTH - 1] : 0;
-    if (im == 0) {
-        inverse[0] = 1 / re;
-        inverse[1] = 0;
-    } else if (fabs((double)re) >= fabs((double)im)) {
-        inverse[0] = 1 / (re + im * (im / re));
-        inverse[1] = -inverse[0] * (im / re);
-    } else {
-        inverse[1] = -1 / (im + re * (re / im));
-        inverse[0] = -inverse[1] * (re / im);
-    }
-}
+#include "device/host/vector_parts.h"
 
 #include "device/host/substitution_block_loops.h"
 #include "device/host/substitution_column_loops.h"
@@ -40,10 +24,10 @@ TARGET static void NAME(add_rows)(void *work, int lanes, const int32_t *slots, i
             for (int w = 0; w < WIDTH; w++)
                 sum[w] += term[w];
         else
-            for (ptrdiff_t at = 0; at < reals; at += VECTOR_BYTES / sizeof(REAL))
-                *(NAME(vector) *)(sum + at) += *(const NAME(vector) *)(term + at);
+            for (ptrdiff_t at = 0; at < reals; at += LANES)
+                *(VECTOR *)(sum + at) += *(const VECTOR *)(term + at);
     }
 }
 
-static const struct substitution_loops NAME(loops) = {VECTOR_BYTES / sizeof(REAL), NAME(forward),
-                                                      NAME(back), NAME(add_rows)};
+static const struct substitution_loops NAME(loops) = {LANES, NAME(forward), NAME(back),
+                                                      NAME(add_rows)};

@@ -3,12 +3,20 @@
  *
  *   TARGET            the attribute that a function needs to use the set
  *   VECTOR_BYTES, VECTOR_REGISTERS
+ *   VECTOR, LANES     the type that vector_parts.h declares, and how many reals it has
  *   REAL, WIDTH       an entry is WIDTH numbers of type REAL
  *   NAME(job)         a name that no other instance has
  *
  * INSTANCES(job) is then the initializer of a table of their addresses, by set and by type. */
 #ifndef SET
 
+#include <math.h>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#define VECTOR NAME(vector)
+#define LANES ((int)(VECTOR_BYTES / sizeof(REAL)))
 #define INSTANCE_NAME(set, type, job) INSTANCE_PASTE(set, type, job)
 #define INSTANCE_PASTE(set, type, job) set##_##type##_##job
 #define NAME(job) INSTANCE_NAME(SET, LETTER, job)

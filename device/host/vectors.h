@@ -5,12 +5,13 @@
 /* A CPU that has one set has those before it. */
 enum vector_set { VECTORS_BASELINE, VECTORS_AVX2, VECTORS_AVX512, VECTOR_SETS };
 
+enum { WIDEST_VECTOR_BYTES = 64 };
+
 /* For the loops that vector_instances.h includes. Small arrays stay in registers only if the loops
  * over them are unrolled. */
 #define INLINED TARGET __attribute__((always_inline)) static inline
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the index
 #define UNROLLED(index, count)                                                                     \
-    _Pragma("GCC unroll 16") for (int index = 0; index < (count); index++)
+    _Pragma("GCC unroll 16") for (int(index) = 0; (index) < (count); (index)++)
 
 static inline enum vector_set widest_vector_set(void)
 {

@@ -190,8 +190,7 @@ static bool list_tasks(struct solve_cut *cut, enum solve_direction direction)
     struct solve_task *tasks = schedule->tasks[direction] = malloc(count * sizeof *tasks);
     if (!tasks)
         return false;
-    if (schedule->part_count > 1)
-        qsort(cut->ranks, (size_t)schedule->part_count, sizeof *cut->ranks, by_level_then_longest);
+    qsort(cut->ranks, (size_t)schedule->part_count, sizeof *cut->ranks, by_level_then_longest);
     for (int i = 0; i < schedule->part_count; i++) {
         int part = cut->ranks[i].part;
         int strips = solve_part_tasks(&schedule->parts[part], direction);
@@ -234,8 +233,9 @@ bool solve_schedule_make(struct solve_schedule *schedule, const struct tree *tre
     size_t count = (size_t)tree->count + 1;
     schedule->sequence = malloc(count * sizeof *schedule->sequence);
     struct solve_cut cut = {
-        .schedule = schedule, .tree = tree, .nodes = malloc(count * sizeof *cut.nodes)};
-    bool is_made = schedule->sequence && cut.nodes && cut_tree(&cut);
+        .schedule = schedule, .tree = tree, .nodes = calloc(count, sizeof *cut.nodes)};
+    cut.ranks = array_reserve(NULL, &cut.rank_capacity, 1, sizeof *cut.ranks);
+    bool is_made = schedule->sequence && cut.nodes && cut.ranks && cut_tree(&cut);
     free(cut.nodes);
     free(cut.ranks);
     return is_made;

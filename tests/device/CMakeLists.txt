@@ -16,6 +16,7 @@ accsplit_add_test(panel_ops.cuda test.panel_ops cuda:0)
 set_tests_properties(panel_ops.cuda PROPERTIES LABELS gpu)
 
 accsplit_test(pool_test.c)
+accsplit_test(host_loops_test.c)
 accsplit_test(lu_block_test.c)
 
 if(ACCSPLIT_HAS_CUDA)

@@ -75,9 +75,10 @@ static void expect_tile(struct call_counts *counts, int m, int n, int k, bool on
 static void expect_product(struct call_counts *counts, struct call call)
 {
     bool is_trapezoid = call.kind == ACCSPLIT_CALL_TRAPEZOID;
-    struct tile_size tile =
-        call.scatters ? panel_tile(call.n, call.k) : (struct tile_size){call.m, call.n};
-    for (int col = 0; col < call.n && !update_is_plain(call.m, call.n, call.k); col += tile.width)
+    struct tile_size tile = call.scatters ? panel_tile(call.n) : (struct tile_size){call.m, call.n};
+    if (update_is_plain(call.m, call.n, call.k) || (call.scatters && update_is_fused(call.k)))
+        return;
+    for (int col = 0; col < call.n; col += tile.width)
         for (int top = is_trapezoid ? col : 0; top < call.m; top += tile.height)
             expect_tile(counts, min_int(tile.height, call.m - top),
                         min_int(tile.width, call.n - col), call.k, is_trapezoid && top == col);
@@ -88,7 +89,8 @@ static void expect_call(void *counts, struct call call, int supernode, int batch
     (void)supernode, (void)batch;
     if (call_is_product(call))
         expect_product(counts, call);
-    if (call_is_product(call) || factor_is_plain(call.n))
+    if (call_is_product(call) ||
+        (call.kind == ACCSPLIT_CALL_TRSM ? trsm_is_narrow(call.n) : factor_is_plain(call.n)))
         return;
     if (call.kind == ACCSPLIT_CALL_POTRF)
         count(counts, POTRF, call.n, call.n, 0);

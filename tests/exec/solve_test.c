@@ -4,8 +4,8 @@
 #include <float.h>
 
 #include "exec/plan/solver.h"
+#include "tests/support/entries.h"
 #include "tests/support/structures.h"
-#include "tests/support/support.h"
 
 static accsplit_model *models[4];
 
@@ -18,32 +18,6 @@ struct made_factor {
     int32_t *permutation, *pivot_rows;
     accsplit_factor factor;
 };
-
-static double complex get_entry(char type, const void *values, int64_t at)
-{
-    return type == 's'   ? ((const float *)values)[at]
-           : type == 'd' ? ((const double *)values)[at]
-           : type == 'c' ? ((const float complex *)values)[at]
-                         : ((const double complex *)values)[at];
-}
-
-static void set_entry(char type, void *values, int64_t at, double complex value)
-{
-    if (type == 's')
-        ((float *)values)[at] = (float)creal(value);
-    else if (type == 'd')
-        ((double *)values)[at] = creal(value);
-    else if (type == 'c')
-        ((float complex *)values)[at] = (float complex)value;
-    else
-        ((double complex *)values)[at] = value;
-}
-
-static double complex random_entry(uint64_t *random)
-{
-    double real = random_unit(random) - 0.5;
-    return real + I * (random_unit(random) - 0.5);
-}
 
 static void *nans(size_t count, size_t bytes)
 {
