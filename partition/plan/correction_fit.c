@@ -78,15 +78,26 @@ static double weigh_misses(struct plan_miss *misses, int count)
     return typical;
 }
 
+/* How far a weight is likely to move; for a count, as a share of a plan's time. The tables are
+ * nearly right for large calls. A small one's price is mostly overhead, which a plan has otherwise.
+ */
+static double leeway_of(int term)
+{
+    static const double of_calls[CORRECTION_KNOTS] = {0.5, 0.3, 0.15, 0.05};
+    const double in_common = 0.1;
+    const double of_others = 0.2;
+    if (term == ALL_TIMED)
+        return in_common;
+    return term < TERM_CALLS + CORRECTION_KNOTS ? of_calls[term - TERM_CALLS] : of_others;
+}
+
 /* Moves one weight to its best value for the others. It is held to where it started as if by one
  * more plan, which is missed by `typical` when the weight has moved by its `leeway`. So terms that
  * the plans cannot tell apart share a miss, and a term that they hardly have keeps its weight. */
 static void move_weight(struct plan_miss *misses, int count, int term, double typical,
                         double *moved)
 {
-    const double common_leeway = 0.3;
-    const double own_leeway = 0.15;
-    const double least_move = -0.45;
+    const double least_move = -0.8;
     double steepest = 0;
     double pull = 0;
     double firmness = 0;
@@ -97,8 +108,7 @@ static void move_weight(struct plan_miss *misses, int count, int term, double ty
     }
     if (steepest == 0)
         return;
-    double leeway =
-        term == ALL_TIMED ? common_leeway : own_leeway / (is_timed(term) ? 1 : steepest);
+    double leeway = leeway_of(term) / (is_timed(term) ? 1 : steepest);
     double best = larger(pull / (firmness + typical * typical / (leeway * leeway)),
                          is_timed(term) ? least_move : 0);
     for (struct plan_miss *miss = misses; miss < misses + count; miss++)
@@ -109,6 +119,7 @@ static void move_weight(struct plan_miss *misses, int count, int term, double ty
 static void fit_weights(struct plan_correction *correction, struct plan_miss *misses, int count)
 {
     const double first_typical = 0.1;
+    const double least_factor = 0.1;
     double moved[UNKNOWNS] = {0};
     for (int round = 0; round < ROUNDS; round++) {
         double typical = round ? weigh_misses(misses, count) : first_typical;
@@ -118,7 +129,7 @@ static void fit_weights(struct plan_correction *correction, struct plan_miss *mi
     for (int t = 0; t < PLAN_TERMS; t++)
         correction->weight[t] =
             (float)clamp(correction->weight[t] + moved[t] + (is_timed(t) ? moved[ALL_TIMED] : 0),
-                         TABLE_LEAST, TABLE_MOST);
+                         is_timed(t) ? least_factor : TABLE_LEAST, TABLE_MOST);
     correction->plans = (float)count + 1;
 }
 

@@ -104,11 +104,11 @@ static void list_faces(const struct grid_tree *grid, const int size[GRID_AXES],
                        struct grid_supernode *node, int64_t *rows)
 {
     while (node->face_count) {
-        struct grid_box *lowest = NULL;
+        struct grid_box *lowest = node->faces;
         int32_t least = INT32_MAX;
         for (struct grid_box *face = node->faces; face < node->faces + node->face_count; face++) {
             int32_t column = *column_at(grid, size, face->from[0], face->from[1], face->from[2]);
-            if (!lowest || column < least) {
+            if (column < least) {
                 lowest = face;
                 least = column;
             }
