@@ -23,7 +23,7 @@ ok cc "$SOURCE/tests/adapters/run/product.c" -lblas -o product
 for program in ./product 'test.cholmod_poisson 12 1'; do
     ACCSPLIT_FORCE=1 ok sh -c ". ./variables && $program"
     has err '^accsplit: .*(CUDA|driver|cuda:99)'
-    ok sh -c ". ./variables && $program"
+    ok sh -c ". ./variables && ACCSPLIT_DEVICE=none $program"
     [[ ! -s err ]] || fail "the adapters were not quiet"
 done
 has out '^residual: .*e-1[5-7]'
