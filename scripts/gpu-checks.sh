@@ -57,6 +57,7 @@ solvers    gemm          150 env ROUNDS=1 benchmarks.sh solvers"
 describe_node() {
     uname -a && lscpu && "$BUILD/bin/accsplit" --version
     [[ $DEVICE != cuda* ]] || nvidia-smi -q
+    ! { ldd "$BUILD"/installed/{bin/*,lib*/accsplit/*} "$BUILD"/system/* 2>/dev/null || true; } | sort -u | grep 'not found'
 }
 
 # The bundle is installed already.

@@ -165,17 +165,21 @@ void collect(const Launch &done, Footprint &footprint)
     }
 }
 
-/* This host thread's own variables of the program, which the loader lists first. */
+/* This host thread's own variables of the program or module that holds the double. */
 Range thread_variables()
 {
-    Range found = {};
+    Range found = range_of(static_cast<const void *>(&launch), 1);
     dl_iterate_phdr(
         [](dl_phdr_info *info, size_t, void *result) {
-            for (int i = 0; i < info->dlpi_phnum; i++)
-                if (info->dlpi_phdr[i].p_type == PT_TLS)
-                    *static_cast<Range *>(result) =
-                        range_of(info->dlpi_tls_data, info->dlpi_phdr[i].p_memsz);
-            return 1;
+            Range &own = *static_cast<Range *>(result);
+            for (int i = 0; i < info->dlpi_phnum; i++) {
+                const Range block = range_of(info->dlpi_tls_data, info->dlpi_phdr[i].p_memsz);
+                if (info->dlpi_phdr[i].p_type == PT_TLS && holds(block, own.first)) {
+                    own = block;
+                    return 1;
+                }
+            }
+            return 0;
         },
         &found);
     return found;
