@@ -219,7 +219,7 @@ uint64_t check_lu_factors(const struct target *t, int *exchanged)
     const int width = t->panel.width;
     double complex *l = fetch_values(&t->panel);
     const double complex *u = l + t->panel.height;
-    int order[TALLEST];
+    int order[TALLEST] = {0};
     uint64_t bits = 0;
     read_exchanges(t, order);
     for (int i = 0; i < t->panel.height; i++) {

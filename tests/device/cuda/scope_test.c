@@ -17,6 +17,9 @@ static int current_gpu(void)
 /* Makes a call, which must leave the program's GPU current. */
 #define KEEPS(call) ((call), assert_int_equal(current_gpu(), programs_gpu))
 
+/* The calls of the last capture. Their failure only means that there is no graph. */
+static long capture_first, capture_last;
+
 static void use_panels(struct device *device, char *memory, int programs_gpu)
 {
     struct factor_panel panel = {memory, (int32_t *)(memory + 64), 2, 2, 1, false, NULL};
@@ -37,10 +40,14 @@ static void use_panels(struct device *device, char *memory, int programs_gpu)
     KEEPS(device->panels->trsm(device, 1, 'd', &panel));
     KEEPS(device->panels->batch(device, 1, &batch));
     struct graph *graph;
+    capture_first = cuda_double.calls + 1;
     KEEPS(device->panels->capture_start(device, 1));
     KEEPS(device->panels->put_entries(
         device, 1, &(struct entries_call){'d', memory, memory + 192, (int64_t *)(memory + 64), 1}));
     KEEPS(graph = device->panels->capture_end(device, 1));
+    capture_last = cuda_double.calls;
+    if (!graph)
+        return;
     KEEPS(device->panels->replay(device, 1, graph));
     KEEPS(device->panels->graph_free(device, graph));
 }
@@ -103,11 +110,16 @@ TEST(each_call_that_fails_is_reported_and_nothing_leaks)
     cuda_double.calls = cuda_double.seed = 0;
     assert_ok(use_gpu(2, 1, &all));
     assert_true(all > 40);
+    const long first = capture_first;
+    const long last = capture_last;
     for (long n = 1; n <= all; n++) {
         cuda_double.calls = cuda_double.seed = 0;
         cuda_double.failing_call = n;
-        require(use_gpu(2, 1, &calls) == ACCSPLIT_DEVICE && strstr(error.message, "on cuda:2"),
-                "call %ld, %s, failed unnoticed", n, cuda_double.failed);
+        accsplit_status status = use_gpu(2, 1, &calls);
+        bool is_captured = n >= first && n <= last;
+        require(is_captured ? !status
+                            : status == ACCSPLIT_DEVICE && strstr(error.message, "on cuda:2"),
+                "call %ld, %s, gave status %d", n, cuda_double.failed, status);
         assert_int_equal(cuda_double.live_objects, 0);
     }
 }
