@@ -15,6 +15,8 @@ struct derived_text derived_prices_of(const accsplit_model *model)
     } prices[] = {{!model_has(model, CPU_BLOCK_GEMM), "one thread's GEMM"},
                   {!model_has(model, CPU_SCATTER), "the host's scatter"},
                   {!model_has(model, CPU_BLOCK_ZERO), "zeroing"},
+                  {!model_has(model, CPU_ORDERING), "the ordering"},
+                  {!model_has(model, CPU_BLOCK_SOLVE), "solves"},
                   {linked && !model_has(model, CPU_BLOCK_COPY), "the host's copy"},
                   {has_device && !model_has(model, ACC_SCATTER), "the accelerator's scatter"},
                   {has_device && !model_has(model, D2H), "transfers to the host"},

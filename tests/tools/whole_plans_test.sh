@@ -23,9 +23,10 @@ accsplit export --profile pool >samples.csv
 ok accsplit import samples.csv --db imported.db --profile pool
 agree "$(predicted imported.db)" "$calibrated" || fail "the import has other prices"
 
-grep -Ev '^(cpu|acc)_plan' samples.csv | ok accsplit import - --db kernels.db --profile pool
+grep -Ev '^(cpu_plan|acc_plan|cpu_ordering|cpu_block_solve),' samples.csv | ok accsplit import - --db kernels.db --profile pool
 ! agree "$(predicted kernels.db)" "$calibrated" || fail "the timed plans changed no price"
 has err 'no whole plans'
+has err 'derived from other kernels: .*the ordering, solves'
 
 printf '%s\n' '%%MatrixMarket matrix coordinate complex hermitian' '2 2 3' '1 1 2 0' '2 1 0 1' '2 2 2 0' >complex.mtx
 ok accsplit calibrate --budget 0.1 --device none --profile complex --for complex.mtx
