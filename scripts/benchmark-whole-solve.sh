@@ -122,7 +122,9 @@ mean_row() {
 }
 
 calibrated host
-heading "The analysis, the first factorization and one solve, on $cores cores"
+title="The analysis, the first factorization and one solve"
+[[ ${COUNTS:-} != solves ]] || title=Solves
+heading "$title, on $cores cores"
 over_cholmod=() over_pardiso=()
 for part; do
     case $part in

@@ -64,7 +64,7 @@ module accsplit
   type, bind(c), public :: accsplit_plan_device
     real(c_double) :: busy_seconds, link_seconds, flops, sent_bytes, received_bytes
     integer(c_size_t) :: peak_bytes, pinned_bytes
-    real(c_double) :: start_up_seconds, reserved(4)
+    real(c_double) :: start_up_seconds, calls, reserved(3)
   end type
 
   type, bind(c), public :: accsplit_plan_summary
