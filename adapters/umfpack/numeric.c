@@ -83,7 +83,7 @@ static struct umf_numeric *allocate_numeric(struct umf_symbolic *symbolic, const
     numeric->matrix.values = malloc((size_t)symbolic->entries * entry_bytes);
     factor->divisors = calloc(order, sizeof *factor->divisors);
     factor->storage = (accsplit_factor){
-        .values = malloc(2 * (size_t)symbolic->analysis->stored_entries * entry_bytes),
+        .values = pages_allocate(2 * (size_t)symbolic->analysis->stored_entries * entry_bytes),
         .matrix = &numeric->matrix,
         .pivot_rows = malloc(order * sizeof(int32_t)),
         /* Beyond it half of the digits are gone, and refinement is unlikely to bring them back. */
