@@ -263,7 +263,7 @@ void check_note_exchanges(accsplit_cholesky *run, int s)
 {
     const struct check *check = &run->check;
     const struct factor_panel panel = view_panel(&run->host, s, 0, tree_width(run->host.tree, s));
-    const accsplit_matrix upper = {.values = panel.twin};
+    const accsplit_matrix upper = {.values = view_entry(&run->host, s, panel.height, 0)};
     for (int64_t j = 0, row = panel.rows[0]; j < panel.width; j++, row++) {
         for (int64_t part = 0; part < check->parts; part++)
             check->exchanged_probe[check->parts * row + part] =

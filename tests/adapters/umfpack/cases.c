@@ -102,10 +102,9 @@ static void expect_wsolve_without_matrix(struct pair *p)
     integer *integers = allocated((size_t)a->order, sizeof *integers);
     pair_set(p, UMFPACK_IRSTEP, 0);
     double *expected = solver_solve(&p->by[1], a, UMFPACK_A);
-    int status =
-        UMF(wsolve)(UMFPACK_A, NULL, NULL, ARRAY((double *)NULL, 0),
-                    ARRAY(x, a->is_split * a->order), ARRAY(a->b, a->is_split * a->order),
-                    p->by[1].numeric, p->by[1].control, NULL, integers, x + 2 * (size_t)a->order);
+    int status = UMF(wsolve)(UMFPACK_A, NULL, NULL, NO_ARRAY, ARRAY(x, a->is_split * a->order),
+                             ARRAY(a->b, a->is_split * a->order), p->by[1].numeric,
+                             p->by[1].control, NULL, integers, x + 2 * (size_t)a->order);
     EXPECT(!status && !memcmp(x, expected, PARTS * (size_t)a->order * sizeof *x), "%d", status);
     free(x);
     free(integers);
@@ -218,8 +217,7 @@ static void expect_same_refusals(struct pair *p)
         int *next = status[ours];
         *next++ = BY(ours, numeric)(a->starts, a->rows, ARRAY(a->values, 0), s->numeric, &made,
                                     NULL, NULL);
-        *next++ = BY(ours, numeric)(a->starts, a->rows, ARRAY((double *)NULL, 0), s->symbolic,
-                                    &made, NULL, NULL);
+        *next++ = BY(ours, numeric)(a->starts, a->rows, NO_ARRAY, s->symbolic, &made, NULL, NULL);
         a->starts[a->order]--;
         *next++ = BY(ours, numeric)(a->starts, a->rows, ARRAY(a->values, 0), s->symbolic, &made,
                                     NULL, NULL);
@@ -291,8 +289,8 @@ static int call_rarely(struct solver *s, const struct system *a, int call, integ
     if (call == 2)
         return BY(ours, scale)(ARRAY(x[0], 0), ARRAY(a->b, 0), s->numeric);
     if (call == 3)
-        return BY(ours, solve)(UMFPACK_U_Qt, NULL, NULL, ARRAY((double *)NULL, 0), ARRAY(x[0], 0),
-                               ARRAY(a->b, 0), s->numeric, NULL, NULL);
+        return BY(ours, solve)(UMFPACK_U_Qt, NULL, NULL, NO_ARRAY, ARRAY(x[0], 0), ARRAY(a->b, 0),
+                               s->numeric, NULL, NULL);
     if (call == 4)
         return BY(ours, get_symbolic)(n[0], n[0] + 1, n[0] + 2, n[0] + 3, n[0] + 4, n[0] + 5, n[1],
                                       n[2], n[3], n[4], NULL, NULL, n[5], NULL, NULL,

@@ -31,9 +31,11 @@ typedef int32_t integer;
 #ifdef IS_COMPLEX
 enum { PARTS = 2 };
 #define ARRAY(values, split) (values), (split) > 0 ? (values) + (split) : NULL
+#define NO_ARRAY NULL, NULL
 #else
 enum { PARTS = 1 };
 #define ARRAY(values, split) (values)
+#define NO_ARRAY NULL
 #endif
 
 #define NAME_OF(function) #function
