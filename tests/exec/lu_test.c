@@ -265,7 +265,6 @@ static struct problem growing_problem(char type)
             p.dense[i + j * 40] = (1 + random_entry(&random, type)) * (i != j ? 1
                                                                        : j    ? 4
                                                                               : 0x1p-40);
-    compress(&p);
     return p;
 }
 
@@ -273,6 +272,7 @@ TEST(growth_is_reported_or_stops_the_work_and_is_no_wrong_factor)
 {
     for (int i = 0; i < 4; i++) {
         struct problem p = growing_problem(ALL_TYPES[i]);
+        compress(&p);
         accsplit_plan_options options = {.policy = device ? ACCSPLIT_PLAN_ACC : ACCSPLIT_PLAN_CPU,
                                          .threads = 1};
         assert_ok(factor_by(&p, options, &host.blas));
