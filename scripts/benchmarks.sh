@@ -133,7 +133,7 @@ section_tracker() {
     heading "Regret on poisson32 while one CPU is shared with a busy loop, with $device"
     for cpu in "${cpus%%[-,]*}" "${cpus##*[-,]}"; do
         for mode in resident roundtrip; do
-            timeout $((4 * ${REPLAY:-15})) taskset -c "$cpu" sh -c 'while :; do :; done' &
+            timeout "$(calculate "10 + 4 * ${REPLAY:-15}")" taskset -c "$cpu" sh -c 'while :; do :; done' &
             loop=$!
             replay "$(traces poisson32)" "$mode" 1x1 --policy tuned,tracked,oracle
             kill "$loop"
