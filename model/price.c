@@ -5,6 +5,7 @@
 #include "model/price.h"
 
 #include "model/call.h"
+#include "model/pairs.h"
 #include "model/tiling.h"
 
 double term_seconds(const struct term *term)
@@ -31,11 +32,6 @@ static struct term scatter_term(const struct outline *u, const float *table, str
     float fineness = scatter_fineness(u->model, u->mode, u->m, u->n, u->l_blocks, u->u_blocks);
     return (struct term){
         table, GRID_3D, {{fineness, portion.area / portion.cols, portion.cols}}, 1};
-}
-
-static struct term start_term(const struct outline *u, enum threading threading)
-{
-    return (struct term){&u->model->start[threading], GRID_CONSTANT, {{1, 1, 1}}, 1};
 }
 
 /* ---- Triangles ---- */
@@ -82,6 +78,11 @@ static double rank_k_seconds(const struct outline *u, const struct gemm_family *
     return beside_plain(u, f, f->rank_k, width, width);
 }
 
+double triangular_block_seconds(const struct outline *u, enum kernel kernel, double width)
+{
+    return beside_plain(u, &per_block, kernel, width, width);
+}
+
 static double trapezoid_seconds(const struct outline *u, const struct gemm_family *f,
                                 struct portion p)
 {
@@ -116,19 +117,6 @@ static double acc_over_plain(const struct outline *u, struct portion p)
             plain_seconds(u, &on_device, p.rows, p.cols));
 }
 
-struct pair_factors pair_factors(const struct outline *u)
-{
-    if (!u->triangular)
-        return (struct pair_factors){1, 1};
-    double width = larger((double)u->m / u->l_blocks, 1);
-    double scatter = kernel_price(u->model, CPU_SCATTER, width, width, 1);
-    double plain = scatter + plain_seconds(u, &per_block, width, width);
-    double timed = u->model->mode[u->mode].triangle.host;
-    return (struct pair_factors){
-        timed * (scatter + transposed_seconds(u, &per_block, width, width)) / plain,
-        timed * (scatter + rank_k_seconds(u, &per_block, width)) / plain};
-}
-
 /* Timed triangular updates correct a side's whole cost by one factor. */
 static struct cost as_timed(const struct outline *u, struct cost cost, float factor)
 {
@@ -138,17 +126,6 @@ static struct cost as_timed(const struct outline *u, struct cost cost, float fac
 }
 
 /* ---- The host's share ---- */
-
-static struct cost pairs_cost(const struct outline *u, struct portion p, enum threading threading)
-{
-    struct point pair = {{u->k, (double)u->m / u->l_blocks, p.cols / p.blocks}};
-    double pairs = larger(round(p.area / (pair.at[1] * pair.at[2])), 1);
-    struct pair_factors factors = pair_factors(u);
-    double mean = factors.below + (factors.diagonal - factors.below) * p.blocks / pairs;
-    double rounds = threading == TEAM ? rounds_of(pairs, u->model->threads) : pairs;
-    return (struct cost){
-        2, {{u->model->pair[threading], GRID_3D, pair, rounds * mean}, start_term(u, threading)}};
-}
 
 struct cost host_cost(const struct outline *u, struct portion p, enum threading threading)
 {
@@ -172,17 +149,6 @@ struct cost host_cost(const struct outline *u, struct portion p, enum threading 
     struct cost cost = {
         2, {gemm_term(u, model->team_gemm, p, shape), scatter_term(u, model->host_scatter, p)}};
     return as_timed(u, cost, tables->triangle.host);
-}
-
-double size_factor(const struct outline *u)
-{
-    if (!prices_pairs(u->model, u->mode))
-        return 1;
-    /* A factor does not grow past the last knots, as a time would. */
-    return table_value(
-        u->model->size_factor, GRID_3D,
-        (struct point){{min_int(u->k, TABLE_TOP_PLANE - 1), min_int(u->m, TABLE_TOP_SIZE - 1),
-                        min_int(u->n, TABLE_TOP_SIZE - 1)}});
 }
 
 enum threading threading_for(const struct outline *u, double area, const double seconds[THREADINGS])

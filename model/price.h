@@ -31,46 +31,22 @@ struct cost {
     } terms[3];
 };
 
+static inline struct term start_term(const struct outline *u, enum threading threading)
+{
+    return (struct term){&u->model->start[threading], GRID_CONSTANT, {{1, 1, 1}}, 1};
+}
+
 double term_seconds(const struct term *term);
 double cost_seconds(struct cost cost);
 
 /* ---- The host's share ---- */
 
-static inline bool prices_pairs(const accsplit_model *model, accsplit_mode mode)
-{
-    return mode == ACCSPLIT_RESIDENT && !model->is_tiled;
-}
-
 /* The host's cost for a portion of equal blocks. Pairs are yet to be multiplied by size_factor. */
 struct cost host_cost(const struct outline *update, struct portion portion,
                       enum threading threading);
 
-/* What the size of the whole update does to the time of its pairs; 1 where pairs are not priced. */
-double size_factor(const struct outline *update);
-
-/* What a pair of a triangular update takes over a plain one, below the diagonal and on it. */
-struct pair_factors {
-    double below, diagonal;
-};
-
-struct pair_factors pair_factors(const struct outline *update);
-
-/* Among unequal pairs, the last to finish is on average this share of the longest one's excess
- * late. */
-static inline float lateness_of(float per_thread)
-{
-    return (1 - per_thread) / 2;
-}
-
-/* Equal pairs take a team whole rounds, the last with `idle` threads. Unequal ones make it late,
- * and it is never done before the longest is. */
-static inline float makespan(float sum, float pairs, float idle, float longest, float per_thread)
-{
-    float mean = sum / pairs;
-    longest = larger_float(longest, mean);
-    return larger_float(
-        (sum + idle * mean) * per_thread + lateness_of(per_thread) * (longest - mean), longest);
-}
+/* One thread's transposed GEMM or SYRK on a square block of a triangular update. */
+double triangular_block_seconds(const struct outline *update, enum kernel kernel, double width);
 
 /* Whether one thread or the team works a portion, given what each would take. */
 enum threading threading_for(const struct outline *update, double area,

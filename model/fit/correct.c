@@ -9,6 +9,7 @@
 #include "base/util.h"
 #include "model/fit/modes.h"
 #include "model/fit/smooth.h"
+#include "model/pairs.h"
 
 /* An update can take three times the sum of its parts in one corner and match it elsewhere, so only
  * a far larger miss makes an outlier. */
@@ -131,8 +132,8 @@ static accsplit_status find_team_rule(struct correction *c, accsplit_error *erro
 
 /* With `together`, one thread and the team get one correction. The one that has few samples in some
  * region would otherwise stay too cheap there, and then be believed. */
-static void add_crews(struct smooth *fit, float *alone, float *team, struct grid factors,
-                      bool together)
+static void add_threadings(struct smooth *fit, float *alone, float *team, struct grid factors,
+                           bool together)
 {
     smooth_add_coarse(fit, alone, GRID_3D, factors);
     if (together)
@@ -148,10 +149,10 @@ static accsplit_status correct_threadings(struct correction *c, struct grid scat
     struct tile_tables *tiles = model->tiles;
     struct smooth fit = {0};
     if (model->is_tiled) {
-        add_crews(&fit, tiles[ALONE].gemm, tiles[TEAM].gemm, GRID_3D, together);
-        add_crews(&fit, tiles[ALONE].scatter, tiles[TEAM].scatter, scatter_factors, together);
+        add_threadings(&fit, tiles[ALONE].gemm, tiles[TEAM].gemm, GRID_3D, together);
+        add_threadings(&fit, tiles[ALONE].scatter, tiles[TEAM].scatter, scatter_factors, together);
     } else {
-        add_crews(&fit, model->pair[ALONE], model->pair[TEAM], GRID_3D, together);
+        add_threadings(&fit, model->pair[ALONE], model->pair[TEAM], GRID_3D, together);
     }
     for (int threading = 0; threading < THREADINGS; threading++)
         smooth_add_table(&fit, &model->start[threading], GRID_CONSTANT);

@@ -12,6 +12,7 @@ enum {
     /* On so few supernodes, the rough clocks mislead and each choice of a side counts. */
     MOST_FLIPPED = 12,
     MOST_ENUMERATED = 5,
+    FEW_SUPERNODES_WORK = 4000, /* that each choice of their sides is granted */
     /* Where the caller does not say how many factorizations there will be. */
     LIKELY_FACTORIZATIONS = 4,
     /* Drafting a piece or a step is about as much work as a call of this size. */
@@ -148,6 +149,12 @@ static bool turn(const struct priced_tree *priced, struct recipe *recipe, enum k
     }
 }
 
+static bool is_granted(const struct recipe_search *search)
+{
+    return search->recipe.sides && search->priced->tree->count <= MOST_FLIPPED &&
+           search->draft.work < search->first_work + FEW_SUPERNODES_WORK;
+}
+
 /* Whether the drafts so far have taken less than the search is expected to save in all. */
 static bool search_repays(const struct recipe_search *search)
 {
@@ -156,7 +163,7 @@ static bool search_repays(const struct recipe_search *search)
     double spent = (double)(search->draft.work - search->first_work) *
                    price_work(prices, ON_HOST, WORK_UPDATE, like);
     double gain = search->first_seconds - (1 - likely_gain) * search->best_seconds;
-    return search->priced->tree->count <= MOST_FLIPPED ||
+    return is_granted(search) ||
            spent < gain * (search->factorizations ? search->factorizations : LIKELY_FACTORIZATIONS);
 }
 
@@ -178,8 +185,7 @@ static void turn_while_better(struct recipe_search *search, enum knob knob)
 static void refine(struct recipe_search *search)
 {
     search->first_work = search->draft.work;
-    if (search->recipe_seconds > hopeless_ratio * search->best_seconds &&
-        search->priced->tree->count > MOST_FLIPPED)
+    if (search->recipe_seconds > hopeless_ratio * search->best_seconds && !is_granted(search))
         return;
     for (double before = INFINITY; search->recipe_seconds < (1 - likely_gain) * before;) {
         before = search->recipe_seconds;

@@ -109,21 +109,22 @@ static struct step *slice_step(struct draft *draft, const struct payload *payloa
     return step;
 }
 
-struct slot {
+struct pinned_slot {
     int64_t number;
     int32_t freed;   /* the step after which it may be written */
     int32_t *reader; /* which is to be set */
 };
 
-static struct slot take_slot(struct draft *draft, int way, double bytes)
+static struct pinned_slot take_slot(struct draft *draft, int way, double bytes)
 {
     struct slot_ring *ring = &draft->slots[way];
     int slots = slots_each_way(draft->priced);
     int place = ring->taken % slots;
     if (bytes > (double)ring->bytes)
         ring->bytes = (int64_t)plan_aligned((size_t)bytes);
-    return (struct slot){2 * place + way, ring->taken++ >= slots ? ring->last_reader[place] : -1,
-                         &ring->last_reader[place]};
+    return (struct pinned_slot){2 * place + way,
+                                ring->taken++ >= slots ? ring->last_reader[place] : -1,
+                                &ring->last_reader[place]};
 }
 
 /* Packs or unpacks a slice, and returns the step that ends that. */
@@ -194,7 +195,7 @@ int32_t transfer_in(struct draft *draft, const struct payload *payload, int32_t 
             send_step(draft, payload, &slice, ready);
             continue;
         }
-        struct slot slot = take_slot(draft, INWARD, slice.bytes);
+        struct pinned_slot slot = take_slot(draft, INWARD, slice.bytes);
         ready = copy_parts(draft, payload, &slice, ACCSPLIT_STEP_PACK, slot.number,
                            (int32_t[]){after, slot.freed});
         send_step(draft, payload, &slice, ready)->slot_at = slot.number;
@@ -214,7 +215,7 @@ int32_t transfer_out(struct draft *draft, const struct payload *payload, int32_t
         ring_note_use(draft, payload->block);
         if (!draft->priced->prices.linked)
             continue;
-        struct slot slot = take_slot(draft, OUTWARD, slice.bytes);
+        struct pinned_slot slot = take_slot(draft, OUTWARD, slice.bytes);
         receive->slot_at = slot.number;
         step_after(draft, slot.freed);
         *slot.reader = copy_parts(draft, payload, &slice, ACCSPLIT_STEP_UNPACK, slot.number,

@@ -16,6 +16,14 @@ struct split_request {
     struct tiny tiny;
 };
 
+struct update_curves {
+    struct curve staging, acc, returned; /* over the accelerator's columns */
+    struct curve
+        host[THREADINGS]; /* over the host's columns; by pairs, over those of one U block */
+    float factor;         /* on the host's pairs, for the size of the update */
+    float tallest_share;  /* of a mean U block's time, in its pair with the tallest L block */
+};
+
 /* The stages are as they run beside each other. */
 HOT accsplit_split offloading_split(const struct split_request *p, const struct stages *stages,
                                     int blocks, bool on_team)

@@ -76,6 +76,69 @@ TEST(a_quarter_of_the_memory_is_kept_to_and_keeps_half_of_the_saving)
     assert_between(host - quarter.seconds, (host - all.seconds) / 2, host);
 }
 
+static accsplit_plan_summary predicted(const accsplit_model *model,
+                                       const struct structure *structure,
+                                       accsplit_plan_options options)
+{
+    accsplit_plan *plan;
+    assert_ok(accsplit_plan_make(model, &structure->arrays, &options, &plan, &error));
+    accsplit_plan_summary summary = *accsplit_plan_summarize(plan);
+    accsplit_plan_free(plan);
+    return summary;
+}
+
+TEST(a_gpu_is_sent_little_and_every_call_to_it_takes_time)
+{
+    accsplit_plan_summary best =
+        predicted(models[LIKE_H200], &grids[1], (accsplit_plan_options){0});
+    const accsplit_plan_device *gpu = best.device;
+    assert_between(best.seconds, best.bound_seconds, best.host_only_seconds / 4);
+    assert_between(gpu->sent_bytes + gpu->received_bytes, 1, 1.25 * best.factor_bytes);
+    assert_between(gpu->calls, 1, 2000);
+    accsplit_model *slow = plan_machine_model(&plan_machines[LIKE_H200], true);
+    const double enqueueing = slow->kernel[ACC_LAUNCH].table[0] = 1e-3F;
+    slow->correction[ON_DEVICE].weight[TERM_BATCHED] = 1e-3F;
+    accsplit_plan_options all_there = {.policy = ACCSPLIT_PLAN_ACC};
+    accsplit_plan_summary held_up = predicted(slow, &grids[1], all_there);
+    assert_between(held_up.seconds / (held_up.device->calls * enqueueing), 1, 1.5);
+    for (enum kernel kernel = ACC_CONTEXT; kernel <= ACC_HANDLE; kernel++) {
+        slow->kernel[kernel].samples = 1;
+        slow->kernel[kernel].table[0] = 1;
+    }
+    slow->kernel[ACC_FIRST_CALL] = slow->kernel[ACC_HANDLE];
+    held_up = predicted(slow, &grids[1], all_there);
+    assert_near(held_up.device->start_up_seconds, 3 + held_up.device->calls, 1e-6);
+    accsplit_close(slow);
+}
+
+TEST(the_bound_holds_for_every_policy_and_counts_the_link_and_the_chain)
+{
+    uint64_t random = 3;
+    accsplit_model *pool = plan_machine_model(&plan_machines[WEAK_GPU], true);
+    pool->traits = (struct device_traits){.takes_cpus = true, .shares_memory = true, .lanes = 2};
+    for (int i = 0; i < 40; i++) {
+        struct structure tree = random_structure(&random, i % 4 ? 13 + i : 1, 30 << i % 7);
+        tree.arrays.unsymmetric = i % 3 == 0;
+        for (accsplit_plan_policy policy = 0; policy <= ACCSPLIT_PLAN_SSIDS; policy++) {
+            accsplit_plan_summary plan =
+                predicted(i % 5 < PLAN_MACHINES ? models[i % 5] : pool, &tree,
+                          (accsplit_plan_options){.policy = policy, .threads = i % 2 * (i % 3)});
+            assert_between(plan.bound_seconds, 1e-9, plan.seconds);
+        }
+        structure_free(&tree);
+    }
+    accsplit_close(pool);
+    accsplit_plan_options host = {.policy = ACCSPLIT_PLAN_CPU};
+    assert_true(predicted(models[SLOW_LINK], &grids[1], host).bound_seconds >
+                3 * predicted(models[LIKE_H200], &grids[1], host).bound_seconds);
+    struct structure path = chain_structure(1000, 1000);
+    struct structure leaves = chain_structure(1000, 2);
+    assert_true(predicted(models[LIKE_H200], &path, host).bound_seconds >
+                3 * predicted(models[LIKE_H200], &leaves, host).bound_seconds);
+    structure_free(&path);
+    structure_free(&leaves);
+}
+
 TEST(a_plan_that_stays_on_the_host_says_why)
 {
     accsplit_model *model = plan_machine_model(&plan_machines[LIKE_H200], false);
@@ -181,6 +244,8 @@ int main(void)
         cmocka_unit_test(no_other_policy_is_faster_and_the_prediction_holds),
         cmocka_unit_test(small_trees_are_near_the_best_choice_of_sides),
         cmocka_unit_test(a_quarter_of_the_memory_is_kept_to_and_keeps_half_of_the_saving),
+        cmocka_unit_test(a_gpu_is_sent_little_and_every_call_to_it_takes_time),
+        cmocka_unit_test(the_bound_holds_for_every_policy_and_counts_the_link_and_the_chain),
         cmocka_unit_test(a_plan_that_stays_on_the_host_says_why),
         cmocka_unit_test(a_slowed_accelerator_gets_less_and_at_last_nothing),
         cmocka_unit_test(the_same_input_gives_the_same_plan_in_either_width_of_index),

@@ -1,4 +1,5 @@
 /* The splits, against a brute-force search that prices every block pair by itself. */
+#include "model/pairs.h"
 #include "partition/update/scan.h"
 #include "partition/update/split.h"
 #include "tests/support/support.h"
