@@ -45,8 +45,8 @@ bool bound_open(struct plan_bound *bound, const struct tree *tree, const struct 
     /* The best weighting is the sides' ratio at the work that they would share, which for small
      * calls is far under that of their best rates. */
     double ratio = bound->flop_seconds[ON_DEVICE] * threads / bound->flop_seconds[ON_HOST];
-    for (int i = 0; i < WEIGHTINGS; i++, ratio *= 2) {
-        double host = prices->has_device ? ratio / (1 + ratio) : 1;
+    for (int i = 0; i < WEIGHTINGS; i++) {
+        double host = prices->has_device ? 1 - 1 / (1 + ratio * (1 << i)) : 1;
         bound->host_share.seconds[i] = (float)(host / threads);
         bound->link_share.seconds[i] = 1 - 1 / (1 + first_link_ratio * (float)(1 << i));
         bound->device_share.seconds[i] = prices->has_device ? (float)(1 - host) : 1;

@@ -149,22 +149,22 @@ static bool turn(const struct priced_tree *priced, struct recipe *recipe, enum k
     }
 }
 
-static bool is_granted(const struct recipe_search *search)
+static bool tries_few_sides(const struct recipe_search *search)
 {
-    return search->recipe.sides && search->priced->tree->count <= MOST_FLIPPED &&
-           search->draft.work < search->first_work + FEW_SUPERNODES_WORK;
+    return search->recipe.sides && search->priced->tree->count <= MOST_FLIPPED;
 }
 
 /* Whether the drafts so far have taken less than the search is expected to save in all. */
 static bool search_repays(const struct recipe_search *search)
 {
+    if (tries_few_sides(search))
+        return search->draft.work < search->first_work + FEW_SUPERNODES_WORK;
     const struct plan_prices *prices = &search->priced->prices;
     struct work_shape like = {.m = 2 * DRAFTING_SIZE, .n = DRAFTING_SIZE, .k = DRAFTING_SIZE};
     double spent = (double)(search->draft.work - search->first_work) *
                    price_work(prices, ON_HOST, WORK_UPDATE, like);
     double gain = search->first_seconds - (1 - likely_gain) * search->best_seconds;
-    return is_granted(search) ||
-           spent < gain * (search->factorizations ? search->factorizations : LIKELY_FACTORIZATIONS);
+    return spent < gain * (search->factorizations ? search->factorizations : LIKELY_FACTORIZATIONS);
 }
 
 static bool try_turn(struct recipe_search *search, enum knob knob, bool up)
@@ -185,7 +185,7 @@ static void turn_while_better(struct recipe_search *search, enum knob knob)
 static void refine(struct recipe_search *search)
 {
     search->first_work = search->draft.work;
-    if (search->recipe_seconds > hopeless_ratio * search->best_seconds && !is_granted(search))
+    if (search->recipe_seconds > hopeless_ratio * search->best_seconds && !tries_few_sides(search))
         return;
     for (double before = INFINITY; search->recipe_seconds < (1 - likely_gain) * before;) {
         before = search->recipe_seconds;

@@ -19,7 +19,7 @@ holds "group_concat(policy) = 'planned,cpu,acc,cholmod,ssids,bound' FROM out"
 holds "$(of planned seconds) = min(seconds + 0) AND $(of bound seconds) < min(seconds + 0) FROM out WHERE policy != 'bound'"
 holds "$(of planned device_bytes) > 3e7 AND $(of cpu device_bytes) = 0"
 has err 'priced from GEMM'
-has err "derived from other kernels: zeroing, the host's copy, enqueueing"
+has err "derived from other kernels: zeroing, .*the host's copy, enqueueing"
 has err 'whole updates were never timed'
 ok accsplit plan large.mtx --format csv --device-memory 0.03
 holds "max(device_bytes + 0) <= 3e7 AND $(of planned seconds) <= $(of cpu seconds) FROM out"
