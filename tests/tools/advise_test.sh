@@ -69,6 +69,13 @@ has sentence 'Verdict the accelerator may pay: the whole Cholesky factorization 
 has sentence 'In all, the analysis .*, the factorization and a solve .* take [0-9.]+ ms on the host, and [0-9.]+ ms with'
 same "$(LC_ALL=C.UTF-8 grep -Ec '.{121}' out)" 0
 
+# The best plan for a small matrix is all host, but within the prices' error of one that is not.
+awk -v x=8 -v y=8 -v z=8 -f "$SOURCE/scripts/grid.awk" >near.mtx
+ok accsplit advise near.mtx --keep-ordering
+tr -s ' \n' ' ' <out >sentence
+has sentence 'Verdict the accelerator may pay: [^.]* with the accelerator \(0\.[0-9]+× to'
+lacks sentence 'may pay: [^.]*no part of it'
+
 # Beside an analysis that takes seconds, that gain is nothing, until many factorizations share it.
 printf 'kernel,bytes,seconds\ncpu_ordering,1000000,10\ncpu_ordering,4000000,40\n' >slow.csv
 ok accsplit import "$data/h200.csv" slow.csv --db slow.db
