@@ -101,7 +101,7 @@ void piece_free(struct graph_piece *piece)
 }
 
 /* The border's vertices follow the piece's own. */
-static void pose_problem(struct degree_problem *p, const struct graph_piece *piece)
+static void pose_problem(struct degree_graph *p, const struct graph_piece *piece)
 {
     const struct graph *graph = &piece->graph;
     int32_t inside = graph->vertices;
@@ -142,14 +142,13 @@ bool piece_order(const struct graph_piece *piece, const struct partitioners *par
     if (!memory)
         return false;
     int32_t *sets = memory, *found = sets + count + 1;
-    struct degree_problem problem = {.vertices = (int32_t)count,
-                                     .starts = found + count + 1,
-                                     .degrees = found + 2 * (count + 1),
-                                     .work = found + 3 * (count + 1),
-                                     .neighbours =
-                                         found + (3 + MINIMUM_DEGREE_ARRAYS) * (count + 1),
-                                     .room = (int32_t)room,
-                                     .sets = piece->border_vertices ? sets : NULL};
+    struct degree_graph problem = {.vertices = (int32_t)count,
+                                   .starts = found + count + 1,
+                                   .degrees = found + 2 * (count + 1),
+                                   .work = found + 3 * (count + 1),
+                                   .neighbours = found + (3 + MINIMUM_DEGREE_ARRAYS) * (count + 1),
+                                   .room = (int32_t)room,
+                                   .sets = piece->border_vertices ? sets : NULL};
     for (int32_t v = 0; problem.sets && v < count; v++)
         sets[v] = v >= inside;
     pose_problem(&problem, piece);

@@ -108,7 +108,7 @@ static void drop_device(accsplit_exec *exec, struct device *device)
     if (device)
         (void)device->ops->wait(device, NULL);
     queue_free(exec);
-    for (struct panel *panel = exec->panels.list; panel; panel = panel->next)
+    for (struct registered_panel *panel = exec->panels.list; panel; panel = panel->next)
         panel->shadow = NULL;
     exec->panels.shadows = 0;
     heap_trim(&exec->device_heap, true);

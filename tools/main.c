@@ -15,7 +15,7 @@ static void print_help(FILE *stream)
           stream);
 }
 
-static int run(const struct command *command, int argc, char **argv)
+static int dispatch(const struct command *command, int argc, char **argv)
 {
     struct request request;
     accsplit_error error = {0};
@@ -44,7 +44,7 @@ int main(int argc, char **argv)
     }
     for (const struct command *const *command = commands; *command; command++)
         if (strcmp(argv[1], (*command)->name) == 0)
-            return run(*command, argc - 1, argv + 1);
+            return dispatch(*command, argc - 1, argv + 1);
     print_message(
         "unknown %s '%s'; 'accsplit --help' lists the commands, and options follow the command",
         *argv[1] == '-' ? "option" : "command", argv[1]);

@@ -37,7 +37,7 @@ static bool is_ready(const accsplit_gemm *call)
     return !shared.is_lost;
 }
 
-static bool run(const accsplit_gemm *call, int *acc_cols)
+static bool split_call(const accsplit_gemm *call, int *acc_cols)
 {
     accsplit_split made;
     accsplit_error error;
@@ -62,7 +62,7 @@ struct offloading {
 static void start_and_run(void *context)
 {
     struct offloading *it = context;
-    it->is_done = is_ready(it->call) && run(it->call, &it->acc_cols);
+    it->is_done = is_ready(it->call) && split_call(it->call, &it->acc_cols);
 }
 
 bool accelerator_run(const accsplit_gemm *call, int *acc_cols)

@@ -50,12 +50,12 @@ static const accsplit_model *model_for(const accsplit_gemm *gemm)
 
 static struct gemm_split predict(const accsplit_gemm *gemm)
 {
-    struct gemm_problem problem = {.m = gemm->m,
-                                   .n = gemm->n,
-                                   .k = gemm->k,
-                                   .keeps_c = gemm->beta[0] != 0 || gemm->beta[1] != 0,
-                                   .in_team = gemm->in_team,
-                                   .copies_hold_host = !run_ledger()->has_pool};
+    struct lone_gemm problem = {.m = gemm->m,
+                                .n = gemm->n,
+                                .k = gemm->k,
+                                .keeps_c = gemm->beta[0] != 0 || gemm->beta[1] != 0,
+                                .in_team = gemm->in_team,
+                                .copies_hold_host = !run_ledger()->has_pool};
     return gemm->model ? gemm_split_tuned(gemm->model, &problem) : (struct gemm_split){0};
 }
 

@@ -73,7 +73,8 @@ static bool take_factorize(factorize_function *original, bool wide, struct spars
         return false;
     size_t unsymmetric = a->stype ? 0 : a->ncol;
     size_t integers = 2 * l->n + (unsymmetric > 2 * l->nsuper ? unsymmetric : 2 * l->nsuper);
-    struct input input = {a, NULL, l->ordering == ORDERING_NATURAL ? NULL : l->Perm, beta[0]};
+    struct numeric_input input = {a, NULL, l->ordering == ORDERING_NATURAL ? NULL : l->Perm,
+                                  beta[0]};
     common->status = STATUS_OK;
     *result = false;
     if (!library.allocate_work(l->n, integers, 0, common))

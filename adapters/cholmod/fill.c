@@ -12,7 +12,7 @@ struct format {
     int xtype;
 };
 
-struct number {
+struct entry_parts {
     double real, imaginary;
 };
 
@@ -21,13 +21,13 @@ SPECIALIZED double scalar_at(const void *array, int64_t at, struct format format
     return format.single ? ((const float *)array)[at] : ((const double *)array)[at];
 }
 
-SPECIALIZED struct number entry_at(const struct sparse *a, int64_t at, struct format format)
+SPECIALIZED struct entry_parts entry_at(const struct sparse *a, int64_t at, struct format format)
 {
     if (format.xtype == XTYPE_COMPLEX)
-        return (struct number){scalar_at(a->x, 2 * at, format),
-                               scalar_at(a->x, 2 * at + 1, format)};
-    return (struct number){scalar_at(a->x, at, format),
-                           format.xtype == XTYPE_ZOMPLEX ? scalar_at(a->z, at, format) : 0};
+        return (struct entry_parts){scalar_at(a->x, 2 * at, format),
+                                    scalar_at(a->x, 2 * at + 1, format)};
+    return (struct entry_parts){scalar_at(a->x, at, format),
+                                format.xtype == XTYPE_ZOMPLEX ? scalar_at(a->z, at, format) : 0};
 }
 
 SPECIALIZED void add_scalar(void *array, int64_t at, double value, struct format format)
@@ -39,19 +39,20 @@ SPECIALIZED void add_scalar(void *array, int64_t at, double value, struct format
         ((double *)array)[at] = value;
 }
 
-SPECIALIZED void add_entry(void *values, int64_t at, struct number value, struct format format)
+SPECIALIZED void add_entry(void *values, int64_t at, struct entry_parts value, struct format format)
 {
     add_scalar(values, format.xtype == XTYPE_REAL ? at : 2 * at, value.real, format);
     if (format.xtype != XTYPE_REAL)
         add_scalar(values, 2 * at + 1, value.imaginary, format);
 }
 
-SPECIALIZED struct number product(struct number a, struct number b, struct format format)
+SPECIALIZED struct entry_parts product(struct entry_parts a, struct entry_parts b,
+                                       struct format format)
 {
     if (format.xtype == XTYPE_REAL)
-        return (struct number){a.real * b.real, 0};
-    return (struct number){a.real * b.real - a.imaginary * b.imaginary,
-                           a.real * b.imaginary + a.imaginary * b.real};
+        return (struct entry_parts){a.real * b.real, 0};
+    return (struct entry_parts){a.real * b.real - a.imaginary * b.imaginary,
+                                a.real * b.imaginary + a.imaginary * b.real};
 }
 
 SPECIALIZED int64_t column_end(const struct sparse *a, int64_t j, struct format format)
@@ -62,7 +63,7 @@ SPECIALIZED int64_t column_end(const struct sparse *a, int64_t j, struct format 
 }
 
 /* Adds a multiple of column k of A to the fill's column `c`. */
-SPECIALIZED void spread(const struct sparse *a, int64_t k, struct number weight,
+SPECIALIZED void spread(const struct sparse *a, int64_t k, struct entry_parts weight,
                         const accsplit_fill *fill, int c, struct format format)
 {
     int64_t diagonal = fill->first_column + c;
@@ -79,7 +80,8 @@ SPECIALIZED void spread(const struct sparse *a, int64_t k, struct number weight,
     }
 }
 
-SPECIALIZED void fill_as(const struct input *input, const accsplit_fill *fill, struct format format)
+SPECIALIZED void fill_as(const struct numeric_input *input, const accsplit_fill *fill,
+                         struct format format)
 {
     const struct sparse a = *input->a;
     const struct sparse *f = input->f;
@@ -90,13 +92,13 @@ SPECIALIZED void fill_as(const struct input *input, const accsplit_fill *fill, s
             spread(&a, index_at(f->i, format.index_bytes, p), entry_at(f, p, format), fill, c,
                    format);
         add_entry(fill->values, (int64_t)c * fill->height + fill->positions[j],
-                  (struct number){input->beta, 0}, format);
+                  (struct entry_parts){input->beta, 0}, format);
     }
 }
 
 void fill_product(void *input, const accsplit_fill *fill)
 {
-    const struct sparse *a = ((const struct input *)input)->a;
+    const struct sparse *a = ((const struct numeric_input *)input)->a;
     struct format format = {a->itype == ITYPE_LONG ? 8 : 4, a->dtype == DTYPE_SINGLE, a->xtype};
     if (format.xtype != XTYPE_REAL || format.single)
         fill_as(input, fill, format);

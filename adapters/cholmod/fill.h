@@ -6,7 +6,7 @@
 #include "adapters/cholmod/abi.h"
 
 /* What is to be factored: A + beta I if A is symmetric, and else A F + beta I. */
-struct input {
+struct numeric_input {
     struct sparse *a, *f;
     const void *permutation; /* NULL if A is in the factor's order already */
     double beta;

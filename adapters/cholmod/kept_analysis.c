@@ -114,8 +114,8 @@ struct kept_outcome *kept_analysis_find(struct cache *cache, const struct analyz
     return kept ? &kept->outcome : NULL;
 }
 
-/* Moves a symbolic factor's arrays to `room`, or only measures them without it. */
-static size_t move_arrays(struct factor *l, size_t index_bytes, char *room)
+/* Moves a symbolic factor's arrays to `storage`, or only measures them without it. */
+static size_t move_arrays(struct factor *l, size_t index_bytes, char *storage)
 {
     const struct {
         void **array;
@@ -124,8 +124,9 @@ static size_t move_arrays(struct factor *l, size_t index_bytes, char *room)
                   {&l->pi, l->nsuper + 1}, {&l->px, l->nsuper + 1}, {&l->s, l->ssize}};
     size_t used = 0;
     for (int i = 0; l->is_super && i < COUNT(arrays); used += arrays[i++].count * index_bytes)
-        if (room)
-            *arrays[i].array = memcpy(room + used, *arrays[i].array, arrays[i].count * index_bytes);
+        if (storage)
+            *arrays[i].array =
+                memcpy(storage + used, *arrays[i].array, arrays[i].count * index_bytes);
     return used;
 }
 
@@ -145,12 +146,12 @@ void kept_analysis_add(struct cache *cache, const struct analyze_call *call, int
     struct kept_analysis *kept = bytes <= cache->limit_bytes ? pages_allocate(bytes) : NULL;
     if (!kept)
         return;
-    char *room = (char *)(kept + 1);
-    move_arrays(&outcome.l, (size_t)index_bytes, room);
+    char *storage = (char *)(kept + 1);
+    move_arrays(&outcome.l, (size_t)index_bytes, storage);
     *kept = (struct kept_analysis){.bytes = bytes,
                                    .settings = key.settings,
                                    .outcome = outcome,
-                                   .pattern = (int32_t *)(room + factor_bytes)};
+                                   .pattern = (int32_t *)(storage + factor_bytes)};
     if (pass_pattern(kept->pattern, true, &key))
         cache_add(cache, &analysis_kind, &kept->entry);
     else

@@ -74,7 +74,7 @@ accsplit_structure structure_of(const struct library *library, const struct fact
                                 .rows = l->s};
 }
 
-static accsplit_matrix matrix_of(const struct input *input, int index_bytes)
+static accsplit_matrix matrix_of(const struct numeric_input *input, int index_bytes)
 {
     const struct sparse *a = input->a;
     return (accsplit_matrix){.order = (int64_t)a->nrow,
@@ -108,7 +108,7 @@ static void report_bad_pivot(const struct library *library, int64_t column, stru
 }
 
 /* Factors, or when observing only plans, and gives the accounts but for the time. */
-static bool run_request(const struct library *library, const struct input *input,
+static bool run_request(const struct library *library, const struct numeric_input *input,
                         const struct factor *l, const struct common *common,
                         accsplit_factored *factored, struct run_work *work)
 {
@@ -132,7 +132,7 @@ static bool run_request(const struct library *library, const struct input *input
     return done;
 }
 
-static int observe(const struct library *library, const struct input *input, double *beta,
+static int observe(const struct library *library, const struct numeric_input *input, double *beta,
                    struct factor *l, struct common *common)
 {
     accsplit_factored unused;
@@ -156,8 +156,8 @@ static bool give_values(const struct library *library, const struct sparse *a, s
     return library->change_factor(factor_xtype(a), true, true, true, true, l, common);
 }
 
-bool numeric_by_plan(const struct library *library, const struct input *input, struct factor *l,
-                     struct common *common)
+bool numeric_by_plan(const struct library *library, const struct numeric_input *input,
+                     struct factor *l, struct common *common)
 {
     double start = clock_seconds();
     bool was_symbolic = l->xtype == XTYPE_PATTERN;
@@ -184,7 +184,7 @@ bool numeric_by_plan(const struct library *library, const struct input *input, s
 int numeric_factor(const struct library *library, struct sparse *a, struct sparse *f, double *beta,
                    struct factor *l, struct common *common)
 {
-    struct input input = {.a = a, .f = f, .beta = beta[0]};
+    struct numeric_input input = {.a = a, .f = f, .beta = beta[0]};
     if (!is_lower_or_product(a, f, library))
         return library->super_numeric(a, f, beta, l, common);
     if (run_settings(ADAPTER_CHOLMOD)->observe)

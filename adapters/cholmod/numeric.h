@@ -14,8 +14,8 @@ accsplit_structure structure_of(const struct library *library, const struct fact
 
 /* Factors, and leaves L and the status as CHOLMOD would. False if the original is to do the work;
  * L is then symbolic if it was before. */
-bool numeric_by_plan(const struct library *library, const struct input *input, struct factor *l,
-                     struct common *common);
+bool numeric_by_plan(const struct library *library, const struct numeric_input *input,
+                     struct factor *l, struct common *common);
 
 /* As cholmod_super_numeric, for a call that is taken. What fails here goes to the original. */
 int numeric_factor(const struct library *library, struct sparse *a, struct sparse *f, double *beta,

@@ -48,7 +48,7 @@ static bool refine(const struct graph *graph, float growth, int32_t *sides)
     return stand_ins_run(call_refine, &(struct metis_call){*graph, growth, sides});
 }
 
-static void minimum_degree(struct degree_problem *p, int32_t *order)
+static void minimum_degree(struct degree_graph *p, int32_t *order)
 {
     int32_t *array[MINIMUM_DEGREE_ARRAYS];
     for (int i = 0; i < MINIMUM_DEGREE_ARRAYS; i++)

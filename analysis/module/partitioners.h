@@ -11,7 +11,7 @@ enum { IN_SEPARATOR = 2 };
 enum { MINIMUM_DEGREE_ARRAYS = 7 };
 
 /* A graph as CAMD takes it, which it overwrites. */
-struct degree_problem {
+struct degree_graph {
     int32_t vertices;
     int32_t *starts, *degrees, *neighbours;
     int32_t used, room;  /* of `neighbours`; the room is at least `vertices` more */
@@ -24,7 +24,7 @@ struct partitioners {
     bool (*separate)(const struct graph *graph, int32_t *sides);
     /* Improves a separator, letting the larger side grow by the factor `growth`. */
     bool (*refine)(const struct graph *graph, float growth, int32_t *sides);
-    void (*minimum_degree)(struct degree_problem *problem, int32_t *order);
+    void (*minimum_degree)(struct degree_graph *problem, int32_t *order);
 };
 
 /* The program's own, so that its limits and its tools see what the module allocates. */

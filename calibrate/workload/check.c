@@ -11,7 +11,7 @@
 static const double most_flops_by_hand = 1e6;
 enum { REFERENCE_COLUMNS = 64 };
 
-struct check {
+struct workload_check {
     struct workload *workload;
     const struct job *job;
     char type;
@@ -28,7 +28,7 @@ static double real_at(char type, const void *memory, size_t index)
 }
 
 /* The real number that workload_fill puts at an index. */
-static double filled_at(const struct check *c, size_t index)
+static double filled_at(const struct workload_check *c, size_t index)
 {
     const float *pattern = c->workload->pattern;
     if (type_is_single(c->type))
@@ -67,7 +67,7 @@ static void multiply_by_hand(const struct gemm_call *g)
 }
 
 /* The columns must be asked for in order. */
-static const void *reference_column(const struct check *c, int col)
+static const void *reference_column(const struct workload_check *c, int col)
 {
     if (col % REFERENCE_COLUMNS == 0) {
         struct gemm_call part =
@@ -109,7 +109,7 @@ static accsplit_status receive(struct workload *workload, enum buffer buffer, si
     return workload->device->ops->wait(workload->device, error);
 }
 
-static accsplit_status check_product(const struct check *c, accsplit_error *error)
+static accsplit_status check_product(const struct workload_check *c, accsplit_error *error)
 {
     struct workload *workload = c->workload;
     enum side side = job_uses_device(c->job) ? DEVICE : HOST;
@@ -136,7 +136,7 @@ static accsplit_status check_product(const struct check *c, accsplit_error *erro
 }
 
 /* With the reference added back, all of the destination must hold the pattern again. */
-static accsplit_status check_update(const struct check *c, accsplit_error *error)
+static accsplit_status check_update(const struct workload_check *c, accsplit_error *error)
 {
     struct workload *workload = c->workload;
     const struct layout *layout = &workload->targets.layout;
@@ -171,11 +171,11 @@ accsplit_status workload_check(struct machine *machine, const struct job *job,
     TRY(workload_reset(workload, job, error));
     /* The pattern's floats are under 1, and its doubles under 1/128. */
     double term = type_is_single(job->type) ? FLT_EPSILON : DBL_EPSILON / 128;
-    struct check c = {.workload = workload,
-                      .job = job,
-                      .type = job->type,
-                      .width = type_is_complex(job->type) ? 2 : 1,
-                      .gemm = workload_gemm(workload, HOST, job)};
+    struct workload_check c = {.workload = workload,
+                               .job = job,
+                               .type = job->type,
+                               .width = type_is_complex(job->type) ? 2 : 1,
+                               .gemm = workload_gemm(workload, HOST, job)};
     c.tolerance = 16 * (c.gemm.k + 1.0) * term;
     c.lower = c.gemm.lower;
     c.gemm.lower = false;

@@ -3,7 +3,7 @@
 
 #include "device/cuda/gpu.h"
 
-struct graph {
+struct captured_graph {
     cudaGraphExec_t exec;
     LIST_ENTRY(graph) link;
 };
@@ -21,7 +21,7 @@ void gpu_capture_start(struct device *device, int stream)
 /* cuSOLVER does not promise that its calls can be captured. So a failure since the start is
  * forgotten: nothing has run, and if it is the device's own, making the calls will meet it again.
  */
-struct graph *gpu_capture_end(struct device *device, int stream)
+struct captured_graph *gpu_capture_end(struct device *device, int stream)
 {
     struct gpu *gpu = gpu_of(device);
     ON_GPU(gpu);
@@ -31,7 +31,7 @@ struct graph *gpu_capture_end(struct device *device, int stream)
     cudaGraph_t captured = NULL;
     gpu_note_runtime(gpu, cudaStreamEndCapture(gpu->stream[stream], &captured),
                      "cudaStreamEndCapture");
-    struct graph *graph = calloc(1, sizeof *graph);
+    struct captured_graph *graph = calloc(1, sizeof *graph);
     bool is_kept = graph && CUDA(gpu, cudaGraphInstantiateWithFlags(&graph->exec, captured, 0));
     if (captured)
         (void)cudaGraphDestroy(captured);
@@ -45,14 +45,14 @@ struct graph *gpu_capture_end(struct device *device, int stream)
     return NULL;
 }
 
-void gpu_replay(struct device *device, int stream, struct graph *graph)
+void gpu_replay(struct device *device, int stream, struct captured_graph *graph)
 {
     struct gpu *gpu = gpu_of(device);
     ON_GPU(gpu);
     (void)CUDA(gpu, cudaGraphLaunch(graph->exec, gpu_stream(gpu, stream)));
 }
 
-void gpu_graph_free(struct device *device, struct graph *graph)
+void gpu_graph_free(struct device *device, struct captured_graph *graph)
 {
     struct gpu *gpu = gpu_of(device);
     ON_GPU(gpu);

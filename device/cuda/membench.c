@@ -140,8 +140,8 @@ static accsplit_status collect(struct gpu_memory *m, const struct memory_pass *p
     return gpu_ops.wait(&m->gpu->device, error);
 }
 
-static accsplit_status run(struct memory *memory, const struct memory_pass *pass, double *seconds,
-                           accsplit_error *error)
+static accsplit_status run_gpu_pass(struct memory *memory, const struct memory_pass *pass,
+                                    double *seconds, accsplit_error *error)
 {
     struct gpu_memory *m = (struct gpu_memory *)memory;
     unsigned blocks = send_spans(m, pass);
@@ -182,7 +182,8 @@ static void close_memory(struct memory *memory)
 accsplit_status gpu_open_memory(struct device *device, struct memory **memory,
                                 accsplit_error *error)
 {
-    static const struct memory_ops ops = {.reserve = reserve, .run = run, .close = close_memory};
+    static const struct memory_ops ops = {
+        .reserve = reserve, .run = run_gpu_pass, .close = close_memory};
     struct gpu *gpu = gpu_of(device);
     struct cudaDeviceProp facts;
     if (!CUDA(gpu, cudaGetDeviceProperties(&facts, device->name.number)))

@@ -9,7 +9,7 @@
 #include "device/host/modules.h"
 #include "model/sample.h"
 
-struct finding {
+struct found_library {
     struct threaded_library library;
     bool is_threaded;
     int most_callers;
@@ -22,7 +22,7 @@ static void *symbol(void *handle, const char *name, const char *suffix)
     return dlsym(handle, whole);
 }
 
-static bool find_openblas(void *handle, const char *suffix, struct finding *found)
+static bool find_openblas(void *handle, const char *suffix, struct found_library *found)
 {
     enum { SERIAL, PTHREADS };
     static const char limit_key[] = "MAX_THREADS=";
@@ -33,7 +33,7 @@ static bool find_openblas(void *handle, const char *suffix, struct finding *foun
     const char *limit = strstr(config(), limit_key);
     /* From 0.3.22 on, once its count has been set, an OpenMP build no longer asks OpenMP. */
     const int *leaves = symbol(handle, "blas_num_threads_set", "");
-    *found = (struct finding){
+    *found = (struct found_library){
         .library = {.kind = LIBRARY_OPENBLAS,
                     .scope = threading() == PTHREADS ? COUNT_OF_PROCESS : COUNT_OF_OPENMP,
                     .get_threads = symbol(handle, "openblas_get_num_threads", suffix),
@@ -47,14 +47,14 @@ static bool find_openblas(void *handle, const char *suffix, struct finding *foun
     return true;
 }
 
-static bool find_blis(void *handle, struct finding *found)
+static bool find_blis(void *handle, struct found_library *found)
 {
     static const char *const loops[BLIS_LOOPS] = {"jc_nt", "pc_nt", "ic_nt", "jr_nt", "ir_nt"};
     void *set_threads = symbol(handle, "bli_thread_set_num_threads", "");
     if (!set_threads)
         return false;
     int (*has_locals)(void) = symbol(handle, "bli_info_get_enable_tls", "");
-    *found = (struct finding){
+    *found = (struct found_library){
         .library = {.kind = LIBRARY_BLIS,
                     .scope = has_locals && has_locals() ? COUNT_OF_THREAD : COUNT_OF_PROCESS,
                     .get_threads = symbol(handle, "bli_thread_get_num_threads", ""),
@@ -70,22 +70,22 @@ static bool find_blis(void *handle, struct finding *found)
     return true;
 }
 
-static bool find_mkl(void *handle, struct finding *found)
+static bool find_mkl(void *handle, struct found_library *found)
 {
     void *swap = symbol(handle, "MKL_Set_Num_Threads_Local", "");
     if (swap)
-        *found =
-            (struct finding){.library = {.kind = LIBRARY_MKL,
-                                         .scope = COUNT_OF_THREAD,
-                                         .get_threads = symbol(handle, "MKL_Get_Max_Threads", ""),
-                                         .set_threads = symbol(handle, "MKL_Set_Num_Threads", ""),
-                                         .swap_threads = swap},
-                             .is_threaded = true};
+        *found = (struct found_library){
+            .library = {.kind = LIBRARY_MKL,
+                        .scope = COUNT_OF_THREAD,
+                        .get_threads = symbol(handle, "MKL_Get_Max_Threads", ""),
+                        .set_threads = symbol(handle, "MKL_Set_Num_Threads", ""),
+                        .swap_threads = swap},
+            .is_threaded = true};
     return swap;
 }
 
 /* In a module and what it links. */
-static bool find_library(void *handle, struct finding *found)
+static bool find_library(void *handle, struct found_library *found)
 {
     return find_openblas(handle, "", found) || find_openblas(handle, "64_", found) ||
            find_blis(handle, found) || find_mkl(handle, found);
@@ -110,7 +110,7 @@ static void limit_callers(struct blas *blas, int most)
         blas->most_callers = most;
 }
 
-static void add_library(struct blas *blas, void *handle, const struct finding *found)
+static void add_library(struct blas *blas, void *handle, const struct found_library *found)
 {
     struct blas_controls *controls = &blas->controls;
     const struct threaded_library *library = &found->library;
@@ -135,7 +135,7 @@ struct survey {
 static bool look_at_module(void *context, void *handle)
 {
     struct survey *survey = context;
-    struct finding found;
+    struct found_library found;
     if (!find_library(handle, &found))
         return false;
     if (survey->has_wrapper)
@@ -151,7 +151,7 @@ static bool look_at_routine(struct survey *survey, const void *routine)
     if (!routine)
         return false;
     void *handle = module_of(routine);
-    struct finding found;
+    struct found_library found;
     if (handle && find_library(handle, &found)) {
         add_library(survey->blas, handle, &found);
         return false;

@@ -185,8 +185,8 @@ static void copy_as_stream(void *argument, int thread)
         to[i] = from[i];
 }
 
-static accsplit_status run(struct memory *memory, const struct memory_pass *pass, double *seconds,
-                           accsplit_error *error)
+static accsplit_status run_host_pass(struct memory *memory, const struct memory_pass *pass,
+                                     double *seconds, accsplit_error *error)
 {
     (void)error;
     struct host_memory *host = (struct host_memory *)memory;
@@ -231,7 +231,8 @@ static void close_memory(struct memory *memory)
 
 accsplit_status host_memory_open(int threads, struct memory **memory, accsplit_error *error)
 {
-    static const struct memory_ops ops = {.reserve = reserve, .run = run, .close = close_memory};
+    static const struct memory_ops ops = {
+        .reserve = reserve, .run = run_host_pass, .close = close_memory};
     static const struct blas no_blas;
     struct host_memory *host = calloc(1, sizeof *host);
     if (!host)

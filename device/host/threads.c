@@ -16,7 +16,7 @@ enum { CACHE_LINE = 64, TURNS_BEFORE_YIELD = 64 };
 /* Waking a sleeper costs tens of microseconds, so a thread stays awake over short gaps. */
 static const double awake_seconds = 1e-3;
 
-struct member {
+struct team_member {
     alignas(CACHE_LINE) atomic_uint rounds; /* that it has been called for */
     struct thread_team *team;
     int number;
@@ -38,7 +38,7 @@ struct thread_team {
     void (*work)(void *, int); /* NULL: quit */
     void *argument;
     alignas(CACHE_LINE) atomic_int working;
-    struct member members[];
+    struct team_member members[];
 };
 
 static unsigned generation;
@@ -86,7 +86,7 @@ int thread_start(pthread_t *thread, const cpu_set_t *cpus, void *(*run)(void *),
 }
 
 /* False if the thread is to leave. It then still counts as a sleeper, so that the caller looks. */
-static bool sleep_until_called(struct member *self, unsigned done)
+static bool sleep_until_called(struct team_member *self, unsigned done)
 {
     struct thread_team *team = self->team;
     pthread_mutex_lock(&team->mutex);
@@ -105,7 +105,7 @@ static bool sleep_until_called(struct member *self, unsigned done)
     return stays;
 }
 
-static bool await_round(struct member *self, unsigned done)
+static bool await_round(struct team_member *self, unsigned done)
 {
     double since = clock_seconds();
     for (unsigned turns = 0; atomic_load(&self->rounds) == done;) {
@@ -126,7 +126,7 @@ static void work_as(struct thread_team *team, int number)
 
 static void *serve(void *argument)
 {
-    struct member *self = argument;
+    struct team_member *self = argument;
     struct thread_team *team = self->team;
     for (unsigned done = 0; await_round(self, done) && team->work; done++) {
         fesetmode(&team->arithmetic);
@@ -160,7 +160,7 @@ static void forget_threads(struct thread_team *team)
     team->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     atomic_init(&team->sleepers, 0);
     for (int i = 0; i < team->most; i++)
-        team->members[i] = (struct member){.team = team, .number = i};
+        team->members[i] = (struct team_member){.team = team, .number = i};
 }
 
 struct thread_team *thread_team_new(int most, const cpu_set_t *cpus, const struct blas *blas)
@@ -208,7 +208,7 @@ void thread_team_move(struct thread_team *team, const cpu_set_t *cpus)
     team->has_cpus = true;
 }
 
-static bool start_member(struct thread_team *team, struct member *member)
+static bool start_member(struct thread_team *team, struct team_member *member)
 {
     if (member->state == GONE) {
         pthread_join(member->thread, NULL);

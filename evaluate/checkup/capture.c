@@ -39,8 +39,8 @@ static int start(const char *const *argv, const int streams[STREAMS], pid_t *chi
     return code;
 }
 
-static accsplit_status run(const char *const *argv, const int streams[STREAMS], double most_seconds,
-                           accsplit_error *error)
+static accsplit_status run_program(const char *const *argv, const int streams[STREAMS],
+                                   double most_seconds, accsplit_error *error)
 {
     pid_t child = 0;
     int ending = 0;
@@ -75,7 +75,7 @@ accsplit_status capture_output(const char *const *argv, const char *input, doubl
     }
     ready = ready && pwrite(streams[0], input, strlen(input), 0) == (ssize_t)strlen(input);
     accsplit_status status =
-        ready ? run(argv, streams, most_seconds, error)
+        ready ? run_program(argv, streams, most_seconds, error)
               : FAIL(error, ACCSPLIT_IO, "cannot prepare to run %s: %s", *argv, strerror(errno));
     *output = status ? NULL : read_all(streams[STDOUT_FILENO]);
     for (int i = 0; i < STREAMS; i++)

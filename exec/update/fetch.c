@@ -44,8 +44,8 @@ static void add_values(void *argument, size_t first, size_t end)
 }
 
 /* Takes bytes `first` to `end` of a shadow, which lie at `from` on the host. */
-static void take(accsplit_exec *exec, struct panel *panel, const char *from, size_t first,
-                 size_t end)
+static void take(accsplit_exec *exec, struct registered_panel *panel, const char *from,
+                 size_t first, size_t end)
 {
     if (first == 0)
         panel->view.missed |= ((const struct panel_view *)from)->missed;
@@ -66,7 +66,7 @@ static void take(accsplit_exec *exec, struct panel *panel, const char *from, siz
 }
 
 /* One half of the buffer is filled while the other is added. */
-static accsplit_status receive(accsplit_exec *exec, struct panel *panel, size_t bytes,
+static accsplit_status receive(accsplit_exec *exec, struct registered_panel *panel, size_t bytes,
                                accsplit_error *error)
 {
     struct device *device = exec->device;
@@ -88,7 +88,8 @@ static accsplit_status receive(accsplit_exec *exec, struct panel *panel, size_t 
     return ACCSPLIT_OK;
 }
 
-static accsplit_status add_shadow(accsplit_exec *exec, struct panel *panel, accsplit_error *error)
+static accsplit_status add_shadow(accsplit_exec *exec, struct registered_panel *panel,
+                                  accsplit_error *error)
 {
     size_t bytes = shadow_bytes(panel, exec->type);
     accsplit_error cause;
@@ -105,7 +106,8 @@ static accsplit_status add_shadow(accsplit_exec *exec, struct panel *panel, accs
     return ACCSPLIT_OK;
 }
 
-static accsplit_status complete(accsplit_exec *exec, struct panel *panel, accsplit_error *error)
+static accsplit_status complete(accsplit_exec *exec, struct registered_panel *panel,
+                                accsplit_error *error)
 {
     if (panel->last_offload) {
         timeline_enter(exec);
@@ -151,7 +153,7 @@ accsplit_status executor_wait(accsplit_exec *exec, accsplit_error *error)
 accsplit_status accsplit_exec_finish(accsplit_exec *exec, accsplit_error *error)
 {
     TRY(executor_check(exec, error));
-    for (struct panel *panel = exec->panels.list; panel; panel = panel->next)
+    for (struct registered_panel *panel = exec->panels.list; panel; panel = panel->next)
         TRY(complete(exec, panel, error));
     TRY(executor_wait(exec, error));
     exec->timeline = (struct timeline){0};
@@ -169,7 +171,7 @@ accsplit_status accsplit_exec_clear(accsplit_exec *exec, accsplit_error *error)
 accsplit_status executor_discard(accsplit_exec *exec, accsplit_error *error)
 {
     TRY(executor_wait(exec, error));
-    for (struct panel *panel = exec->panels.list; panel; panel = panel->next)
+    for (struct registered_panel *panel = exec->panels.list; panel; panel = panel->next)
         heap_free(&exec->device_heap, panel->shadow, shadow_bytes(panel, exec->type));
     exec->panels.shadows = 0;
     panels_clear(&exec->panels);

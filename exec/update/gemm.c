@@ -170,8 +170,8 @@ static accsplit_status choose_columns(accsplit_exec *exec, const accsplit_gemm *
         made->acc_cols = (int)ceil(asked->acc_share * call->n);
     } else if (exec->may_start && model && !gemm_can_split(model, NULL)) {
         struct gemm_split split = gemm_split_tuned(
-            model, &(struct gemm_problem){call->m, call->n, call->k, keeps_c(call), asked->in_team,
-                                          !device_traits_of(exec->local.name).shares_memory});
+            model, &(struct lone_gemm){call->m, call->n, call->k, keeps_c(call), asked->in_team,
+                                       !device_traits_of(exec->local.name).shares_memory});
         bool pays = split.acc_cols && executor_can_afford(exec, split.saved_seconds, 0);
         if (!exec->may_start)
             return FAIL(error, ACCSPLIT_DEVICE, "%s", exec->no_device);
@@ -191,9 +191,9 @@ static bool is_valid(const struct gemm_call *call)
            call->ldb >= max_int(call->trans_b == 'N' ? call->k : call->n, 1);
 }
 
-static accsplit_status run(accsplit_exec *exec, const accsplit_gemm *asked,
-                           const struct gemm_call *call, accsplit_split *made,
-                           accsplit_error *error)
+static accsplit_status run_gemm(accsplit_exec *exec, const accsplit_gemm *asked,
+                                const struct gemm_call *call, accsplit_split *made,
+                                accsplit_error *error)
 {
     double start = clock_seconds();
     accsplit_status status = executor_check(exec, error);
@@ -247,7 +247,7 @@ accsplit_status accsplit_exec_gemm(accsplit_exec *exec, const accsplit_gemm *ask
         (void)executor_wait(exec, NULL);
         *gemm = (fortran_gemm *)asked->host_gemm;
     }
-    accsplit_status status = run(exec, asked, &call, made, error);
+    accsplit_status status = run_gemm(exec, asked, &call, made, error);
     if (swaps)
         *gemm = own;
     return status;

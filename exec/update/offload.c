@@ -26,8 +26,8 @@ struct handover {
     struct offload *offload;
     struct packet packet;
     struct reach reach;
-    struct panel *new_shadows; /* linked by next_new */
-    size_t header_bytes;       /* theirs, which follow the packet where they have to be sent */
+    struct registered_panel *new_shadows; /* linked by next_new */
+    size_t header_bytes; /* theirs, which follow the packet where they have to be sent */
 };
 
 static struct reach reach_of(const struct destination *to)
@@ -41,7 +41,7 @@ static struct reach reach_of(const struct destination *to)
 }
 
 /* The panel of column `at`, or from n on of a row, if any entry goes there. */
-static struct panel *touched(const struct destination *to, struct reach reach, int at)
+static struct registered_panel *touched(const struct destination *to, struct reach reach, int at)
 {
     struct panel_view *view = at < to->n ? to->col_panels[at] : to->row_panels[at - to->n];
     if (!view)
@@ -60,9 +60,9 @@ double offload_fetch_seconds(accsplit_exec *exec, const struct share *share)
 {
     struct reach reach = reach_of(&share->to);
     double seconds = 0;
-    const struct panel *before = NULL;
+    const struct registered_panel *before = NULL;
     for (int at = 0; at < owner_count(&share->to); at++) {
-        const struct panel *panel = touched(&share->to, reach, at);
+        const struct registered_panel *panel = touched(&share->to, reach, at);
         if (panel && panel != before && !panel->shadow)
             seconds += price_fetch(exec->model, (double)shadow_value_bytes(panel, exec->type));
         before = panel;
@@ -74,7 +74,7 @@ void offload_note_ready(const struct share *share, double seconds)
 {
     struct reach reach = reach_of(&share->to);
     for (int at = 0; at < owner_count(&share->to); at++) {
-        struct panel *panel = touched(&share->to, reach, at);
+        struct registered_panel *panel = touched(&share->to, reach, at);
         if (panel)
             panel->predicted_ready = seconds;
     }
@@ -103,7 +103,7 @@ static bool reserve_shadows(struct handover *o)
     if (sends && !exec->fetch_buffer)
         return false;
     for (int at = 0; at < owner_count(&o->share->to); at++) {
-        struct panel *panel = touched(&o->share->to, o->reach, at);
+        struct registered_panel *panel = touched(&o->share->to, o->reach, at);
         if (!panel || panel->shadow)
             continue;
         panel->shadow = heap_allocate(&exec->device_heap, shadow_bytes(panel, exec->type));
@@ -165,7 +165,7 @@ static bool reserve(struct handover *o)
 
 static void give_up(struct handover *o)
 {
-    for (struct panel *panel = o->new_shadows; panel; panel = panel->next_new) {
+    for (struct registered_panel *panel = o->new_shadows; panel; panel = panel->next_new) {
         heap_free(&o->exec->device_heap, panel->shadow, shadow_bytes(panel, o->exec->type));
         panel->shadow = NULL;
     }
@@ -199,7 +199,7 @@ static void stage(const struct handover *o)
     memcpy(staged + o->packet.cols, to->cols, (size_t)to->n * sizeof *to->cols);
     void **owners = (void **)(staged + o->packet.col_panels);
     for (int at = 0; at < owner_count(to); at++) {
-        struct panel *panel = touched(to, o->reach, at);
+        struct registered_panel *panel = touched(to, o->reach, at);
         owners[at] = panel && o->is_resident ? (void *)panel->shadow : (void *)panel;
         if (panel)
             panel->last_offload = o->offload->number;
@@ -236,7 +236,7 @@ static void send(const struct handover *o)
     const struct offload *offload = o->offload;
     bool sends = !device->traits.shares_memory;
     char *header = offload->staged + o->packet.bytes;
-    for (struct panel *panel = o->new_shadows; panel; panel = panel->next_new) {
+    for (struct registered_panel *panel = o->new_shadows; panel; panel = panel->next_new) {
         size_t bytes = shadow_header_bytes(panel);
         shadow_write_header(panel, sends ? header : panel->shadow);
         device->ops->zero(device, STREAM_WORK, panel->shadow + bytes,

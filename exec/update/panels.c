@@ -69,7 +69,8 @@ static accsplit_status check_owners(const struct panels *panels, const accsplit_
     return ACCSPLIT_OK;
 }
 
-static void set_owner(struct panels *panels, const struct panel *panel, struct panel_view *owner)
+static void set_owner(struct panels *panels, const struct registered_panel *panel,
+                      struct panel_view *owner)
 {
     for (int i = 0; i < panel->view.width; i++)
         panels->owner[panel->kind][panel->view.first + i] = owner;
@@ -88,7 +89,7 @@ static bool reserve_owners(struct panels *panels, size_t indices)
     panels->owner[0] = both;
     panels->owner[1] = both + indices;
     panels->indices = indices;
-    for (struct panel *panel = panels->list; panel; panel = panel->next)
+    for (struct registered_panel *panel = panels->list; panel; panel = panel->next)
         set_owner(panels, panel, &panel->view);
     return true;
 }
@@ -130,7 +131,8 @@ static void fill_chunks(const accsplit_panel *panel, const int64_t *sorted,
 }
 
 /* Returns where the two arrays end. */
-static void *fill_skyline(const accsplit_panel *from, struct panel *panel, int64_t *offsets)
+static void *fill_skyline(const accsplit_panel *from, struct registered_panel *panel,
+                          int64_t *offsets)
 {
     int32_t *first_rows = (int32_t *)(offsets + from->count);
     panel->columns = 1;
@@ -146,7 +148,7 @@ static void *fill_skyline(const accsplit_panel *from, struct panel *panel, int64
 }
 
 static accsplit_status build(const accsplit_panel *from, const int64_t *sorted,
-                             struct panel **built, accsplit_error *error)
+                             struct registered_panel **built, accsplit_error *error)
 {
     int chunks = 1;
     for (int rank = 1; rank < from->count; rank++) {
@@ -159,21 +161,21 @@ static accsplit_status build(const accsplit_panel *from, const int64_t *sorted,
     size_t each =
         (sorted ? sizeof(int32_t) : 0) + (from->first_rows ? sizeof(int64_t) + sizeof(int32_t) : 0);
     size_t bytes = (size_t)chunks * sizeof(struct index_chunk) + (size_t)from->count * each;
-    struct panel *panel = *built = malloc(sizeof *panel + bytes);
+    struct registered_panel *panel = *built = malloc(sizeof *panel + bytes);
     if (!panel)
         return FAIL_NO_MEMORY(error);
     bool is_l = from->kind == ACCSPLIT_PANEL_L;
     int height = is_l ? from->count : from->width;
-    *panel = (struct panel){.view = {.values = from->values,
-                                     .chunks = panel->index,
-                                     .first = from->first,
-                                     .width = from->width,
-                                     .ld = from->ld ? from->ld : height,
-                                     .chunk_count = chunks},
-                            .kind = from->kind,
-                            .height = (size_t)height,
-                            .columns = (size_t)(is_l ? from->width : from->count),
-                            .index_bytes = bytes};
+    *panel = (struct registered_panel){.view = {.values = from->values,
+                                                .chunks = panel->index,
+                                                .first = from->first,
+                                                .width = from->width,
+                                                .ld = from->ld ? from->ld : height,
+                                                .chunk_count = chunks},
+                                       .kind = from->kind,
+                                       .height = (size_t)height,
+                                       .columns = (size_t)(is_l ? from->width : from->count),
+                                       .index_bytes = bytes};
     fill_chunks(from, sorted, panel->index);
     void *rest = panel->index + chunks;
     int32_t *places = from->first_rows ? fill_skyline(from, panel, rest) : rest;
@@ -192,7 +194,7 @@ accsplit_status panels_add(struct panels *panels, const accsplit_panel *from, ac
     if (!reserve_owners(panels, (size_t)from->first + (size_t)from->width))
         return FAIL_NO_MEMORY(error);
     int64_t *sorted = ascends ? NULL : sort_indices(from);
-    struct panel *panel = NULL;
+    struct registered_panel *panel = NULL;
     accsplit_status status =
         ascends || sorted ? build(from, sorted, &panel, error) : FAIL_NO_MEMORY(error);
     free(sorted);
@@ -206,7 +208,7 @@ accsplit_status panels_add(struct panels *panels, const accsplit_panel *from, ac
 void panels_clear(struct panels *panels)
 {
     while (panels->list) {
-        struct panel *panel = panels->list;
+        struct registered_panel *panel = panels->list;
         panels->list = panel->next;
         set_owner(panels, panel, NULL);
         free(panel);
@@ -219,29 +221,29 @@ void panels_free(struct panels *panels)
     free(panels->owner[0]);
 }
 
-size_t shadow_header_bytes(const struct panel *panel)
+size_t shadow_header_bytes(const struct registered_panel *panel)
 {
     return heap_rounded(sizeof panel->view + panel->index_bytes);
 }
 
-size_t shadow_value_bytes(const struct panel *panel, char type)
+size_t shadow_value_bytes(const struct registered_panel *panel, char type)
 {
     return panel->height * panel->columns * type_bytes(type);
 }
 
-size_t shadow_bytes(const struct panel *panel, char type)
+size_t shadow_bytes(const struct registered_panel *panel, char type)
 {
     return shadow_header_bytes(panel) + shadow_value_bytes(panel, type);
 }
 
-static const void *in_shadow(const struct panel *panel, const void *array)
+static const void *in_shadow(const struct registered_panel *panel, const void *array)
 {
     if (!array)
         return NULL;
     return panel->shadow + sizeof panel->view + ((const char *)array - (const char *)panel->index);
 }
 
-void shadow_write_header(const struct panel *panel, char *header)
+void shadow_write_header(const struct registered_panel *panel, char *header)
 {
     struct panel_view view = panel->view;
     view.values = panel->shadow + shadow_header_bytes(panel);
@@ -255,7 +257,7 @@ void shadow_write_header(const struct panel *panel, char *header)
     memcpy(header + sizeof view, panel->index, panel->index_bytes);
 }
 
-accsplit_status panel_missed(const struct panel *panel, accsplit_error *error)
+accsplit_status panel_missed(const struct registered_panel *panel, accsplit_error *error)
 {
     bool is_l = panel->kind == ACCSPLIT_PANEL_L;
     return FAIL(error, ACCSPLIT_INVALID,

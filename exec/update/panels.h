@@ -5,10 +5,11 @@
 #include "accsplit_exec.h"
 #include "device/panel_view.h"
 
-struct panel {
+struct registered_panel {
     struct panel_view view; /* first, so that a view on the host leads back to its panel */
     accsplit_panel_kind kind;
-    struct panel *next, *next_new; /* of all, and of those whose shadows are being made */
+    struct registered_panel *next,
+        *next_new; /* of all, and of those whose shadows are being made */
     /* Its values are `columns` runs of `height`, a leading dimension apart. A skyline is one. */
     size_t height, columns;
     size_t index_bytes;    /* of the arrays in `index` */
@@ -19,15 +20,15 @@ struct panel {
 };
 
 struct panels {
-    struct panel *list;
+    struct registered_panel *list;
     struct panel_view **owner[2]; /* by kind and matrix index */
     size_t indices;               /* that both have room for */
     size_t shadows;
 };
 
-static inline struct panel *panel_of(struct panel_view *view)
+static inline struct registered_panel *panel_of(struct panel_view *view)
 {
-    return (struct panel *)view;
+    return (struct registered_panel *)view;
 }
 
 static inline struct panel_view *panels_owner(const struct panels *panels, accsplit_panel_kind kind,
@@ -43,14 +44,14 @@ accsplit_status panels_add(struct panels *panels, const accsplit_panel *from,
 void panels_clear(struct panels *panels);
 void panels_free(struct panels *panels);
 
-size_t shadow_header_bytes(const struct panel *panel);
-size_t shadow_value_bytes(const struct panel *panel, char type);
-size_t shadow_bytes(const struct panel *panel, char type);
+size_t shadow_header_bytes(const struct registered_panel *panel);
+size_t shadow_value_bytes(const struct registered_panel *panel, char type);
+size_t shadow_bytes(const struct registered_panel *panel, char type);
 
 /* Writes the header that the shadow is to have, which may be to the shadow itself. */
-void shadow_write_header(const struct panel *panel, char *header);
+void shadow_write_header(const struct registered_panel *panel, char *header);
 
 /* The failure for a panel whose view says that an entry was missed. */
-accsplit_status panel_missed(const struct panel *panel, accsplit_error *error);
+accsplit_status panel_missed(const struct registered_panel *panel, accsplit_error *error);
 
 #endif

@@ -9,7 +9,7 @@ accsplit_status gemm_can_split(const accsplit_model *model, accsplit_error *erro
     return model_require(model, needed, COUNT(needed), error);
 }
 
-static double host_seconds(const accsplit_model *model, const struct gemm_problem *p, int cols)
+static double host_seconds(const accsplit_model *model, const struct lone_gemm *p, int cols)
 {
     if (cols && !p->in_team && table_covers(p->m, cols, p->k)) /* quickly, as every call asks */
         return table_at(model->kernel[CPU_GEMM].table,
@@ -23,7 +23,7 @@ static double copy_seconds(const accsplit_model *model, enum kernel kernel, doub
     return kernel_bytes_price(model, kernel, (double)model->element_bytes * rows * cols);
 }
 
-static double finish_seconds(const accsplit_model *model, const struct gemm_problem *p, int cols)
+static double finish_seconds(const accsplit_model *model, const struct lone_gemm *p, int cols)
 {
     double there = copy_seconds(model, H2D_PAGEABLE, p->m, p->k) +
                    copy_seconds(model, H2D_PAGEABLE, p->k, cols);
@@ -36,7 +36,7 @@ static double finish_seconds(const accsplit_model *model, const struct gemm_prob
                                 : larger(there + acc + back, host));
 }
 
-struct gemm_split gemm_split_tuned(const accsplit_model *model, const struct gemm_problem *problem)
+struct gemm_split gemm_split_tuned(const accsplit_model *model, const struct lone_gemm *problem)
 {
     enum { STEPS = 8, FINEST = 64 };
     /* Less than this is within the model's error, and not worth the risk. */

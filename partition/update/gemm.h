@@ -4,7 +4,7 @@
 
 #include "model/model.h"
 
-struct gemm_problem {
+struct lone_gemm {
     int m, n, k;
     bool keeps_c;          /* beta is not 0, so the host adds what comes back */
     bool in_team;          /* the caller is one of several busy threads, so its BLAS has only one */
@@ -20,6 +20,6 @@ struct gemm_split {
 accsplit_status gemm_can_split(const accsplit_model *model, accsplit_error *error);
 
 /* The split that finishes first. It is all host unless that gains a tenth. */
-struct gemm_split gemm_split_tuned(const accsplit_model *model, const struct gemm_problem *problem);
+struct gemm_split gemm_split_tuned(const accsplit_model *model, const struct lone_gemm *problem);
 
 #endif

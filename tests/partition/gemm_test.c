@@ -5,7 +5,7 @@
 static struct gemm_split split_of(const accsplit_model *model, int side, int k, bool in_team)
 {
     return gemm_split_tuned(
-        model, &(struct gemm_problem){side, side, k, .in_team = in_team, .copies_hold_host = true});
+        model, &(struct lone_gemm){side, side, k, .in_team = in_team, .copies_hold_host = true});
 }
 
 TEST(only_calls_that_repay_their_pageable_transfers_are_offloaded)

@@ -98,7 +98,7 @@ static void print_rows(const char *name, bool knows_noise, const struct verdict 
     bench_row(figure, "median moves under 1 point", fabs(moved) < 1, "%+.2f", moved);
 }
 
-static accsplit_status run(char **arguments, struct recording *r, accsplit_error *error)
+static accsplit_status score_recording(char **arguments, struct recording *r, accsplit_error *error)
 {
     TRY(kernel_find(arguments[0], &r->kernel, error));
     TRY(samples_read(arguments[1], &r->samples, error));
@@ -127,7 +127,7 @@ static accsplit_status run(char **arguments, struct recording *r, accsplit_error
 accsplit_status bench_accuracy(char **arguments, accsplit_error *error)
 {
     struct recording recording = {0};
-    accsplit_status status = run(arguments, &recording, error);
+    accsplit_status status = score_recording(arguments, &recording, error);
     samples_free(&recording.samples);
     free(recording.shapes);
     return status;

@@ -96,8 +96,8 @@ static accsplit_status compare(struct placement *bench, struct sample sample, co
     return ACCSPLIT_OK;
 }
 
-static accsplit_status run(const char *device_text, struct placement *bench, struct samples *trials,
-                           accsplit_error *error)
+static accsplit_status time_kernels(const char *device_text, struct placement *bench,
+                                    struct samples *trials, accsplit_error *error)
 {
     static const struct {
         struct sample sample;
@@ -137,7 +137,7 @@ accsplit_status bench_kernels(char **arguments, accsplit_error *error)
 {
     struct placement bench = {0};
     struct samples trials = {0};
-    accsplit_status status = run(arguments[0], &bench, &trials, error);
+    accsplit_status status = time_kernels(arguments[0], &bench, &trials, error);
     placement_close(&bench);
     samples_free(&trials);
     return status;

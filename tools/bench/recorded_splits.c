@@ -129,7 +129,7 @@ static double regret_of(const struct recording *r, const accsplit_model *model, 
     return tuned / best - 1;
 }
 
-static accsplit_status run(char **arguments, struct recording *r, accsplit_error *error)
+static accsplit_status score_splits(char **arguments, struct recording *r, accsplit_error *error)
 {
     TRY(samples_read(arguments[0], &r->samples, error));
     TRY(csv_table_read(arguments[1],
@@ -165,7 +165,7 @@ static accsplit_status run(char **arguments, struct recording *r, accsplit_error
 accsplit_status bench_recorded_splits(char **arguments, accsplit_error *error)
 {
     struct recording recording = {.folder = arguments[2]};
-    accsplit_status status = run(arguments, &recording, error);
+    accsplit_status status = score_splits(arguments, &recording, error);
     for (int trace = 0; trace < TRACES; trace++)
         trace_free(&recording.traces[trace]);
     samples_free(&recording.samples);

@@ -73,7 +73,8 @@ static void call(struct workload *w, int calls)
     w->sink = sum;
 }
 
-static accsplit_status run(void *workload, int calls, double *seconds, accsplit_error *error)
+static accsplit_status run_workload(void *workload, int calls, double *seconds,
+                                    accsplit_error *error)
 {
     (void)error;
     double start = clock_seconds();
@@ -98,8 +99,8 @@ static accsplit_status load(accsplit_error *error)
 static accsplit_status compare(const struct speed_case *first, const struct speed_case *second,
                                double seconds[2], double *ratio, accsplit_error *error)
 {
-    struct timed pair[] = {{.run = run, .context = workload_of(first, false)},
-                           {.run = run, .context = workload_of(second, first == second)}};
+    struct timed pair[] = {{.run = run_workload, .context = workload_of(first, false)},
+                           {.run = run_workload, .context = workload_of(second, first == second)}};
     accsplit_status status = pair[0].context && pair[1].context
                                  ? bench_pair(pair, seconds, ratio, error)
                                  : FAIL_NO_MEMORY(error);

@@ -276,7 +276,7 @@ static accsplit_status advise(const struct request *request, struct task *t, acc
     return print_ways(t, format, error);
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_advise(const struct request *request, accsplit_error *error)
 {
     struct task task = {0};
     accsplit_status status = advise(request, &task, error);
@@ -298,4 +298,4 @@ const struct command command_advise = {
               &flag_device_memory, &flag_factorizations, &flag_keep_ordering},
     .least_arguments = 1,
     .most_arguments = 1,
-    .run = run};
+    .run = do_advise};

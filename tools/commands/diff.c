@@ -79,7 +79,7 @@ static accsplit_status print_differences(const struct diff_input inputs[2], enum
     return table_end(&table, error);
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_diff(const struct request *request, accsplit_error *error)
 {
     enum format format = request_format(request);
     accsplit_selection selection = request_selection(request);
@@ -110,4 +110,4 @@ const struct command command_diff = {
     .flags = {&flag_db, &flag_second_db, &flag_type, &flag_format},
     .least_arguments = 2,
     .most_arguments = 2,
-    .run = run};
+    .run = do_diff};

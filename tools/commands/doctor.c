@@ -51,7 +51,7 @@ static accsplit_status examine(const struct request *request, struct placement *
     return ACCSPLIT_OK;
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_doctor(const struct request *request, accsplit_error *error)
 {
     enum format format = request_format(request);
     struct placement place = {0};
@@ -79,4 +79,4 @@ const struct command command_doctor = {
                "tries the adapters of 'accsplit run'. Run it where the job runs, with the job's "
                "variables.",
     .flags = {PROFILE_FLAGS, &flag_format, &flag_strict},
-    .run = run};
+    .run = do_doctor};

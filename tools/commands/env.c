@@ -103,7 +103,7 @@ static void warn_without_profile(const struct request *request)
         db_close(&chosen.db, NULL);
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_env(const struct request *request, accsplit_error *error)
 {
     enum syntax syntax = flag_choice(request, &flag_syntax);
     struct variables all = {0};
@@ -122,4 +122,4 @@ const struct command command_env = {
     .details = "In a job script, write: eval \"$(accsplit env)\". Every program that is started "
                "after that has the adapters. It prints no summary, and does not calibrate.",
     .flags = {ADAPTER_FLAGS, &flag_syntax},
-    .run = run};
+    .run = do_env};

@@ -90,7 +90,7 @@ static accsplit_status estimate(const struct request *request, unsigned cells,
     return status;
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_estimate(const struct request *request, accsplit_error *error)
 {
     unsigned cells = cells_of(request);
     const char *path = flag_text(request, &flag_shapes);
@@ -122,4 +122,4 @@ const struct command command_estimate = {
     .flags = {PROFILE_FLAGS, &flag_format, &flag_shapes, &flag_block},
     .least_arguments = 1,
     .most_arguments = 4,
-    .run = run};
+    .run = do_estimate};

@@ -46,7 +46,7 @@ static accsplit_status print_thresholds(const struct request *request, const acc
     return table_end(&table, error);
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_export(const struct request *request, accsplit_error *error)
 {
     accsplit_selection selection = request_selection(request);
     enum format format = flag_text(request, &flag_format) ? request_format(request) : FORMAT_CSV;
@@ -86,4 +86,4 @@ const struct command command_export = {
                "the file for PASTIX_MODELS_CPU, or with --side gpu that for PASTIX_MODELS_GPU.",
     .flags = {PROFILE_FLAGS, &flag_csv_first, &flag_as, &flag_side, &flag_trace, &flag_mode,
               &flag_grid, &flag_triangular},
-    .run = run};
+    .run = do_export};

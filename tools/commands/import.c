@@ -120,7 +120,7 @@ static accsplit_status import(const struct request *request, struct samples *sam
     return describe_published(path, &publication, error);
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_import(const struct request *request, accsplit_error *error)
 {
     struct samples samples = {0};
     if (flag_text(request, &flag_upstream) ? !upstream_is_set() : !request->count)
@@ -140,4 +140,4 @@ const struct command command_import = {
                "that do not apply are empty or absent. A FILE of - is standard input.",
     .flags = {&flag_db, &flag_name, &flag_base, &flag_upstream},
     .most_arguments = ANY_NUMBER,
-    .run = run};
+    .run = do_import};

@@ -183,7 +183,7 @@ static accsplit_status benchmark(const struct request *request, struct task *t,
     return status;
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_membench(const struct request *request, accsplit_error *error)
 {
     struct task task = {0};
     accsplit_status status = benchmark(request, &task, error);
@@ -210,4 +210,4 @@ const struct command command_membench = {
               &flag_launches, &flag_repeats,         &flag_streams,       &flag_prime,
               &flag_raw,      &flag_output,          &flag_dump_chunks,   &flag_threads,
               &flag_db,       &flag_format},
-    .run = run};
+    .run = do_membench};

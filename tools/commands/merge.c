@@ -177,7 +177,7 @@ static accsplit_status merge(const struct request *request, glob_t *files, accsp
     return db_close(&db, error) ? db.error.status : status;
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_merge(const struct request *request, accsplit_error *error)
 {
     glob_t files = {0};
     accsplit_status status = merge(request, &files, error);
@@ -195,4 +195,4 @@ const struct command command_merge = {
     .flags = {&flag_db, &flag_format, &flag_slower},
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
-    .run = run};
+    .run = do_merge};

@@ -192,7 +192,7 @@ static accsplit_status partition(struct task *t, accsplit_error *error)
     return print_totals(t, error);
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_partition(const struct request *request, accsplit_error *error)
 {
     struct task task = {
         .request = request, .format = request_format(request), .options = request_options(request)};
@@ -212,4 +212,4 @@ const struct command command_partition = {
               &flag_fixed, &flag_policy, &flag_steps, &flag_explain},
     .least_arguments = 1,
     .most_arguments = 1,
-    .run = run};
+    .run = do_partition};

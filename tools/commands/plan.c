@@ -30,7 +30,7 @@ struct task {
     accsplit_exec *exec;
     double capacity_bytes;
     struct plan_set set;
-    struct plan_run run;
+    struct plan_run do_plan;
 };
 
 static void read_request(const struct request *request, struct task *t)
@@ -185,7 +185,7 @@ static accsplit_status plan(const struct request *request, struct task *t, accsp
     return print_policies(&t->set, t->runs ? &t->run : NULL, &t->input.matrix, t->format, error);
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_plan(const struct request *request, accsplit_error *error)
 {
     struct task task = {0};
     accsplit_status status = plan(request, &task, error);
@@ -209,4 +209,4 @@ const struct command command_plan = {
               &flag_policy},
     .least_arguments = 1,
     .most_arguments = 1,
-    .run = run};
+    .run = do_plan};

@@ -66,7 +66,7 @@ static accsplit_status change(struct files *files, enum action action, char **na
     return ACCSPLIT_OK;
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_profile(const struct request *request, accsplit_error *error)
 {
     const char *word = request->count ? request->arguments[0] : "list";
     int action = choice_index("list|rename|remove", word, strlen(word));
@@ -93,4 +93,4 @@ const struct command command_profile = {
                "is removed.",
     .flags = {&flag_db, &flag_format},
     .most_arguments = ANY_NUMBER,
-    .run = run};
+    .run = do_profile};

@@ -82,7 +82,7 @@ static accsplit_status make(const struct request *request, struct task *t, accsp
     return save(t, flag_text(request, &flag_output), input_path, error);
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_report(const struct request *request, accsplit_error *error)
 {
     struct task task = {0};
     accsplit_status status = make(request, &task, error);
@@ -106,4 +106,4 @@ const struct command command_report = {
     .flags = {PROFILE_FLAGS, &flag_mode, &flag_from, &flag_grid, &flag_triangular,
               &flag_device_memory, &flag_factorizations, &flag_keep_ordering, &flag_output},
     .most_arguments = 1,
-    .run = run};
+    .run = do_report};

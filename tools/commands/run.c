@@ -204,7 +204,7 @@ static accsplit_status run_program(struct task *t, int *exit_status, accsplit_er
                                   error);
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_run(const struct request *request, accsplit_error *error)
 {
     struct task task = {.request = request};
     int exit_status = EXIT_FAILED;
@@ -227,4 +227,4 @@ const struct command command_run = {
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
     .options_come_first = true,
-    .run = run};
+    .run = do_run};

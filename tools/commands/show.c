@@ -96,7 +96,7 @@ static accsplit_status show(struct chosen *chosen, const struct node *node, enum
                                                     : ACCSPLIT_OK;
 }
 
-static accsplit_status run(const struct request *request, accsplit_error *error)
+static accsplit_status do_show(const struct request *request, accsplit_error *error)
 {
     accsplit_selection selection = request_selection(request);
     enum format format = request_format(request);
@@ -119,4 +119,4 @@ const struct command command_show = {
     .summary = "List the profiles, and describe the one for this node",
     .details = "It prints what is stored, how good it is, and whether it fits this node.",
     .flags = {PROFILE_FLAGS, &flag_format, &flag_section},
-    .run = run};
+    .run = do_show};
