@@ -26,9 +26,10 @@ static int draw_trace(void **state)
         random_update(&random, i % 4 ? 16 : 256, &drawn[i]);
         updates[i] = drawn[i].update;
     }
-    for (int i = 0; i<LARGE_UPDATES; i += update_flops('d', &large_updates[i])> 2e8) {
+    for (int i = 0; i < LARGE_UPDATES;) {
         random_update(&random, 256, &drawn_large[i]);
         large_updates[i] = drawn_large[i].update;
+        i += update_flops('d', &large_updates[i]) > 2e8;
     }
     return 0;
 }
@@ -221,7 +222,7 @@ static struct replay replay_on(struct simulation *costs, const accsplit_model *m
 TEST(a_replay_finds_the_true_totals_from_a_sample_or_from_all)
 {
     struct simulation costs = weak_gpu_beside_many_cores;
-    accsplit_model *model = calibrated_model(&costs, 3, NULL);
+    accsplit_model *model = calibrated_model(&costs, 15, NULL);
     struct regret host = {0};
     for (int i = 0; i < UPDATES; i++)
         regret_add(&host, &costs, model, &updates[i], &(accsplit_options){0}, 0);
@@ -260,7 +261,7 @@ TEST(a_replay_finds_the_true_totals_from_a_sample_or_from_all)
     assert_between(slow.updates_run, 8, some.updates_run / 2.0);
     assert_between(slow.results[POLICY_CPU].sampling_error, 0.05, 0.5);
     assert_near(slow.results[POLICY_CPU].seconds, host.chosen * 1.04,
-                2 * slow.results[POLICY_CPU].sampling_error); /* which is one standard error */
+                slow.results[POLICY_CPU].sampling_error);
     accsplit_close(model);
 }
 
@@ -281,13 +282,12 @@ TEST(a_planted_loss_is_caught_through_noise_and_none_is_made_up)
 {
     struct simulation costs = weak_gpu_beside_many_cores;
     costs.merges = true;
-    accsplit_model *model = calibrated_model(&costs, 10, NULL);
+    accsplit_model *model = calibrated_model(&costs, 40, NULL);
     double own = true_regret(&costs, model);
-    assert_between(own, 0, 0.015);
+    assert_between(own, 0, 0.01);
     costs.noise = 0.1;
     int replays = 0;
     int covered = 0;
-    int wrong_verdicts = 0; /* of which an interval of 95% allows a few */
     for (int planted = 0; planted < 2; planted++) {
         costs.acc_slowdown = 1;
         while (planted && true_regret(&costs, model) < 0.03)
@@ -301,12 +301,10 @@ TEST(a_planted_loss_is_caught_through_noise_and_none_is_made_up)
                           replay.results[POLICY_TUNED].regret, low, high);
             replays++;
             covered += truth >= low - 0.001 && truth <= high + 0.001;
-            double found = replay.results[POLICY_TUNED].regret;
-            wrong_verdicts += (planted ? low == 0 : low > own) || found > 2 * truth + 0.01;
-            assert_between(found, low - 0.005, high);
+            assert_true(planted ? low > 2 * own : low < 2 * own);
+            assert_between(replay.results[POLICY_TUNED].regret, -0.005, 2 * truth + 0.01);
         }
     }
-    assert_between(wrong_verdicts, 0, 0.1 * replays);
     assert_between(covered, 0.85 * replays, replays);
     accsplit_close(model);
 }
@@ -417,7 +415,7 @@ TEST(validation_passes_on_the_same_machine_and_fails_on_a_changed_one)
 {
     struct simulation costs = fast_link;
     struct samples samples;
-    accsplit_model *model = calibrated_model(&costs, 20, &samples);
+    accsplit_model *model = calibrated_model(&costs, 10, &samples);
     struct validation validation = {
         .model = model, .samples = &samples, .budget_seconds = 15, .seed = 99};
     const struct verdict *verdicts = validation.verdicts;
