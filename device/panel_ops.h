@@ -166,7 +166,7 @@ struct entries_call {
 };
 
 /* Work that was captured once, and is queued again by a single call. */
-struct graph;
+struct captured_graph;
 
 struct panel_ops {
     bool lists_tiles; /* a batch needs its tiles listed */
@@ -194,11 +194,11 @@ struct panel_ops {
      * may record and follow events, and copy from and to pinned memory. The result is NULL if the
      * device cannot keep such work, which is no failure. */
     void (*capture_start)(struct device *device, int stream);
-    struct graph *(*capture_end)(struct device *device, int stream);
+    struct captured_graph *(*capture_end)(struct device *device, int stream);
     /* Does what making the same calls again would. */
-    void (*replay)(struct device *device, int stream, struct graph *graph);
+    void (*replay)(struct device *device, int stream, struct captured_graph *graph);
     /* Closing the device frees all its graphs too. */
-    void (*graph_free)(struct device *device, struct graph *graph);
+    void (*graph_free)(struct device *device, struct captured_graph *graph);
 };
 
 #endif

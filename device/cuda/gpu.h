@@ -30,7 +30,7 @@ struct gpu {
     size_t blas_workspace_bytes;
     struct gpu_solver *solver; /* NULL until panels are prepared for */
     bool is_capturing;
-    LIST_HEAD(, graph) graphs;
+    LIST_HEAD(, captured_graph) graphs;
     cudaEvent_t started, stopped;
     unsigned busy; /* a bit for each stream that has had work since the last wait */
     void *ranges;  /* the NVTX domain */
@@ -77,9 +77,9 @@ void gpu_close_solver(struct gpu *gpu);
 void gpu_batch(struct device *device, int stream, const struct panel_batch_call *call);
 
 void gpu_capture_start(struct device *device, int stream);
-struct graph *gpu_capture_end(struct device *device, int stream);
-void gpu_replay(struct device *device, int stream, struct graph *graph);
-void gpu_graph_free(struct device *device, struct graph *graph);
+struct captured_graph *gpu_capture_end(struct device *device, int stream);
+void gpu_replay(struct device *device, int stream, struct captured_graph *graph);
+void gpu_graph_free(struct device *device, struct captured_graph *graph);
 
 /* Gives a stream's cuBLAS handle a workspace if there is room. Without one, a graph would allocate
  * for each call that it holds. */

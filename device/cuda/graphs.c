@@ -5,7 +5,7 @@
 
 struct captured_graph {
     cudaGraphExec_t exec;
-    LIST_ENTRY(graph) link;
+    LIST_ENTRY(captured_graph) link;
 };
 
 /* In this mode a call that cannot be captured fails, and the program's other threads go on using

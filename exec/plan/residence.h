@@ -42,7 +42,7 @@ struct assembly {
 /* Steps of one queue that are given to the accelerator together, and whose last has an event. */
 struct burst {
     int32_t first, last;
-    struct graph *graph;
+    struct captured_graph *graph;
     bool is_refused; /* as a graph */
 };
 

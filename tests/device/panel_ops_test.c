@@ -235,7 +235,7 @@ TEST(entries_are_put_in_their_places_and_a_graph_does_that_again)
         device->panels->capture_start(device, STREAM_SEND);
         queue_assembly(&call, STREAM_SEND);
         device->ops->record(device, STREAM_SEND, done);
-        struct graph *graph = device->panels->capture_end(device, STREAM_SEND);
+        struct captured_graph *graph = device->panels->capture_end(device, STREAM_SEND);
         assert_non_null(graph);
         for (int factor = 2; factor < 4; factor++) {
             write_entries(&call, factor);

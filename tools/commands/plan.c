@@ -30,7 +30,7 @@ struct task {
     accsplit_exec *exec;
     double capacity_bytes;
     struct plan_set set;
-    struct plan_run do_plan;
+    struct plan_run run;
 };
 
 static void read_request(const struct request *request, struct task *t)

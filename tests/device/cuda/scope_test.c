@@ -39,7 +39,7 @@ static void use_panels(struct device *device, char *memory, int programs_gpu)
     KEEPS(device->panels->potrf(device, 1, 'd', &panel));
     KEEPS(device->panels->trsm(device, 1, 'd', &panel));
     KEEPS(device->panels->batch(device, 1, &batch));
-    struct graph *graph;
+    struct captured_graph *graph;
     capture_first = cuda_double.calls + 1;
     KEEPS(device->panels->capture_start(device, 1));
     KEEPS(device->panels->put_entries(
