@@ -1,11 +1,13 @@
 /* The check of a factor finds faults that are planted in the CUDA double. */
 #include "device/system_blas.h"
 #include "exec/executor.h"
+#include "model/model.h"
 #include "tests/device/cuda/double.h"
 #include "tests/exec/sparse.h"
 #include "tests/support/support.h"
 
-static accsplit_model *models[4];
+/* The first takes a call of cuBLAS for each small update, and the second batches them. */
+static accsplit_model *models[4], *fast_models[4];
 
 /* By a new executor, since a graph would repeat the calls of its first run. */
 static accsplit_status factor_with(struct double_fault fault, const accsplit_plan *plan,
@@ -40,16 +42,18 @@ static double largest_difference(const struct hermitian *a, const double *one, c
 }
 
 /* A fault may fall on an entry that nothing reads. Every other must be found, and some are. */
-static void plant_in(char type, enum double_fault_kind kind, const char *const *calls)
+static void plant_in(const accsplit_model *model, enum double_fault_kind kind,
+                     const char *const *calls)
 {
+    const char type = model->type;
     uint64_t random = 4;
     struct structure grid = grid_structure(9, 9, 7, 24);
     struct hermitian a = hermitian_new(&random, &grid, (struct sparse_recipe){.type = type});
     accsplit_matrix matrix = hermitian_matrix(&random, &a, random_form(&random));
     accsplit_plan *plan;
     assert_ok(accsplit_plan_make(
-        models[type_index(type)], &grid.arrays,
-        &(accsplit_plan_options){.policy = ACCSPLIT_PLAN_ACC, .threads = 1}, &plan, &error));
+        model, &grid.arrays, &(accsplit_plan_options){.policy = ACCSPLIT_PLAN_ACC, .threads = 1},
+        &plan, &error));
     accsplit_factor right = {.values = hermitian_values(&a), .matrix = &matrix};
     accsplit_factor tried = {.values = hermitian_values(&a), .matrix = &matrix};
     for (; *calls; calls++) {
@@ -77,24 +81,32 @@ static void plant_in(char type, enum double_fault_kind kind, const char *const *
 
 TEST(one_wrong_entry_on_the_accelerator_is_found)
 {
-    plant_in('d', FAULT_ENTRY, (const char *[]){"syrk", "trsm", "potrf", "batch", NULL});
+    plant_in(models[type_index('d')], FAULT_ENTRY, (const char *[]){"syrk", "trsm", "potrf", NULL});
+    plant_in(fast_models[type_index('d')], FAULT_ENTRY,
+             (const char *[]){"batch_tiles", "batch_factor", NULL});
 }
 
 TEST(a_conjugation_on_the_accelerator_is_found)
 {
-    plant_in('z', FAULT_CONJUGATE, (const char *[]){"herk", "trsm", "potrf", "batch", NULL});
+    plant_in(models[type_index('z')], FAULT_CONJUGATE,
+             (const char *[]){"herk", "trsm", "potrf", NULL});
+    plant_in(fast_models[type_index('z')], FAULT_CONJUGATE,
+             (const char *[]){"batch_tiles", "batch_factor", NULL});
 }
 
 int main(void)
 {
     system_blas_find(&(struct system_blas){0});
     slow_host_models("cuda:0", models);
+    models_of(&fast_link, "cuda:0", fast_models);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_wrong_entry_on_the_accelerator_is_found),
         cmocka_unit_test(a_conjugation_on_the_accelerator_is_found),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    for (int i = 0; i < COUNT(models); i++)
+    for (int i = 0; i < COUNT(models); i++) {
         accsplit_close(models[i]);
+        accsplit_close(fast_models[i]);
+    }
     return failed;
 }

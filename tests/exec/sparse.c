@@ -172,16 +172,21 @@ void matrix_arrays_free(const accsplit_matrix *matrix)
         free((void *)arrays[i]);
 }
 
+void models_of(const struct simulation *costs, const char *device, accsplit_model *models[4])
+{
+    for (int i = 0; i < 4; i++) {
+        struct samples samples = {0};
+        add_exact_samples(&samples, costs, ALL_TYPES[i], 30);
+        assert_ok(model_fit(&samples, ALL_TYPES[i], false, &models[i], &error));
+        TEXT_SET(models[i]->text[ACCSPLIT_FIELD_DEVICE], "%s", device);
+        samples_free(&samples);
+    }
+}
+
 void slow_host_models(const char *device, accsplit_model *models[4])
 {
     struct simulation costs = fast_link;
     costs.core_gflops = 0.5;
     costs.acc_gflops = 4;
-    for (int i = 0; i < 4; i++) {
-        struct samples samples = {0};
-        add_exact_samples(&samples, &costs, ALL_TYPES[i], 30);
-        assert_ok(model_fit(&samples, ALL_TYPES[i], false, &models[i], &error));
-        TEXT_SET(models[i]->text[ACCSPLIT_FIELD_DEVICE], "%s", device);
-        samples_free(&samples);
-    }
+    models_of(&costs, device, models);
 }

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "accsplit_exec.h"
+#include "tests/support/simulated.h"
 #include "tests/support/structures.h"
 
 struct sparse_recipe {
@@ -48,7 +49,10 @@ accsplit_matrix hermitian_matrix(uint64_t *random, const struct hermitian *a,
                                  struct sparse_form form);
 void matrix_arrays_free(const accsplit_matrix *matrix);
 
-/* Models of all four types, with a host so slow that even small matrices are shared out. */
+/* Models of all four types. */
+void models_of(const struct simulation *costs, const char *device, accsplit_model *models[4]);
+
+/* The same, with a host so slow that even small matrices are shared out. */
 void slow_host_models(const char *device, accsplit_model *models[4]);
 
 #endif
