@@ -295,14 +295,27 @@ static void search_all_sides(struct recipe_search *search)
     }
 }
 
-/* The GPU takes all that it can. The host may then help with the updates of the last panels. */
+/* The host helps with the updates of the last panels. */
+static void search_helped(struct recipe_search *search, struct recipe recipe)
+{
+    recipe.spares_link = true;
+    if (try_recipe(search, recipe))
+        turn_while_better(search, KNOB_PIECE_BIAS);
+}
+
+/* The GPU takes all that it can. Where the factor does not fit, refining that is about sending
+ * sources again and again, which the host's help ends. So that starts from the first recipe too. */
 static void search_mostly_there(struct recipe_search *search)
 {
-    search_from(search, first_recipe(search->priced, PLACE_DEVICE, PLACE_DEVICE));
-    struct recipe helped = search->recipe;
-    helped.spares_link = true;
-    if (try_recipe(search, helped))
-        turn_while_better(search, KNOB_PIECE_BIAS);
+    const struct priced_tree *priced = search->priced;
+    struct recipe first = first_recipe(priced, PLACE_DEVICE, PLACE_DEVICE);
+    search_from(search, first);
+    bool has_moved = search->recipe.width != first.width;
+    search_helped(search, search->recipe);
+    if (has_moved && priced->entries * priced->prices.entry_bytes > (double)priced->device_bytes) {
+        search->recipe_seconds = INFINITY;
+        search_helped(search, first);
+    }
 }
 
 void search_shared(struct recipe_search *search)

@@ -1,7 +1,7 @@
 accsplit_test(layout_test.sh)
 
-# The example is run by the package's test. Here it meets the warnings and the linter.
-add_library(accsplit_example OBJECT ../../examples/split.c)
+# The examples are run by the package's test. Here they meet the warnings and the linter.
+add_library(accsplit_example OBJECT ../../examples/split.c ../../examples/sparse_lu.c)
 
 # What is built with a sanitizer can only be linked into programs that are.
 if(NOT ACCSPLIT_SANITIZE)

@@ -74,6 +74,15 @@ TEST(a_quarter_of_the_memory_is_kept_to_and_keeps_half_of_the_saving)
     assert_between(all.seconds, 0, host / 2);
     assert_between(quarter.predicted.device[0].peak_bytes, 1, all.predicted.factor_bytes / 4);
     assert_between(host - quarter.seconds, (host - all.seconds) / 2, host);
+
+    /* A few wide supernodes, whose best panels without the host's help are too wide with it. */
+    struct structure dense = grid_structure(4, 4, 4, 2);
+    structure_widen(&dense, 71);
+    host = simulated(LIKE_H200, &dense, ACCSPLIT_PLAN_CPU).seconds;
+    all = simulated(LIKE_H200, &dense, ACCSPLIT_PLAN_BEST);
+    quarter = simulated(LITTLE_MEMORY, &dense, ACCSPLIT_PLAN_BEST);
+    assert_between((host - quarter.seconds) / (host - all.seconds), 0.3, 1);
+    structure_free(&dense);
 }
 
 static accsplit_plan_summary predicted(const accsplit_model *model,

@@ -17,6 +17,21 @@ static struct structure finished(struct structure s)
     return s;
 }
 
+void structure_widen(struct structure *s, int unknowns)
+{
+    int64_t count = s->start[s->count] * unknowns;
+    int64_t *rows = calloc((size_t)count + 1, sizeof *rows);
+    require(rows, "out of memory");
+    for (int64_t i = 0; i < count; i++)
+        rows[i] = s->rows[i / unknowns] * unknowns + i % unknowns;
+    free(s->rows);
+    s->arrays.rows = s->rows = rows;
+    for (int64_t i = 0; i <= s->count; i++) {
+        s->first[i] *= unknowns;
+        s->start[i] *= unknowns;
+    }
+}
+
 void structure_free(struct structure *structure)
 {
     free(structure->first);

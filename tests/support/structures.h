@@ -18,6 +18,9 @@ struct structure grid_structure(int x, int y, int z, int leaf);
 /* Supernodes of one column, each with one row in the next, which end a tree every `length`. */
 struct structure chain_structure(int count, int length);
 
+/* Gives each column `unknowns` of its own, as a wide stencil or a system of equations does. */
+void structure_widen(struct structure *structure, int unknowns);
+
 void structure_free(struct structure *structure);
 
 #endif
