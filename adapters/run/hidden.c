@@ -1,9 +1,10 @@
-/* Remembers, for each thread and calling module, the definition that a front hides. */
+/* Remembers, for each calling module, the definition that a front hides. */
 #include <dlfcn.h>
 #include <unistd.h>
 
 #include "adapters/run/definitions.h"
 #include "adapters/run/front.h"
+#include "base/util.h"
 #include "formats/message.h"
 
 static atomic_int modules_at_start;
@@ -21,21 +22,52 @@ int run_modules_at_start(void)
     return modules_at_start;
 }
 
+/* All threads share these, since a preloaded library's thread-local data comes out of every
+ * thread's stack. Each has a sequence lock, so no thread waits. */
+static struct kept_definition {
+    atomic_uint version; /* odd while it is written */
+    _Atomic(const struct hidden *) hidden;
+    _Atomic(void *) symbol;
+    atomic_uintptr_t first, end; /* of the calling module */
+    atomic_ullong unloads;
+} kept[64];
+
+static bool recall_definition(const struct hidden *hidden, uintptr_t caller,
+                              unsigned long long unloads, void **symbol)
+{
+    for (const struct kept_definition *k = kept; k < kept + COUNT(kept); k++) {
+        unsigned version = k->version;
+        if (k->hidden != hidden || k->unloads != unloads || caller < k->first || caller >= k->end)
+            continue;
+        *symbol = k->symbol;
+        if (version % 2 == 0 && k->version == version)
+            return true;
+    }
+    return false;
+}
+
+static void keep_definition(const struct hidden *hidden, const struct definition *found,
+                            unsigned long long unloads)
+{
+    static atomic_uint oldest;
+    struct kept_definition *k = &kept[oldest++ % COUNT(kept)];
+    unsigned version = k->version & ~1U;
+    if (!atomic_compare_exchange_strong(&k->version, &version, version + 1))
+        return;
+    k->hidden = hidden;
+    k->symbol = found->symbol;
+    k->first = found->first;
+    k->end = found->end;
+    k->unloads = unloads;
+    k->version = version + 2;
+}
+
 void *run_next_slowly(struct hidden *hidden, const void *caller)
 {
-    enum { KEPT = 24 };
-    static _Thread_local struct kept_definition {
-        const struct hidden *hidden;
-        struct definition found;
-        unsigned long long unloads;
-    } kept[KEPT];
-    static _Thread_local unsigned oldest;
-
     unsigned long long unloads = run_unloads();
-    for (const struct kept_definition *k = kept; k < kept + KEPT; k++)
-        if (k->hidden == hidden && k->unloads == unloads && (uintptr_t)caller >= k->found.first &&
-            (uintptr_t)caller < k->found.end)
-            return k->found.symbol;
+    void *symbol;
+    if (recall_definition(hidden, (uintptr_t)caller, unloads, &symbol))
+        return symbol;
 
     struct definition found = FRONT_GUARDED(
         run_find_definition(hidden->name, dlsym(RTLD_NEXT, hidden->name), caller, true));
@@ -47,6 +79,6 @@ void *run_next_slowly(struct hidden *hidden, const void *caller)
     }
     if (found.is_common)
         atomic_store(&hidden->common, found.symbol);
-    kept[oldest++ % KEPT] = (struct kept_definition){hidden, found, unloads};
+    keep_definition(hidden, &found, unloads);
     return found.symbol;
 }

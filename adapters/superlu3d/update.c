@@ -2,6 +2,7 @@
  *
  * The solver packs L and U in two parts each: the look-ahead blocks, whose panels it factors next,
  * and the remaining ones. Only the product of the two remaining parts may leave the host. */
+#include "adapters/run/stack.h"
 #include "adapters/superlu3d/forest.h"
 #include "base/clock.h"
 #include "base/util.h"
@@ -228,10 +229,9 @@ static void observe(struct forest *forest, const struct packed *p)
             run_would_save(forest->model, on_host.seconds - tuned.seconds);
 }
 
-void forest_update(struct forest *forest)
+static void take_update(void *context)
 {
-    if (!forest->indices)
-        return;
+    struct forest *forest = context;
     struct packed p = read_packed(forest);
     if (!forest->exec) {
         observe(forest, &p);
@@ -245,5 +245,11 @@ void forest_update(struct forest *forest)
         forest->packed->RemainBlk = forest->packed->lookAheadBlk = 0;
         forest->resumed = clock_seconds();
     }
+}
+
+void forest_update(struct forest *forest)
+{
+    if (forest->indices)
+        run_with_large_stack(take_update, forest);
     forest->indices = NULL;
 }

@@ -17,6 +17,10 @@ kept_errors() {
     lacks out 'was lost'
 }
 
+# What is preloaded takes its thread-local data out of every thread's stack.
+taken=$(readelf -lW "$lib"/accsplit/libaccsplit_preload_*.so | awk '$1 == "TLS" { printf "+%s", $6 }')
+((taken > 0 && taken < 1536)) || fail "the adapters take $((taken)) bytes of each stack"
+
 around dgemm_ product "$here/product.c" -lblas
 for options in '' --observe '--device pool:1 --force 0.5' '--device cuda:99 --force 1'; do
     # shellcheck disable=SC2086 # the words of a command
@@ -25,10 +29,14 @@ for options in '' --observe '--device pool:1 --force 0.5' '--device cuda:99 --fo
     kept_errors
 done
 around cholmod_l_factorize poisson "${poisson[@]}" -lcholmod
-for options in --observe '--device pool:1 --force 0.5' '--device cuda:99 --force 1' '--device none'; do
+# On some CPUs CHOLMOD by itself overflows this stack, unless OpenBLAS has one thread.
+OMP_NUM_THREADS=1 ok accsplit run --observe ./poisson 14 2
+has err 'CHOLMOD: timed .*2 factorizations'
+kept_errors
+for options in '--device pool:1 --force 0.5' '--device cuda:99 --force 1' '--device none'; do
     # shellcheck disable=SC2086
     ok accsplit run $options ./poisson 14 2
-    has err 'CHOLMOD: (took|timed) .*2 factorizations'
+    has err 'CHOLMOD: took .*2 factorizations'
     kept_errors
 done
 for stage in analyze:analysis solve:solve; do
@@ -45,7 +53,7 @@ has err 'CUDA|driver|cuda:99'
 kept_errors
 ok accsplit run --device none ./linked 14 2
 has err 'CHOLMOD: took .*2 factorizations'
-ACCSPLIT_DEVICE=gpu ok ./linked 14 2
+OMP_NUM_THREADS=1 ACCSPLIT_DEVICE=gpu ok ./linked 14 2
 same "$(grep -c 'standing aside, because of ACCSPLIT_DEVICE' err)" 1
 
 around accsplit_open split -I"$INSTALLED/include" "$SOURCE/examples/split.c" -L"$lib" -Wl,-rpath,"$lib" -laccsplit
