@@ -44,7 +44,7 @@ int put_plain(FILE *stream, const char *text)
     return width;
 }
 
-void print_message(const char *format, ...)
+void print_notice(const char *format, ...)
 {
     char message[4096];
     va_list arguments;
@@ -66,5 +66,5 @@ void print_message(const char *format, ...)
 
 void print_waiting(const char *path)
 {
-    print_message("waiting for another process, which is writing %s", path);
+    print_notice("waiting for another process, which is writing %s", path);
 }

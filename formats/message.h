@@ -13,7 +13,7 @@ bool is_utf8(const char *text);
 
 /* One line on standard error, after "accsplit: ". For the command and the adapters, not the
  * library. */
-void print_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void print_notice(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Says that another process holds the lock of a database. */
 void print_waiting(const char *path);

@@ -24,7 +24,7 @@ static int dispatch(const struct command *command, int argc, char **argv)
     if (!status && (fflush(stdout) != 0 || ferror(stdout)))
         status = FAIL(&error, ACCSPLIT_IO, "cannot write the output: %s", strerror(errno));
     if (status && *error.message)
-        print_message("%s", error.message);
+        print_notice("%s", error.message);
     return status ? EXIT_FAILED : EXIT_DONE;
 }
 
@@ -45,7 +45,7 @@ int main(int argc, char **argv)
     for (const struct command *const *command = commands; *command; command++)
         if (strcmp(argv[1], (*command)->name) == 0)
             return dispatch(*command, argc - 1, argv + 1);
-    print_message(
+    print_notice(
         "unknown %s '%s'; 'accsplit --help' lists the commands, and options follow the command",
         *argv[1] == '-' ? "option" : "command", argv[1]);
     return EXIT_USAGE;

@@ -162,6 +162,6 @@ void run_explain(enum adapter adapter, enum obstacle obstacle, const char *forma
     if (!ledger->settings.under_run &&
         (obstacle == OBSTACLE_UNSUPPORTED || obstacle == OBSTACLE_DEVICE_FAILED ||
          obstacle == OBSTACLE_WRONG_FACTOR))
-        print_message("%s", section->messages[obstacle]);
+        print_notice("%s", section->messages[obstacle]);
     errno = cause;
 }

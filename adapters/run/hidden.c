@@ -72,9 +72,9 @@ void *run_next_slowly(struct hidden *hidden, const void *caller)
     struct definition found = FRONT_GUARDED(
         run_find_definition(hidden->name, dlsym(RTLD_NEXT, hidden->name), caller, true));
     if (!found.symbol && !hidden->may_be_absent) {
-        print_message("the program calls %s, but none of its shared libraries defines it; "
-                      "'accsplit run --only' can leave this adapter out",
-                      hidden->name);
+        print_notice("the program calls %s, but none of its shared libraries defines it; "
+                     "'accsplit run --only' can leave this adapter out",
+                     hidden->name);
         _exit(127);
     }
     if (found.is_common)

@@ -34,8 +34,8 @@ static bool read_number(const char *variable, double most, double *value)
     const char *text = environment(variable);
     if (!text || (text_to_double(text, value) && *value >= 0 && *value <= most))
         return true;
-    print_message("standing aside, because %s takes a number from 0 to %g, not '%s'", variable,
-                  most, text);
+    print_notice("standing aside, because %s takes a number from 0 to %g, not '%s'", variable, most,
+                 text);
     return false;
 }
 
@@ -49,7 +49,7 @@ static void read_environment(void)
     double factorizations = 0;
     accsplit_error error;
     if (device && device_name_parse(device, &name, &error)) {
-        print_message("standing aside, because of ACCSPLIT_DEVICE: %s", error.message);
+        print_notice("standing aside, because of ACCSPLIT_DEVICE: %s", error.message);
         return;
     }
     if (client.ledger || !read_number("ACCSPLIT_FORCE", 1, &share) ||

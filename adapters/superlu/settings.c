@@ -14,7 +14,7 @@ static double number_from(const char *name, double most, double otherwise, bool 
     if (text && text_to_double(text, &value) && value >= 0 && value <= most)
         return value;
     if (text && warn)
-        print_message("%s='%s' is ignored; give a number from 0 to %g", name, text, most);
+        print_notice("%s='%s' is ignored; give a number from 0 to %g", name, text, most);
     return otherwise;
 }
 

@@ -88,10 +88,10 @@ static void load_model(struct superlu_state *s)
     const char *mismatch = accsplit_describe(s->model, ACCSPLIT_FIELD_MISMATCH);
     s->offloads = !*why_not;
     if (*why_not && may_warn())
-        print_message("every update stays on the host: %s", why_not);
+        print_notice("every update stays on the host: %s", why_not);
     else if (*mismatch && may_warn())
-        print_message("profile '%s' is the nearest, but %s",
-                      accsplit_describe(s->model, ACCSPLIT_FIELD_PROFILE), mismatch);
+        print_notice("profile '%s' is the nearest, but %s",
+                     accsplit_describe(s->model, ACCSPLIT_FIELD_PROFILE), mismatch);
     s->warned |= s->rank == 0 && (*why_not || *mismatch);
 }
 

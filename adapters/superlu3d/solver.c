@@ -73,7 +73,7 @@ struct factors solver_factors(char type, const void *lu, const gridinfo3d_t *gri
 void solver_stop(const void *function, const gridinfo3d_t *grid, const char *why)
 {
     int (*end_job)(MPI_Comm, int) = run_symbol("MPI_Abort", function);
-    print_message("SuperLU_DIST's factors would be wrong, so the job stops: %s", why);
+    print_notice("SuperLU_DIST's factors would be wrong, so the job stops: %s", why);
     if (end_job)
         end_job(grid->comm, EXIT_FAILURE);
     _exit(EXIT_FAILURE);

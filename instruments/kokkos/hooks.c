@@ -70,7 +70,7 @@ void kokkosp_init_library(int load_sequence, uint64_t version, uint32_t devices,
     if (!enter())
         connector.tracker = tracker_start();
     if (!connector.tracker)
-        print_message("ktimer: out of memory, so nothing is timed");
+        print_notice("ktimer: out of memory, so nothing is timed");
     leave();
     errno = callers_errno;
 }

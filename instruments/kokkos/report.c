@@ -128,7 +128,7 @@ void report(const struct tracker *tracker)
     struct summary summary;
     accsplit_error error = {0};
     if (!summary_open(&summary, tracker)) {
-        print_message("ktimer: out of memory, so there is no report");
+        print_notice("ktimer: out of memory, so there is no report");
         return;
     }
     if (file)
@@ -136,9 +136,8 @@ void report(const struct tracker *tracker)
     if (rank <= 0)
         print(&summary);
     if (error.status)
-        print_message("ktimer: the results are not stored in ACCSPLIT_KTIMER_DB: %s",
-                      error.message);
+        print_notice("ktimer: the results are not stored in ACCSPLIT_KTIMER_DB: %s", error.message);
     else if (rank <= 0 && summary.no_profile.status)
-        print_message("ktimer: copies have no calibrated times: %s", summary.no_profile.message);
+        print_notice("ktimer: copies have no calibrated times: %s", summary.no_profile.message);
     summary_close(&summary);
 }

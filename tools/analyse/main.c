@@ -78,7 +78,7 @@ static accsplit_status work(struct job *job, accsplit_error *error)
 int main(int argc, char **argv)
 {
     if (argc != 6 && argc != 7) {
-        print_message("accsplit-analyse is run by 'accsplit plan', 'advise' and 'report'");
+        print_notice("accsplit-analyse is run by 'accsplit plan', 'advise' and 'report'");
         return 2;
     }
     cholmod_common common;
@@ -94,7 +94,7 @@ int main(int argc, char **argv)
     accsplit_error error;
     accsplit_status status = work(&job, &error);
     if (status)
-        print_message("%s", error.message);
+        print_notice("%s", error.message);
     structure_free(&job.structure);
     cholmod_l_finish(&common);
     return status != ACCSPLIT_OK;

@@ -110,7 +110,7 @@ ACCSPLIT_API float pddistribute(superlu_dist_options_t *options, int_t n, SuperM
         fputs("0 0 0 # no supernode updates another\n", trace);
     bool written = trace && !ferror(trace) && fclose(trace) == 0;
     if (!written)
-        print_message("cannot write %s: %s", trace_path, strerror(errno));
+        print_notice("cannot write %s: %s", trace_path, strerror(errno));
     MPI_Finalize();
     _exit(!written);
 }
@@ -160,16 +160,16 @@ int main(int argc, char **argv)
     static struct analysis analysis;
     accsplit_error error;
     if (argc != 3) {
-        print_message("accsplit-analyse-lu is run by 'accsplit advise'");
+        print_notice("accsplit-analyse-lu is run by 'accsplit advise'");
         return 2;
     }
     if (analysis_read(argv[1], &analysis, &error)) {
-        print_message("%s", error.message);
+        print_notice("%s", error.message);
         return 1;
     }
     /* The solver orders A + A^T, which may have twice the entries. */
     if (sizeof(int_t) < sizeof(int64_t) && analysis.lu.starts[analysis.lu.count] > INT32_MAX / 2) {
-        print_message("the matrix has too many entries for SuperLU_DIST's 32-bit indices");
+        print_notice("the matrix has too many entries for SuperLU_DIST's 32-bit indices");
         return 1;
     }
     /* One rank needs no daemon and no network. */
@@ -179,7 +179,7 @@ int main(int argc, char **argv)
     trace_path = argv[2];
     MPI_Init(NULL, NULL);
     analyse(&analysis.lu);
-    print_message(
+    print_notice(
         "SuperLU_DIST stopped before its factorization, for want of memory or because it is linked "
         "statically");
     MPI_Finalize();

@@ -69,7 +69,7 @@ int main(int argc, char **argv)
         accsplit_error error;
         if (benchmarks[i].run(argv + 2, &error) == ACCSPLIT_OK)
             return EXIT_DONE;
-        print_message("%s", error.message);
+        print_notice("%s", error.message);
         return EXIT_FAILED;
     }
     for (int i = 0; i < COUNT(benchmarks); i++)

@@ -41,7 +41,7 @@ static void warn_of_findings(const struct placement *place, int ranks, int ranks
     checkup_host(&checkup, place, ranks);
     for (const struct finding *f = checkup.findings; f < checkup.findings + checkup.count; f++)
         if (f->health == HEALTH_PROBLEM)
-            print_message("warning: %s. Cure: %s", f->text, f->cure);
+            print_notice("warning: %s. Cure: %s", f->text, f->cure);
 }
 
 static accsplit_status show_stored(const char *path, const struct publication *publication,
@@ -60,8 +60,8 @@ static void rescue(const struct samples *samples)
     FILE *file =
         temporary_file("samples", ".csv", path, &descriptor, NULL) ? NULL : fdopen(descriptor, "w");
     if (file && !print_samples(file, FORMAT_CSV, samples, NULL))
-        print_message("the samples are saved in %s; 'accsplit import' makes a profile of them",
-                      path);
+        print_notice("the samples are saved in %s; 'accsplit import' makes a profile of them",
+                     path);
     else if (file)
         unlink(path);
     if (file)
@@ -70,7 +70,7 @@ static void rescue(const struct samples *samples)
 
 void calibration_output_attach(struct calibration_run *run, struct progress_bar *bar)
 {
-    run->listener = (struct calibration_listener){.tell = print_message,
+    run->listener = (struct calibration_listener){.tell = print_notice,
                                                   .on_wait = print_waiting,
                                                   .progress = progress_begin(bar, false),
                                                   .placed = warn_of_findings,

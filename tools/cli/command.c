@@ -19,7 +19,7 @@ void usage_error(const struct request *request, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    print_message("%s", message);
+    print_notice("%s", message);
     fprintf(stderr, "Try 'accsplit %s --help'.\n", request->command->name);
     exit(EXIT_USAGE);
 }

@@ -122,13 +122,13 @@ accsplit_status request_named_trace(const struct request *request, const char *p
     text_file_close(&file);
     TRY(status);
     if (trace->title_line)
-        print_message("%s, line %ld: not an update, so it is taken as a title", name,
-                      trace->title_line);
+        print_notice("%s, line %ld: not an update, so it is taken as a title", name,
+                     trace->title_line);
     trace_deal(trace, (int)rows, (int)cols);
     size_t changed = triangular ? trace_make_triangular(trace) : 0;
     if (changed)
-        print_message("%zu updates of %s are not symmetric, so U is taken to have L's blocks",
-                      changed, name);
+        print_notice("%zu updates of %s are not symmetric, so U is taken to have L's blocks",
+                     changed, name);
     return ACCSPLIT_OK;
 }
 
@@ -151,12 +151,12 @@ accsplit_status loaded_open(const accsplit_selection *selection, struct loaded *
         return FAIL(error, chosen->db.error.status, "%s", chosen->db.error.message);
     char change[MODEL_TEXT];
     if (*chosen->mismatch)
-        print_message("using profile '%s', but %s", chosen->profile.name, chosen->mismatch);
+        print_notice("using profile '%s', but %s", chosen->profile.name, chosen->mismatch);
     if (fingerprint_is_stale(&chosen->profile, &loaded->node, change))
-        print_message("profile '%s' is stale: %s; calibrate again", chosen->profile.name, change);
+        print_notice("profile '%s' is stale: %s; calibrate again", chosen->profile.name, change);
     else if (!loaded->model->is_tiled && strcmp(chosen->profile.device, IMPORTED) != 0 &&
              *chosen->profile.hardware_key && *chosen->profile.blas)
-        print_message(
+        print_notice(
             "profile '%s' did not time the executor's kernels; calibrate again to price them",
             chosen->profile.name);
     return ACCSPLIT_OK;

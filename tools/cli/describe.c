@@ -196,8 +196,8 @@ accsplit_status describe_published(const char *path, const struct publication *p
 {
     struct db db;
     if (*publication->earlier)
-        print_message("the earlier profile '%s' is kept as '%s'", publication->profile.name,
-                      publication->earlier);
+        print_notice("the earlier profile '%s' is kept as '%s'", publication->profile.name,
+                     publication->earlier);
     if (!db_open(&db, path) && !describe_profile(&db, &publication->profile, NULL))
         describe_line("Written", "%zu samples to %s", publication->samples->count, path);
     return db_close(&db, error);

@@ -71,9 +71,9 @@ static accsplit_status tell_stored(const char *path, const struct publication *p
                                    accsplit_error *error)
 {
     (void)error;
-    print_message("stored the provisional profile '%s' in %s; 'accsplit calibrate' makes a better "
-                  "one, which then takes its place",
-                  publication->profile.name, path);
+    print_notice("stored the provisional profile '%s' in %s; 'accsplit calibrate' makes a better "
+                 "one, which then takes its place",
+                 publication->profile.name, path);
     return ACCSPLIT_OK;
 }
 
@@ -90,7 +90,7 @@ static accsplit_status calibrate_briefly(const struct first_use *use, struct cal
     TRY(calibration_run_open(run, error));
     edit_begin(&trial, run->path, print_waiting);
     TRY(edit_discard(&trial, error));
-    print_message("%s, so calibrating for about %g s first", use->why, use->seconds);
+    print_notice("%s, so calibrating for about %g s first", use->why, use->seconds);
     run->deadline = clock_seconds() + use->seconds;
     return calibration_run_make_profiles(run, error);
 }
@@ -110,7 +110,7 @@ static _Noreturn void be_calibration(const struct first_use *use)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     alarm((unsigned)use->seconds + PATIENCE_SECONDS);
     if (calibrate_briefly(use, &run, &error))
-        print_message("%s, and the program runs all the same: %s", use->why, error.message);
+        print_notice("%s, and the program runs all the same: %s", use->why, error.message);
     calibration_run_close(&run);
     _exit(EXIT_DONE);
 }
@@ -122,8 +122,8 @@ static void calibrate_in_child(const struct first_use *use)
     if (child == 0)
         be_calibration(use);
     if (child > 0 && waitpid(child, &ending, 0) == child && WIFSIGNALED(ending))
-        print_message("the calibration ended early (%s), and the program runs all the same",
-                      strsignal(WTERMSIG(ending)));
+        print_notice("the calibration ended early (%s), and the program runs all the same",
+                     strsignal(WTERMSIG(ending)));
 }
 
 /* An abstract socket's name is the lock. It is the node's alone, needs no file system, and goes

@@ -107,7 +107,7 @@ static accsplit_status find_lu_trace(struct reading *r, accsplit_error *error)
     }
     if (r->save_as)
         return FAIL(error, ACCSPLIT_IO, "%s", absence);
-    print_message("%s", absence);
+    print_notice("%s", absence);
     return ACCSPLIT_OK;
 }
 

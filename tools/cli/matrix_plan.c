@@ -54,12 +54,12 @@ accsplit_plan_options request_plan_options(const struct request *request,
                                      .device_bytes = plan_device_bytes(capacity_bytes),
                                      .factorizations = request_factorizations(request)};
     if (options.threads && options.threads != loaded->model->threads)
-        print_message(
+        print_notice(
             "the plan is for %d threads, each priced as one of the %d that the profile timed",
             options.threads, loaded->model->threads);
     if (options.factorizations && loaded->model->has_device &&
         !model_has(loaded->model, ACC_CONTEXT))
-        print_message("start-up is not counted, since the profile lacks its cost");
+        print_notice("start-up is not counted, since the profile lacks its cost");
     return options;
 }
 
@@ -67,28 +67,27 @@ void warn_of_prices(const char *subject, bool is_timed_whole, const struct confi
 {
     double share = confidence_extrapolated_share(confidence);
     if (!is_timed_whole)
-        print_message(
+        print_notice(
             "%s: whole updates were never timed, only their kernels, so real times may be several "
             "times longer; %s of the time is extrapolated",
             subject, share_in_words(share).text);
     else if (share >= 0.05)
-        print_message("%s: %s of the time is extrapolated beyond what was measured", subject,
-                      share_in_words(share).text);
+        print_notice("%s: %s of the time is extrapolated beyond what was measured", subject,
+                     share_in_words(share).text);
 }
 
 void warn_of_diagonal(const struct input *input)
 {
     if (input->matrix.missing_diagonal)
-        print_message(
-            "%s has %lld zeros on its diagonal, for which a planned LU may find no pivots",
-            input->name, (long long)input->matrix.missing_diagonal);
+        print_notice("%s has %lld zeros on its diagonal, for which a planned LU may find no pivots",
+                     input->name, (long long)input->matrix.missing_diagonal);
 }
 
 void warn_of_derived(const accsplit_model *model)
 {
     struct derived_text derived = derived_prices_of(model);
     if (*derived.text)
-        print_message("%s", derived.text);
+        print_notice("%s", derived.text);
 }
 
 void warn_of_plan(const struct input *input, const accsplit_model *model, const accsplit_plan *plan)
@@ -96,16 +95,16 @@ void warn_of_plan(const struct input *input, const accsplit_model *model, const 
     const char *derived = accsplit_plan_summarize(plan)->derived;
     struct confidence confidence = confidence_of_plan(model, plan);
     if (!input->matrix.is_symmetric && !input->matrix.is_lu)
-        print_message("%s is not %s, so the plan is for the pattern of A + A^T", input->name,
-                      input->matrix.is_complex ? "Hermitian" : "symmetric");
+        print_notice("%s is not %s, so the plan is for the pattern of A + A^T", input->name,
+                     input->matrix.is_complex ? "Hermitian" : "symmetric");
     if (input->matrix.is_lu)
         warn_of_diagonal(input);
     if (*derived)
-        print_message("%s", derived);
+        print_notice("%s", derived);
     warn_of_derived(model);
     if (plan_is_timed_whole(model) && model->correction[ON_HOST].plans == 1)
-        print_message("the profile has timed no whole plans, so predictions may be well too low; "
-                      "calibrate again");
+        print_notice("the profile has timed no whole plans, so predictions may be well too low; "
+                     "calibrate again");
     warn_of_prices("the plan", plan_is_timed_whole(model), &confidence);
 }
 

@@ -74,7 +74,7 @@ static accsplit_status store(const char *asked, const struct membench_place *pla
     if (in_job)
         TRY(locate_own_file(file, place->node->host, own, error));
     TRY(membench_store(in_job ? own : file, print_waiting, place, rows, error));
-    print_message("stored %zu rows in %s", rows->count, in_job ? own : file);
+    print_notice("stored %zu rows in %s", rows->count, in_job ? own : file);
     return ACCSPLIT_OK;
 }
 
@@ -97,7 +97,7 @@ void membench_point_out_slow(const struct membench_rows *rows)
     }
     for (int i = 0; tallies && i < MOST_CHUNKS; i++)
         if (tallies[i].slow && 2 * tallies[i].slow >= tallies[i].tests)
-            print_message(
+            print_notice(
                 "chunk %d, at %.6g GiB, is slow: %.0f%% of the median rate, in %d of %d tests", i,
                 (double)tallies[i].start / GIB, 100 * tallies[i].share / tallies[i].slow,
                 tallies[i].slow, tallies[i].tests);
@@ -117,14 +117,13 @@ static void compare_with_reference(const struct membench_place *place,
     for (int i = 1; i < COUNT(tests); i++)
         if (best[i] > 0)
             TEXT_ADD(list, "; best %s %.1f (%.0f%%)", tests[i], best[i], 100 * best[i] / best[0]);
-    print_message("%s %.1f GB/s%s", *place->gpu ? "cudaMemcpy" : "STREAM-style copy", best[0],
-                  list);
+    print_notice("%s %.1f GB/s%s", *place->gpu ? "cudaMemcpy" : "STREAM-style copy", best[0], list);
 }
 
 static bool went_well(accsplit_status status, const accsplit_error *error)
 {
     if (status)
-        print_message("%s", error->message);
+        print_notice("%s", error->message);
     return !status;
 }
 

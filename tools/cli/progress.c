@@ -20,7 +20,7 @@ static void show(void *context, const char *phase, double fraction)
         fprintf(stderr, "\r[%-*.*s] %3d%% %s\033[K", WIDTH, WIDTH * percent / 100, full, percent,
                 phase);
     else
-        print_message("%3d%% %s", percent, phase);
+        print_notice("%3d%% %s", percent, phase);
 }
 
 struct progress progress_begin(struct progress_bar *bar, bool quiet)

@@ -96,13 +96,13 @@ static accsplit_status time_run(void *context, int way, int round, accsplit_erro
 static void print_ratio(const struct timed_runs *runs, int rounds)
 {
     struct median_interval ratio = turns_ratio(runs->seconds[WITHOUT], runs->seconds[WITH], rounds);
-    print_message("the program took %.3g s with accsplit and %.3g s without, in the median of %d "
-                  "rounds",
-                  turns_median(runs->seconds[WITH], rounds).median,
-                  turns_median(runs->seconds[WITHOUT], rounds).median, rounds);
-    print_message("it ran %.2f times as fast with accsplit (%.2f to %.2f, at %.0f%% confidence)%s",
-                  ratio.median, ratio.low, ratio.high, 100 * ratio.confidence,
-                  ratio.low <= 1 && ratio.high >= 1 ? ", which shows no difference" : "");
+    print_notice("the program took %.3g s with accsplit and %.3g s without, in the median of %d "
+                 "rounds",
+                 turns_median(runs->seconds[WITH], rounds).median,
+                 turns_median(runs->seconds[WITHOUT], rounds).median, rounds);
+    print_notice("it ran %.2f times as fast with accsplit (%.2f to %.2f, at %.0f%% confidence)%s",
+                 ratio.median, ratio.low, ratio.high, 100 * ratio.confidence,
+                 ratio.low <= 1 && ratio.high >= 1 ? ", which shows no difference" : "");
 }
 
 accsplit_status run_comparison_measure(struct run_comparison *comparison, char *const *arguments,
@@ -110,9 +110,9 @@ accsplit_status run_comparison_measure(struct run_comparison *comparison, char *
 {
     struct timed_runs runs = {.comparison = comparison, .arguments = arguments};
     TRY(note_inheritance(&comparison->ways[WITH], error));
-    print_message("timing %d more runs, with and without accsplit in turns; their standard output "
-                  "is dropped",
-                  WAYS * rounds);
+    print_notice("timing %d more runs, with and without accsplit in turns; their standard output "
+                 "is dropped",
+                 WAYS * rounds);
     accsplit_status status = turns_take(WAYS, rounds, time_run, &runs, error);
     *exit_status = runs.exit_status;
     if (!status)

@@ -106,8 +106,8 @@ static void print_stages(const struct summary *s, enum adapter adapter)
     }
     if (took_work(s, adapter) && !adapters[adapter].only_offloads)
         add_threads(s->ledger, line);
-    print_message("%s: %s %s", adapters[adapter].name, took_work(s, adapter) ? "took" : "timed",
-                  line);
+    print_notice("%s: %s %s", adapters[adapter].name, took_work(s, adapter) ? "took" : "timed",
+                 line);
 }
 
 static void print_gemm_calls(const struct summary *s)
@@ -119,8 +119,8 @@ static void print_gemm_calls(const struct summary *s)
                  s->accelerator, totals->calls[SPLIT]);
     if (totals->reached_seconds > 0)
         TEXT_ADD(line, ", in %.3g s", totals->reached_seconds);
-    print_message("GEMM: %s on the host%s",
-                  count_of(totals->calls[ON_HOST], ADAPTER_GEMM, STAGE_FACTORIZATION).text, line);
+    print_notice("GEMM: %s on the host%s",
+                 count_of(totals->calls[ON_HOST], ADAPTER_GEMM, STAGE_FACTORIZATION).text, line);
 }
 
 static void print_run(const struct summary *s, enum adapter adapter)
@@ -133,18 +133,18 @@ static void print_run(const struct summary *s, enum adapter adapter)
     else
         print_stages(s, adapter);
     if (calls_offloaded(totals) > 0)
-        print_message("%s: %s %s the %s; %.4g Gflop on the host and %.4g on the %s", name,
-                      count_of(calls_offloaded(totals), adapter, STAGE_FACTORIZATION).text,
-                      ledger->settings.observe ? "would have used" : "used", s->accelerator,
-                      1e-9 * totals->flops[ON_HOST], 1e-9 * totals->flops[ON_ACC], s->accelerator);
+        print_notice("%s: %s %s the %s; %.4g Gflop on the host and %.4g on the %s", name,
+                     count_of(calls_offloaded(totals), adapter, STAGE_FACTORIZATION).text,
+                     ledger->settings.observe ? "would have used" : "used", s->accelerator,
+                     1e-9 * totals->flops[ON_HOST], 1e-9 * totals->flops[ON_ACC], s->accelerator);
     if (!ledger->settings.observe || !*s->profile->name ||
         ledger->sections[adapter].met[OBSTACLE_NO_MODEL])
         return;
     double saved = 0;
     for (int stage = 0; stage < STAGES; stage++)
         saved += s->totals[adapter][stage].saved_seconds;
-    print_message("%s: the prediction for profile '%s' is a saving of %.3g s", name,
-                  s->profile->name, saved);
+    print_notice("%s: the prediction for profile '%s' is a saving of %.3g s", name,
+                 s->profile->name, saved);
 }
 
 static void print_share(const struct summary *s, double wall_seconds)
@@ -154,8 +154,8 @@ static void print_share(const struct summary *s, double wall_seconds)
         for (int stage = 0; stage < STAGES; stage++)
             seconds = smaller(seconds + s->totals[adapter][stage].reached_seconds, wall_seconds);
     if (seconds > 0)
-        print_message("that is %.3g s of the %.3g s that the program ran (%.0f%%)", seconds,
-                      wall_seconds, 100 * seconds / wall_seconds);
+        print_notice("that is %.3g s of the %.3g s that the program ran (%.0f%%)", seconds,
+                     wall_seconds, 100 * seconds / wall_seconds);
 }
 
 /* ---- What did not ---- */
@@ -163,9 +163,9 @@ static void print_share(const struct summary *s, double wall_seconds)
 static void print_left(enum adapter adapter, enum stage stage, double count, const char *reason)
 {
     if (count > 0)
-        print_message("%s: left %s to the original%s%.*s", adapters[adapter].name,
-                      count_of(count, adapter, stage).text, *reason ? ": " : "", LEDGER_PHRASE,
-                      reason);
+        print_notice("%s: left %s to the original%s%.*s", adapters[adapter].name,
+                     count_of(count, adapter, stage).text, *reason ? ": " : "", LEDGER_PHRASE,
+                     reason);
 }
 
 /* True if some factorizations were left for a reason that only an obstacle gives. */
@@ -209,14 +209,14 @@ static void print_obstacles(const struct summary *s, enum adapter adapter)
                          (lacks_reason && obstacle == OBSTACLE_NO_GAIN);
         if (!section->met[obstacle] || !is_wanted)
             continue;
-        print_message("%s: %s%.1000s", name, is_idle && !lacks_reason ? idle : "",
-                      section->messages[obstacle]);
+        print_notice("%s: %s%.1000s", name, is_idle && !lacks_reason ? idle : "",
+                     section->messages[obstacle]);
         is_idle = lacks_reason = false;
     }
     if (is_idle)
-        print_message("%s: %sno call was predicted to be faster with it", name, idle);
+        print_notice("%s: %sno call was predicted to be faster with it", name, idle);
     if (section->met[OBSTACLE_ADVICE])
-        print_message("%s: %.1000s", name, section->messages[OBSTACLE_ADVICE]);
+        print_notice("%s: %.1000s", name, section->messages[OBSTACLE_ADVICE]);
 }
 
 static void print_solver_names(unsigned set, const char *before, const char *after)
@@ -228,7 +228,7 @@ static void print_solver_names(unsigned set, const char *before, const char *aft
             TEXT_ADD(names, "%s%s", separator(listed++, __builtin_popcount(set)),
                      other_solvers[i].name);
     if (listed)
-        print_message("%s%s%s", before, names, after);
+        print_notice("%s%s%s", before, names, after);
 }
 
 /* A program may link many solvers and call one. So those that were merely loaded are named only if
@@ -253,7 +253,7 @@ static void print_other_solvers(const struct summary *s)
                            ", for which accsplit has no adapter");
     for (int i = 0; other_solvers[i].name && !took_solver; i++)
         if ((loaded & with_remedy) >> i & 1)
-            print_message("%s: %s", other_solvers[i].name, other_solvers[i].remedy);
+            print_notice("%s: %s", other_solvers[i].name, other_solvers[i].remedy);
 }
 
 static void print_nothing_seen(const struct ledger *ledger)
@@ -263,10 +263,10 @@ static void print_nothing_seen(const struct ledger *ledger)
         if (ledger->enabled[adapter_order[i]])
             TEXT_ADD(names, "%s%s", *names ? ", " : "", adapters[adapter_order[i]].name);
     if (ledger->was_loaded)
-        print_message("nothing was taken: no call reached an adapter (%s)", names);
+        print_notice("nothing was taken: no call reached an adapter (%s)", names);
     else
-        print_message("nothing was taken: the program never loaded accsplit's adapters; it must "
-                      "be linked dynamically, and not be set-user-ID");
+        print_notice("nothing was taken: the program never loaded accsplit's adapters; it must "
+                     "be linked dynamically, and not be set-user-ID");
 }
 
 /* Where the profile does not describe what the program met. */
@@ -279,16 +279,16 @@ static void print_mismatches(const struct summary *s)
     const char *comma = memchr(ledger->blas, ',', length);
     size_t compared = comma ? (size_t)(comma - ledger->blas) : length;
     if (*profile->blas && strncmp(profile->blas, ledger->blas, compared) != 0)
-        print_message("the program's BLAS is %.*s, but profile '%s' timed %s, so its prices may "
-                      "be off",
-                      (int)length, ledger->blas, profile->name, profile->blas);
+        print_notice("the program's BLAS is %.*s, but profile '%s' timed %s, so its prices may "
+                     "be off",
+                     (int)length, ledger->blas, profile->name, profile->blas);
     if (!length || strcmp(profile->device, "none") != 0 || visible_gpus() == 0)
         return;
     struct node node; /* $CUDA_VISIBLE_DEVICES may name a GPU that is not there */
     node_identify(node_root(), &node);
     if (node.gpus > 0)
-        print_message("this node's GPU was not used, as profile '%s' has none: %s", profile->name,
-                      profile->no_device);
+        print_notice("this node's GPU was not used, as profile '%s' has none: %s", profile->name,
+                     profile->no_device);
 }
 
 void run_summary_print(const struct ledger *ledger, const struct profile *profile,

@@ -218,26 +218,26 @@ static void warn(const struct task *t, int threads)
 {
     const struct analysis *matrix = &t->input.matrix;
     if (threads && threads != t->loaded.model->threads)
-        print_message(
+        print_notice(
             "--threads %d cannot be priced: the host is the %d threads that the profile timed",
             threads, t->loaded.model->threads);
     if (matrix->is_matched)
-        print_message("%s has %lld zeros on its diagonal, so its rows were matched first",
-                      t->input.name, (long long)matrix->missing_diagonal);
+        print_notice("%s has %lld zeros on its diagonal, so its rows were matched first",
+                     t->input.name, (long long)matrix->missing_diagonal);
     warn_of_diagonal(&t->input);
     if (matrix->unmatched)
-        print_message("%s is singular: any order of its rows leaves %lld zeros on the diagonal",
-                      t->input.name, (long long)matrix->unmatched);
+        print_notice("%s is singular: any order of its rows leaves %lld zeros on the diagonal",
+                     t->input.name, (long long)matrix->unmatched);
     for (const struct advice *advice = t->advice; advice < t->advice + t->count; advice++) {
         if (*advice->derived)
-            print_message("%s: %s", title_of(advice), advice->derived);
+            print_notice("%s: %s", title_of(advice), advice->derived);
         if (advice->is_planned)
             warn_of_derived(t->loaded.model);
         warn_of_prices(title_of(advice), advice->is_timed_whole, &advice->advised->confidence);
     }
     if (t->input.trace.count)
-        print_message("%sordering, solves and communication between ranks are not counted",
-                      t->count > 1 ? "for SuperLU_DIST, " : "");
+        print_notice("%sordering, solves and communication between ranks are not counted",
+                     t->count > 1 ? "for SuperLU_DIST, " : "");
 }
 
 /* A matrix that may be definite is ordered for Cholesky, and its LU has the same supernodes. */

@@ -98,7 +98,7 @@ static void warn_without_profile(const struct request *request)
     accsplit_error absent;
     node_identify(node_root(), &node);
     if (profile_choose(&selection, &node, &chosen, &absent))
-        print_message("warning: without a profile the adapters take nothing: %s", absent.message);
+        print_notice("warning: without a profile the adapters take nothing: %s", absent.message);
     else
         db_close(&chosen.db, NULL);
 }

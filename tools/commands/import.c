@@ -59,7 +59,7 @@ static void warn_of_mixed_threads(const struct samples *samples)
         }
     }
     if (unused)
-        print_message(
+        print_notice(
             "%zu samples have fewer threads than others of their kernel. They are stored, but a "
             "model is fitted to one thread count; import them as a profile of their own",
             unused);
@@ -67,7 +67,7 @@ static void warn_of_mixed_threads(const struct samples *samples)
 
 static void warn(const char *sentence)
 {
-    print_message("%s", sentence);
+    print_notice("%s", sentence);
 }
 
 /* "runs/h200.train.csv" gives "h200.train". */
@@ -113,9 +113,9 @@ static accsplit_status import(const struct request *request, struct samples *sam
         TRY(inherit(request, samples, profile, error));
     warn_of_mixed_threads(samples);
     if (samples->later_count)
-        print_message("%zu samples, such as one of '%s', are of a kind that this release does not "
-                      "know. They are stored, but not used",
-                      samples->later_count, samples->later->kernel);
+        print_notice("%zu samples, such as one of '%s', are of a kind that this release does not "
+                     "know. They are stored, but not used",
+                     samples->later_count, samples->later->kernel);
     TRY(profile_publish(path, &publication, error));
     return describe_published(path, &publication, error);
 }

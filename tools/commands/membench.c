@@ -146,7 +146,7 @@ static accsplit_status open_memory(const struct request *request, struct task *t
         return device->ops->open_memory(device, &t->memory, error);
     }
     if (name.kind == DEVICE_AUTO)
-        print_message("no usable GPU, so the host's memory is tested: %s", t->placement.no_device);
+        print_notice("no usable GPU, so the host's memory is tested: %s", t->placement.no_device);
     t->place =
         (struct membench_place){&t->placement.node, MEMBENCH_HOST, "", "", t->placement.threads};
     return host_memory_open(t->placement.threads, &t->memory, error);
@@ -155,13 +155,13 @@ static accsplit_status open_memory(const struct request *request, struct task *t
 static void announce(const struct task *t, bool with_chunks)
 {
     const struct membench_plan *plan = &t->plan;
-    print_message("%s (%s): reserving %.4g GiB for %d chunk%s; the prime is %llu", t->place.device,
-                  *t->place.gpu ? t->place.gpu : t->placement.node.cpu,
-                  (double)plan->reserved_bytes / GIB, plan->count, plan->count == 1 ? "" : "s",
-                  (unsigned long long)plan->prime);
+    print_notice("%s (%s): reserving %.4g GiB for %d chunk%s; the prime is %llu", t->place.device,
+                 *t->place.gpu ? t->place.gpu : t->placement.node.cpu,
+                 (double)plan->reserved_bytes / GIB, plan->count, plan->count == 1 ? "" : "s",
+                 (unsigned long long)plan->prime);
     for (int i = 0; with_chunks && i < plan->count; i++)
-        print_message("chunk %d: start %.6g GiB, size %.6g GiB", i,
-                      (double)plan->chunks[i].start / GIB, (double)plan->chunks[i].bytes / GIB);
+        print_notice("chunk %d: start %.6g GiB, size %.6g GiB", i,
+                     (double)plan->chunks[i].start / GIB, (double)plan->chunks[i].bytes / GIB);
 }
 
 static accsplit_status benchmark(const struct request *request, struct task *t,

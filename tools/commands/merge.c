@@ -158,14 +158,13 @@ static accsplit_status merge(const struct request *request, glob_t *files, accsp
         TRY(add_files(request->arguments[i], files, error));
     if (merge_files(path, files, &merged, error))
         return FAIL(error, error->status, "nothing was merged: %s", error->message);
-    print_message("added %d profiles from %zu files to %s; %d were there already", merged.added,
-                  files->gl_pathc, path, merged.known);
+    print_notice("added %d profiles from %zu files to %s; %d were there already", merged.added,
+                 files->gl_pathc, path, merged.known);
     if (merged.results)
-        print_message("added %lld rows of results that belong to no profile",
-                      (long long)merged.results);
+        print_notice("added %lld rows of results that belong to no profile",
+                     (long long)merged.results);
     if (merged.renamed)
-        print_message("%d whose name was taken are named NAME@NODE or NAME~N there",
-                      merged.renamed);
+        print_notice("%d whose name was taken are named NAME@NODE or NAME~N there", merged.renamed);
 
     struct db db;
     struct census census;

@@ -175,8 +175,8 @@ static accsplit_status partition(struct task *t, accsplit_error *error)
     TRY(accsplit_can_split(t->loaded.model, t->options.mode, error));
     const struct profile *profile = &t->loaded.chosen.profile;
     if (!t->loaded.model->has_device)
-        print_message("every split is all host, because profile '%s' has no accelerator: %s",
-                      profile->name, accsplit_describe(t->loaded.model, ACCSPLIT_FIELD_NO_DEVICE));
+        print_notice("every split is all host, because profile '%s' has no accelerator: %s",
+                     profile->name, accsplit_describe(t->loaded.model, ACCSPLIT_FIELD_NO_DEVICE));
     struct confidence confidence = {0};
     TRY(confidence_add_updates(&confidence, t->loaded.model, &t->trace, &t->followed, &t->options,
                                error));
@@ -187,8 +187,8 @@ static accsplit_status partition(struct task *t, accsplit_error *error)
     if (steps)
         return print_steps(t, error);
     if (t->format == FORMAT_TABLE)
-        print_message("predicted for %zu updates in %s mode, from profile '%s' (%s)",
-                      t->trace.count, mode_name(t->options.mode), profile->name, profile->device);
+        print_notice("predicted for %zu updates in %s mode, from profile '%s' (%s)", t->trace.count,
+                     mode_name(t->options.mode), profile->name, profile->device);
     return print_totals(t, error);
 }
 

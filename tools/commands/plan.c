@@ -94,7 +94,7 @@ static accsplit_status measure(struct task *t, accsplit_error *error)
     accsplit_exec_report(t->exec, &totals);
     int planned_threads = plan_set_summary(&t->set, ACCSPLIT_PLAN_BEST)->threads;
     if (totals.threads < planned_threads)
-        print_message(
+        print_notice(
             "ran on %d of the plan's %d threads, so the measured times are not the predicted ones",
             totals.threads, planned_threads);
     if (!t->run.is_made_up)
@@ -106,8 +106,8 @@ static accsplit_status measure(struct task *t, accsplit_error *error)
         cause = "is singular, or needs pivots from outside a diagonal block";
     else if (!matrix->is_lu && (!matrix->lower.values || t->run.bad_column >= 0))
         cause = "is not positive definite";
-    print_message("%s %s, so it was factored with diagonally dominant values on its pattern",
-                  t->input.name, cause);
+    print_notice("%s %s, so it was factored with diagonally dominant values on its pattern",
+                 t->input.name, cause);
     return ACCSPLIT_OK;
 }
 

@@ -60,9 +60,9 @@ static accsplit_status change(struct files *files, enum action action, char **na
         profile_remove(&edit.db, names[i]);
     TRY(edit_commit(&edit, error));
     if (action == RENAME)
-        print_message("renamed '%s' to '%s' in %s", names[0], names[1], edit.db.path);
+        print_notice("renamed '%s' to '%s' in %s", names[0], names[1], edit.db.path);
     for (int i = 0; action == REMOVE && i < count; i++)
-        print_message("removed '%s' from %s", names[i], edit.db.path);
+        print_notice("removed '%s' from %s", names[i], edit.db.path);
     return ACCSPLIT_OK;
 }
 

@@ -57,18 +57,18 @@ static void print_doubts(const struct replay *replay)
 {
     const double conclusive = 0.05;
     if (replay->unreached_share > conclusive)
-        print_message(
+        print_notice(
             "%.0f%% of the predicted time is in updates too long for this budget, and shorter ones "
             "stand for them; --budget %.0f reaches them all",
             100 * replay->unreached_share, ceil(replay->reaching_seconds));
     double sampling_error = replay->results[0].sampling_error;
     if (isnan(sampling_error))
-        print_message("inconclusive: one update stands for the whole trace; use a longer --budget");
+        print_notice("inconclusive: one update stands for the whole trace; use a longer --budget");
     else if (sampling_error > conclusive)
-        print_message("sampling leaves the total of %s uncertain by %.0f%%; use a longer --budget",
-                      replay->policies[0].name, 100 * sampling_error);
+        print_notice("sampling leaves the total of %s uncertain by %.0f%%; use a longer --budget",
+                     replay->policies[0].name, 100 * sampling_error);
     if (replay->noise_floor > conclusive)
-        print_message(
+        print_notice(
             "inconclusive: the noise floor is %.1f%%, above %.0f%%; use a quieter node or a longer "
             "--budget",
             100 * replay->noise_floor, 100 * conclusive);
@@ -78,19 +78,19 @@ static void print_notes(const struct task *t)
 {
     const struct replay *replay = &t->replay;
     const struct device *device = t->place.device;
-    print_message("ran %zu of %zu updates on %d host thread%s and %s", replay->updates_run,
-                  t->trace.count, t->place.threads, t->place.threads == 1 ? "" : "s",
-                  !device          ? "no accelerator"
-                  : *device->model ? device->model
-                                   : "a pool of host cores");
+    print_notice("ran %zu of %zu updates on %d host thread%s and %s", replay->updates_run,
+                 t->trace.count, t->place.threads, t->place.threads == 1 ? "" : "s",
+                 !device          ? "no accelerator"
+                 : *device->model ? device->model
+                                  : "a pool of host cores");
     fputs("accsplit: all runs together did ", stderr);
     accsplit_meter_report(&replay->meter, stderr);
     int threshold = replay_find(replay, POLICY_THRESHOLD);
     if (threshold >= 0 && replay->results[threshold].offloads)
-        print_message("the best threshold offloads updates from %.3g flop",
-                      replay->policies[threshold].flops);
+        print_notice("the best threshold offloads updates from %.3g flop",
+                     replay->policies[threshold].flops);
     if (replay->check)
-        print_message("all %zu splits match the all-host reference", replay->splits_checked);
+        print_notice("all %zu splits match the all-host reference", replay->splits_checked);
     print_doubts(replay);
 }
 
@@ -106,8 +106,8 @@ static accsplit_status replay_trace(const struct request *request, struct task *
     accsplit_model *model = t->loaded.model;
     TRY(accsplit_can_split(model, replay->options.mode, error));
     if (!model->has_device)
-        print_message("every split is all host: %s",
-                      accsplit_describe(model, ACCSPLIT_FIELD_NO_DEVICE));
+        print_notice("every split is all host: %s",
+                     accsplit_describe(model, ACCSPLIT_FIELD_NO_DEVICE));
     else if (device.kind == DEVICE_NONE)
         return FAIL(error, ACCSPLIT_INVALID,
                     "profile '%s' splits with an accelerator; name one with --device, or calibrate "
@@ -116,7 +116,7 @@ static accsplit_status replay_trace(const struct request *request, struct task *
     replay->model = model;
     replay->trace = &t->trace;
     TRY(placement_open(&t->place, error));
-    t->place.tell = print_message;
+    t->place.tell = print_notice;
     TRY(placement_apply_profile(&t->place, &t->loaded.chosen.profile, model->has_device, device,
                                 error));
     TRY(replay_pick(replay, error));

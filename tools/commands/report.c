@@ -32,7 +32,7 @@ static accsplit_status save(const struct task *t, const char *path, const char *
     bool written = file && fwrite(t->page, 1, t->bytes, file) == t->bytes;
     if (!file || fclose(file) != 0 || !written)
         return FAIL(error, ACCSPLIT_IO, "cannot write %s: %m", path);
-    print_message("wrote %s", path);
+    print_notice("wrote %s", path);
     return ACCSPLIT_OK;
 }
 

@@ -130,7 +130,7 @@ static accsplit_status choose_profile(struct task *t, accsplit_error *error)
     }
     if (*chosen.mismatch && decides && t->device.kind != DEVICE_NONE &&
         !profile_is_provisional(&chosen.profile))
-        print_message("using profile '%s', but %s", chosen.profile.name, chosen.mismatch);
+        print_notice("using profile '%s', but %s", chosen.profile.name, chosen.mismatch);
     if (realpath(chosen.db.path, ledger->db))
         TEXT_SET(ledger->profile, "%s", chosen.profile.name);
     follow_profile(t, &chosen.profile);
@@ -151,7 +151,7 @@ static accsplit_status place_pool(struct ledger *ledger, int workers, accsplit_e
             if (hwloc_bitmap_isset(cores.allowed, cpu))
                 CPU_SET(cpu, &left);
     } else if (!status) {
-        print_message("pool:%d has no cores of its own here, so it will not be faster", workers);
+        print_notice("pool:%d has no cores of its own here, so it will not be faster", workers);
     }
     cores_close(&cores);
     if (ledger->pool_workers && sched_setaffinity(0, sizeof left, &left) != 0)
@@ -194,7 +194,7 @@ static accsplit_status run_program(struct task *t, int *exit_status, accsplit_er
     TRY(child_run(t->request->arguments, false, exit_status, error));
     run_summary_print(t->ledger, &t->profile, clock_seconds() - start);
     if (*t->ledger->record)
-        print_message("the GEMM calls are in %s", t->ledger->record);
+        print_notice("the GEMM calls are in %s", t->ledger->record);
     if (!t->rounds)
         return ACCSPLIT_OK;
     if (*exit_status)
@@ -210,7 +210,7 @@ static accsplit_status do_run(const struct request *request, accsplit_error *err
     int exit_status = EXIT_FAILED;
     accsplit_status status = run_program(&task, &exit_status, error);
     if (status)
-        print_message("%s", error->message);
+        print_notice("%s", error->message);
     run_comparison_close(&task.comparison);
     exit(status && !exit_status ? EXIT_FAILED : exit_status);
 }

@@ -76,7 +76,7 @@ static accsplit_status list_unchosen(const accsplit_selection *selection, const 
     struct db db;
     TRY(locate_file(selection->db, path, NULL, NULL));
     if (!db_open(&db, path)) {
-        print_message("%s", error->message);
+        print_notice("%s", error->message);
         list_profiles(&db, 0, node, format, &db.error);
     }
     return db_close(&db, db.error.status == ACCSPLIT_NO_PROFILE ? NULL : error);

@@ -72,7 +72,7 @@ static accsplit_status validate_profile(const struct request *request, struct ta
     profile_read_samples(&chosen->db, chosen->profile.id, &t->samples);
     TRY(db_status(&chosen->db, error));
     TRY(placement_open(&t->place, error));
-    t->place.tell = print_message;
+    t->place.tell = print_notice;
     TRY(placement_apply_profile(&t->place, &chosen->profile, t->loaded.model->has_device,
                                 request_device(request), error));
     struct buffer_sizes sizes = placement_least_sizes(&t->place);

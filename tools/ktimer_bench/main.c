@@ -101,6 +101,6 @@ int main(int argc, char **argv)
     accsplit_error error = {.message = "cannot start a thread"};
     if (pthread_create(&other, NULL, stand_by, NULL) == 0 && !measure((int)labels, &error))
         return 0;
-    print_message("%s", error.message);
+    print_notice("%s", error.message);
     return 1;
 }

@@ -5,7 +5,7 @@ int main(int argc, char **argv)
 {
     void (*const writers[])(FILE *) = {write_man_page, write_completion};
     if (argc != 1 + COUNT(writers)) {
-        print_message("give the files for the man page and for the completion");
+        print_notice("give the files for the man page and for the completion");
         return EXIT_USAGE;
     }
     for (int i = 0; i < COUNT(writers); i++) {
@@ -13,7 +13,7 @@ int main(int argc, char **argv)
         if (out)
             writers[i](out);
         if (!out || fclose(out) != 0) {
-            print_message("cannot write %s: %m", argv[1 + i]);
+            print_notice("cannot write %s: %m", argv[1 + i]);
             return EXIT_FAILED;
         }
     }

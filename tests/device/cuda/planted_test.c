@@ -209,6 +209,7 @@ TEST(the_seed_decides_the_order_of_threads_and_streams)
         seen |= 1U << first;
     }
     assert_int_equal(seen, (1U << 2 * THREADS) - 1);
+    cublasDestroy(handle);
 }
 
 /* Two products of 1 + i with itself, and a kernel's copy of the second. */
@@ -241,6 +242,7 @@ TEST(a_wrong_result_is_planted_in_the_chosen_call_alone)
     assert_memory_equal(got, ((double[]){0, 2, 0, 2, 0, 2}), sizeof got);
     assert_int_equal(cuda_double.fault.seen, 3);
     assert_null(cuda_double.fault.planted);
+    cublasDestroy(handle);
 }
 
 TEST(each_gpu_has_the_memory_that_the_test_gives_it)
