@@ -20,7 +20,7 @@ struct team_member {
     alignas(CACHE_LINE) atomic_uint rounds; /* that it has been called for */
     struct thread_team *team;
     int number;
-    enum { ABSENT, RUNNING, GONE /* and not yet joined */ } state; /* under the team's mutex */
+    enum { ABSENT, RUNNING, GONE /* idle, and detached */ } state; /* under the team's mutex */
     pthread_t thread;
 };
 
@@ -100,6 +100,8 @@ static bool sleep_until_called(struct team_member *self, unsigned done)
             self->state = GONE;
     }
     bool stays = self->state == RUNNING;
+    if (!stays)
+        pthread_detach(pthread_self());
     atomic_fetch_sub(&team->sleepers, stays);
     pthread_mutex_unlock(&team->mutex);
     return stays;
@@ -159,6 +161,7 @@ static void forget_threads(struct thread_team *team)
     team->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     team->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     atomic_init(&team->sleepers, 0);
+    atomic_init(&team->is_in_use, false);
     for (int i = 0; i < team->most; i++)
         team->members[i] = (struct team_member){.team = team, .number = i};
 }
@@ -180,12 +183,13 @@ struct thread_team *thread_team_new(int most, const cpu_set_t *cpus, const struc
 static void end_threads(struct thread_team *team)
 {
     if (team->generation == generation) {
+        atomic_store(&team->is_in_use, true);
         call_members(team, team->most, NULL, NULL);
         for (int i = 1; i < team->most; i++) {
             pthread_mutex_lock(&team->mutex);
-            bool was_started = team->members[i].state != ABSENT;
+            bool runs = team->members[i].state == RUNNING;
             pthread_mutex_unlock(&team->mutex);
-            if (was_started)
+            if (runs)
                 pthread_join(team->members[i].thread, NULL);
         }
     }
@@ -210,10 +214,8 @@ void thread_team_move(struct thread_team *team, const cpu_set_t *cpus)
 
 static bool start_member(struct thread_team *team, struct team_member *member)
 {
-    if (member->state == GONE) {
-        pthread_join(member->thread, NULL);
+    if (member->state == GONE)
         atomic_fetch_sub(&team->sleepers, 1);
-    }
     atomic_store(&member->rounds, 0);
     bool runs = !thread_start(&member->thread, team->has_cpus ? &team->cpus : NULL, serve, member);
     member->state = runs ? RUNNING : ABSENT;

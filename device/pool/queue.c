@@ -87,6 +87,10 @@ static bool sleep_until_queued(struct worker *self, long long commands)
         cause = pthread_cond_timedwait(&queue->wake, &queue->mutex, &deadline);
     bool has_work = atomic_load(&queue->queued) >= commands;
     self->is_away = !has_work;
+    if (self->is_away && !atomic_load(&queue->is_closing)) {
+        pthread_detach(pthread_self());
+        self->has_thread = false;
+    }
     atomic_fetch_sub(&queue->sleepers, has_work);
     pthread_mutex_unlock(&queue->mutex);
     return has_work;
@@ -139,8 +143,6 @@ static void *work(void *argument)
 /* Under the mutex, for a worker that is away. Returns 0 or an errno. */
 static int start_thread(struct worker *worker)
 {
-    if (worker->has_thread)
-        pthread_join(worker->thread, NULL);
     int cause =
         thread_start(&worker->thread, worker->has_cpus ? &worker->cpus : NULL, work, worker);
     worker->is_away = cause;
