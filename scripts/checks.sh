@@ -57,16 +57,29 @@ part_lint() {
     scripts/lint.sh build-release
 }
 
-# The fuzzer has one thread and times nothing, so it shares the cores with the linters.
-part_fuzz+lint() {
-    part_fuzz &
-    part_lint
-    wait $!
+# The fuzzer and the linters time nothing, so they take whatever time the other parts leave idle.
+part_all() {
+    configure_release >/dev/null
+    compile build-release
+    set -m # for a process group, which can be ended as one if another part fails
+    nice -n 19 bash -c 'scripts/fuzz.sh && scripts/lint.sh build-release' >build-release/lint.log 2>&1 &
+    set +m
+    local beside=$! status=0
+    # shellcheck disable=SC2064 # the variable is local
+    trap "kill -- -$beside 2>/dev/null || true" EXIT
+    run_parts double sanitizers portability
+    wait $beside || status=$?
+    printf '\n== fuzz and lint\n'
+    cat build-release/lint.log
+    return $status
 }
 
-(($#)) || set -- double sanitizers portability fuzz+lint
-for part; do
-    printf '\n== %s (at %d s)\n' "$part" $SECONDS
-    "part_$part"
-done
+run_parts() {
+    for part; do
+        printf '\n== %s (at %d s)\n' "$part" $SECONDS
+        "part_$part"
+    done
+}
+
+run_parts "${@:-all}"
 echo "Done in $SECONDS s."
