@@ -19,7 +19,7 @@ export -f factorization_seconds
 
 # gain_row NAME NUMBER
 gain_row() {
-    ratio_of "one,all/$2" "accsplit/$2"
+    ratio_of "one,all,blas/$2" "accsplit/$2"
     printf '%-46s %7.2f s %11.2f s %7.2f × (%.2f to %.2f)\n' "$1" "$over" "$under" "$ratio" "$low" "$high"
 }
 
@@ -33,6 +33,7 @@ measure() {
     way one factorization_seconds env OMP_THREAD_LIMIT=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 "$program" "$3" 1
     # Without the limit, CHOLMOD starts four threads whatever the cores.
     way all factorization_seconds env OMP_THREAD_LIMIT="$cores" "$program" "$3" 1
+    way blas factorization_seconds env OMP_THREAD_LIMIT=1 OPENBLAS_NUM_THREADS="$cores" "$program" "$3" 1
     way accsplit factorization_seconds "$accsplit" run -- "$program" "$3" 1
     take_turns
     gain_row "$1, cube of $3: factorization" 1
@@ -42,4 +43,4 @@ measure() {
 printf '%-46s %9s %13s   %s\n' '' 'by itself' 'with accsplit' 'gain (its range)'
 measure 'Cholesky (CHOLMOD)' cholmod_poisson "${1:-44}" -lcholmod
 measure 'LU (UMFPACK)' umfpack_convection "${2:-36}" -lumfpack -lm
-echo "Medians over the rounds (${ROUNDS:-5}). By itself, a program has the better of 1 and $cores threads."
+echo "Medians over the rounds (${ROUNDS:-5}). By itself, a program has the best of its thread settings."

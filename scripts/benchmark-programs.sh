@@ -11,7 +11,7 @@ source "$(dirname "$0")/benchmark-common.sh"
 programs=$root/tests/programs
 unset OMP_NUM_THREADS OMP_THREAD_LIMIT OPENBLAS_NUM_THREADS
 cores=$(nproc)
-peers=one,limited
+peers=one,limited,blas
 ((cores <= 4)) || peers+=,default
 profile=host
 [[ $device != cuda* ]] || profile=node
@@ -22,6 +22,7 @@ compare() {
     way one env OMP_THREAD_LIMIT=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 "${@:2}"
     # CHOLMOD starts four threads of its own, which the limit stops.
     way limited env OMP_THREAD_LIMIT="$cores" OMP_NUM_THREADS="$cores" "${@:2}"
+    way blas env OMP_THREAD_LIMIT=1 OPENBLAS_NUM_THREADS="$cores" "${@:2}"
     [[ $peers != *default ]] || way default "${@:2}"
     way accsplit "$accsplit" run --profile $profile -- "${@:2}"
     take_turns

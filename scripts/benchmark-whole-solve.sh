@@ -24,6 +24,7 @@ fi
 [[ -z ${MKL:-} ]] || export LD_PRELOAD=$MKL/lib/libmkl_rt.so
 run=("$accsplit" run --only cholmod --profile host --device none)
 cholmod=one,limited
+[[ -n ${MKL:-} ]] || cholmod+=,blas
 pardiso=pardiso0,pardiso1
 
 # measure FILE WHAT [OPTION...]: WHAT is as in whole_timer.c, and the options are for `accsplit run`.
@@ -33,6 +34,8 @@ measure() {
     # CHOLMOD starts four threads of its own, which the limit stops, and MKL is to share them.
     way limited env MKL_THREADING_LAYER=GNU OMP_THREAD_LIMIT="$cores" OMP_NUM_THREADS="$cores" \
         "$whole_timer" cholmod "$1" "$2"
+    [[ -n ${MKL:-} ]] ||
+        way blas env OMP_THREAD_LIMIT=1 OPENBLAS_NUM_THREADS="$cores" "$whole_timer" cholmod "$1" "$2"
     for setting in ${MKL:+${pardiso/,/ }}; do
         way "$setting" "$whole_timer" "$setting" "$1" "$2"
     done

@@ -124,16 +124,17 @@ section_regret() {
     done < <(traces poisson64 mdual SiNa bratu3d poisson32 vibrobox bcsstk33 rajat01 mhd1280b)
 }
 
-# A busy loop shares one CPU from after the calibration to the end of a replay. On two cores, that
-# halves the speed of the host or of the pool.
+# One CPU has half its speed from after the calibration to the end of a replay. On two cores, that is
+# the host's or the pool's. It takes the right to real-time priority.
 section_tracker() {
     calibrated node
     local cpu mode result loop cpus
+    chrt -f 1 true || return 0
     cpus=$(awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
-    heading "Regret on poisson32 while one CPU is shared with a busy loop, with $device"
+    heading "Regret on poisson32 while one CPU has half its speed, with $device"
     for cpu in "${cpus%%[-,]*}" "${cpus##*[-,]}"; do
         for mode in resident roundtrip; do
-            timeout "$(calculate "10 + 4 * ${REPLAY:-15}")" taskset -c "$cpu" sh -c 'while :; do :; done' &
+            timeout "$(calculate "10 + 4 * ${REPLAY:-15}")" chrt -f 1 taskset -c "$cpu" "$bench" halve &
             loop=$!
             replay "$(traces poisson32)" "$mode" 1x1 --policy tuned,tracked,oracle
             kill "$loop"

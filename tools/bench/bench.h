@@ -21,4 +21,7 @@ benchmark bench_speed, bench_count, bench_opening, bench_accuracy, bench_recorde
 /* The driver for whole commands, which prints plain numbers for scripts/benchmark-common.sh. */
 benchmark bench_turns, bench_ratio;
 
+/* A disturbance for scripts/benchmarks.sh. It never returns. */
+benchmark bench_halve;
+
 #endif

@@ -11,6 +11,7 @@ static const struct {
 } benchmarks[] = {
     {"turns", "ROUNDS NAME=COMMAND...", 2, bench_turns},
     {"ratio", "RUNS NAME[,NAME] NUMBER NAME[,NAME] NUMBER", 5, bench_ratio},
+    {"halve", "", 0, bench_halve},
     {"speed", "", 0, bench_speed},
     {"count", "CASE ours|baseline CALLS", 3, bench_count},
     {"opening", "SAMPLES.csv SCRATCH.db", 2, bench_opening},
