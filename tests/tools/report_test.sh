@@ -43,6 +43,13 @@ if built MATRICES; then
     has plan.html '>thread 15<'
     has plan.html '>link in<'
     has plan.html '<td>planned</td><td>[0-9.]+ ms</td>'
+    has plan.html 'one Cholesky factorization'
+
+    printf '%%%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 4\n2 1 1\n2 2 4\n' >lower.mtx
+    ok accsplit report lower.mtx
+    has out 'one LU factorization'
+    ok accsplit report lower.mtx --form cholesky
+    has out 'one Cholesky factorization'
 fi
 
 browser=$(command -v chromium || command -v chromium-browser) || { echo "skipped: needs chromium" && exit 77; }

@@ -11,6 +11,14 @@ const struct flag flag_factorizations = {"factorizations", "N",
                                          "Expect N factorizations, which share the analysis and "
                                          "start-up (default: one, without start-up)",
                                          0};
+const struct flag flag_form = {"form", "cholesky|lu",
+                               "The factorization (default: lu for an unsymmetric matrix)", 0};
+
+void input_choose_form(const struct request *request, struct input *input)
+{
+    input->matrix.is_lu = flag_text(request, &flag_form) ? flag_choice(request, &flag_form)
+                                                         : !input->matrix.is_symmetric;
+}
 
 int request_factorizations(const struct request *request)
 {

@@ -5,7 +5,10 @@
 #include "evaluate/advice/advice.h"
 #include "tools/cli/matrix_input.h"
 
-extern const struct flag flag_device_memory, flag_factorizations;
+extern const struct flag flag_device_memory, flag_factorizations, flag_form;
+
+/* --form, else LU for an unsymmetric matrix. */
+void input_choose_form(const struct request *request, struct input *input);
 
 /* --device-memory in bytes, or NaN. It exits on wrong usage, so call it before any long work. */
 double request_capacity(const struct request *request);

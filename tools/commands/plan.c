@@ -9,8 +9,6 @@
 #include "tools/cli/plan_tables.h"
 #include "tools/commands/commands.h"
 
-static const struct flag flag_form = {
-    "form", "cholesky|lu", "The factorization (default: lu for an unsymmetric matrix)", 0};
 static const struct flag flag_steps = {"steps", NULL, "List where each supernode is factored", 0};
 static const struct flag flag_schedule = {"schedule", NULL,
                                           "List each worker's tasks, with their times", 0};
@@ -159,8 +157,7 @@ static accsplit_status plan(const struct request *request, struct task *t, accsp
     accsplit_selection selection = request_selection(request);
     read_request(request, t);
     TRY(input_read(request, FOR_PLAN, NULL, &t->input, error));
-    t->input.matrix.is_lu = flag_text(request, &flag_form) ? flag_choice(request, &flag_form)
-                                                           : !t->input.matrix.is_symmetric;
+    input_choose_form(request, &t->input);
     selection.type = input_type(request, &t->input);
     TRY(loaded_open(&selection, &t->loaded, error));
     TRY(input_order(request, t->loaded.model, &t->input, error));

@@ -39,6 +39,7 @@ static accsplit_status save(const struct task *t, const char *path, const char *
 static accsplit_status make_plans(const struct request *request, struct task *t,
                                   accsplit_error *error)
 {
+    input_choose_form(request, &t->input);
     TRY(input_order(request, t->loaded.model, &t->input, error));
     accsplit_structure structure = analysis_structure(&t->input.matrix);
     accsplit_plan_options options =
@@ -58,6 +59,7 @@ static accsplit_status make(const struct request *request, struct task *t, accsp
                             .input_name = input_path ? basename(input_path) : NULL,
                             .options = request_options(request)};
     request_capacity(request);
+    flag_choice(request, &flag_form);
     if (input_path) {
         TRY(input_read(request, FOR_REPORT, NULL, &t->input, error));
         selection.type = input_type(request, &t->input);
@@ -66,6 +68,7 @@ static accsplit_status make(const struct request *request, struct task *t, accsp
     if (t->input.matrix.is_matrix) {
         TRY(make_plans(request, t, error));
         report.plans = &t->plans;
+        report.is_lu = t->input.matrix.is_lu;
     } else if (input_path) {
         TRY(accsplit_can_split(t->loaded.model, report.options.mode, error));
         report.trace = &t->input.trace;
@@ -103,7 +106,7 @@ const struct command command_report = {
         "a TRACE where its time goes under each policy, and for a MATRIX its plan's tree and "
         "timeline. Making it needs gnuplot; reading "
         "it needs no network.",
-    .flags = {PROFILE_FLAGS, &flag_mode, &flag_from, &flag_grid, &flag_triangular,
+    .flags = {PROFILE_FLAGS, &flag_mode, &flag_from, &flag_grid, &flag_triangular, &flag_form,
               &flag_device_memory, &flag_factorizations, &flag_keep_ordering, &flag_output},
     .most_arguments = 1,
     .run = do_report};

@@ -168,9 +168,10 @@ void report_plan(struct report *report)
     put_html(page, report->input_name);
     fputs("</h2>\n<section id=\"plan\">\n", page);
     draw(report, report->plans->plan[ACCSPLIT_PLAN_BEST]);
-    fputs("<table><caption>Predicted for one Cholesky factorization.</caption>\n"
-          "<tr><th>policy</th><th>time</th><th>device memory</th></tr>\n",
-          page);
+    fprintf(page,
+            "<table><caption>Predicted for one %s factorization.</caption>\n"
+            "<tr><th>policy</th><th>time</th><th>device memory</th></tr>\n",
+            report->is_lu ? "LU" : "Cholesky");
     for (int policy = 0; policy < PLAN_POLICIES; policy++) {
         const accsplit_plan_summary *summary = plan_set_summary(report->plans, policy);
         fprintf(page, "<tr><td>%s</td><td>%s</td><td>%s</td></tr>\n", plan_policy_name(policy),

@@ -17,6 +17,7 @@ struct report {
     const struct samples *samples;
     const struct trace *trace;    /* may be NULL */
     const struct plan_set *plans; /* may be NULL */
+    bool is_lu;                   /* their form */
     const char *input_name;
     accsplit_options options;
     FILE *page;
