@@ -64,6 +64,7 @@ whole=$(sqlite3 :memory: '.import --csv out out' 'SELECT gflop FROM out LIMIT 1'
 ok accsplit advise grid.trace --triangular --format csv
 holds "max(factorization) = 'cholesky' AND gflop / $whole BETWEEN 0.5 AND 0.7 FROM out"
 ok accsplit advise grid.mtx
+same "$(grep -c 'derived from other kernels' err)" 1
 tr -s ' \n' ' ' <out >sentence
 has sentence 'Verdict the accelerator may pay: the whole Cholesky factorization takes [0-9.]+ ms on 16 threads.* [0-9.]+ ms with the accelerator \([0-9.]+× to [0-9.]+× as fast\), using [0-9.]+ GB'
 has sentence 'In all, the analysis .*, the factorization and a solve .* take [0-9.]+ ms on the host, and [0-9.]+ ms with'

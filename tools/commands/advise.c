@@ -231,10 +231,10 @@ static void warn(const struct task *t, int threads)
     for (const struct advice *advice = t->advice; advice < t->advice + t->count; advice++) {
         if (*advice->derived)
             print_notice("%s: %s", title_of(advice), advice->derived);
-        if (advice->is_planned)
-            warn_of_derived(t->loaded.model);
         warn_of_prices(title_of(advice), advice->is_timed_whole, &advice->advised->confidence);
     }
+    if (matrix->is_matrix)
+        warn_of_derived(t->loaded.model);
     if (t->input.trace.count)
         print_notice("%sordering, solves and communication between ranks are not counted",
                      t->count > 1 ? "for SuperLU_DIST, " : "");
