@@ -71,18 +71,13 @@ static char *entry_at(char type, const struct factor_panel *panel, int row, int 
            ((size_t)row + (size_t)column * (size_t)panel->ld) * type_bytes(type);
 }
 
-/* Straight into the target, if rows `row` to `end_row` of the source are one rectangle there. */
-static bool update_directly(const struct panel_worker *worker, const struct factor_panel *target,
-                            const struct gemm_call *call, const int32_t *rows, int row, int end_row)
+/* Whether rows `row` to `end_row` of a source are one rectangle in the target. */
+static bool is_rectangle(const struct panel_worker *worker, const struct factor_source *source,
+                         int row, int end_row)
 {
-    int top = worker->positions[rows[row]];
-    if (rows[call->n - 1] - rows[0] != call->n - 1 ||
-        worker->positions[rows[end_row - 1]] - top != end_row - 1 - row ||
-        (call->lower && row == 0 && !worker->blas->syrk[type_index(call->type)]))
-        return false;
-    product_subtract(worker->blas, call, row, end_row,
-                     entry_at(call->type, target, top, rows[0] - target->rows[0]), target->ld);
-    return true;
+    const int32_t *rows = source->rows;
+    return rows[source->n - 1] - rows[0] == source->n - 1 &&
+           worker->positions[rows[end_row - 1]] - worker->positions[rows[row]] == end_row - 1 - row;
 }
 
 static void update_fused(const struct panel_worker *worker, const struct factor_panel *target,
@@ -124,10 +119,10 @@ static void update_by_tiles(const struct panel_worker *worker, const struct fact
 void panel_update(const struct panel_worker *worker, char type, const struct factor_panel *target,
                   const struct factor_source *source, int first, int end)
 {
-    int row = first ? count_below(source->rows, source->m, target->rows[first]) : 0;
+    int top = first ? count_below(source->rows, source->m, target->rows[first]) : 0;
     int end_row =
         end < target->height ? count_below(source->rows, source->m, target->rows[end]) : source->m;
-    row = max_int(row, operands_of(target, source).first_row);
+    int row = max_int(top, operands_of(target, source).first_row);
     if (row >= end_row)
         return;
     if (update_is_plain(end_row - row, source->n, source->k)) {
@@ -135,10 +130,14 @@ void panel_update(const struct panel_worker *worker, char type, const struct fac
         return;
     }
     struct gemm_call call = update_product(type, target, source);
-    if (trapezoid_by_syrk(source->n) &&
-        update_directly(worker, target, &call, source->rows, row, end_row))
-        return;
-    if (update_is_fused(source->k))
+    /* From `top`, so that LU's two triangles go the same way, as they are priced. */
+    if (trapezoid_by_syrk(source->n) && is_rectangle(worker, source, top, end_row) &&
+        (!call.lower || row > 0 || worker->blas->syrk[type_index(type)]))
+        product_subtract(worker->blas, &call, row, end_row,
+                         entry_at(type, target, worker->positions[source->rows[row]],
+                                  source->rows[0] - target->rows[0]),
+                         target->ld);
+    else if (update_is_fused(source->k))
         update_fused(worker, target, &call, source->rows, row, end_row);
     else
         update_by_tiles(worker, target, &call, source->rows, row, end_row);

@@ -84,30 +84,38 @@ static void expect_product(struct call_counts *counts, struct call call)
                         min_int(tile.width, call.n - col), call.k, is_trapezoid && top == col);
 }
 
+static void expect_trsm(struct call_counts *counts, int m, int n)
+{
+    for (int col = 0; !trsm_is_narrow(n) && col < n;) {
+        struct solve_strip strip = solve_strip_at(n, col, SOLVE_STRIP);
+        count(counts, TRSM, m, strip.end - col, 0);
+        col = strip.end;
+        if (col < n)
+            count(counts, GEMM, m, strip.update_end - col, col - strip.update_from);
+    }
+}
+
+static void expect_getrf(struct call_counts *counts, int n)
+{
+    for (int col = 0; col + PLAIN_WIDTH < n; col += PLAIN_WIDTH) {
+        struct solve_strip strip = solve_strip_at(n, col, PLAIN_WIDTH);
+        expect_trsm(counts, strip.update_end - strip.end, strip.end - strip.update_from);
+        count(counts, GEMM, n - strip.end, strip.update_end - strip.end,
+              strip.end - strip.update_from);
+    }
+}
+
 static void expect_call(void *counts, struct call call, int supernode, int batch)
 {
     (void)supernode, (void)batch;
     if (call_is_product(call))
         expect_product(counts, call);
-    if (call_is_product(call) ||
-        (call.kind == ACCSPLIT_CALL_TRSM ? trsm_is_narrow(call.n) : factor_is_plain(call.n)))
-        return;
-    if (call.kind == ACCSPLIT_CALL_POTRF)
+    else if (call.kind == ACCSPLIT_CALL_TRSM)
+        expect_trsm(counts, call.m, call.n);
+    else if (call.kind == ACCSPLIT_CALL_GETRF)
+        expect_getrf(counts, call.n);
+    else if (!factor_is_plain(call.n))
         count(counts, POTRF, call.n, call.n, 0);
-    for (int col = 0; call.kind == ACCSPLIT_CALL_TRSM && col < call.n;) {
-        struct solve_strip strip = solve_strip_at(call.n, col, SOLVE_STRIP);
-        count(counts, TRSM, call.m, strip.end - col, 0);
-        col = strip.end;
-        if (col < call.n)
-            count(counts, GEMM, call.m, strip.update_end - col, col - strip.update_from);
-    }
-}
-
-static void fill_identity(void *context, const accsplit_fill *part)
-{
-    (void)context;
-    for (int64_t j = 0; j < part->columns; j++)
-        ((double *)part->values)[j * part->height + part->positions[part->first_column + j]] = 1;
 }
 
 static void factor_counting(const accsplit_plan *plan)
@@ -119,8 +127,15 @@ static void factor_counting(const accsplit_plan *plan)
     blas.potrf[1] = counting_potrf;
     accsplit_exec *exec;
     accsplit_cholesky *cholesky;
+    int32_t *starts = calloc((size_t)plan->tree.columns + 1, sizeof *starts);
+    accsplit_matrix identity = {.order = plan->tree.columns,
+                                .starts = starts,
+                                .rows = starts,
+                                .values = starts,
+                                .shift = 1};
     accsplit_factor factor = {.values = malloc((size_t)plan->summary.factor_bytes),
-                              .fill = fill_identity};
+                              .matrix = &identity,
+                              .pivot_rows = calloc((size_t)plan->tree.columns, sizeof(int32_t))};
     accsplit_factored factored;
     assert_ok(
         executor_open(&(accsplit_exec_settings){.threads = 2}, &blas, NULL, NULL, &exec, &error));
@@ -130,6 +145,8 @@ static void factor_counting(const accsplit_plan *plan)
     accsplit_cholesky_close(cholesky);
     accsplit_exec_close(exec);
     free(factor.values);
+    free(factor.pivot_rows);
+    free(starts);
 }
 
 static struct structure structure_for(uint64_t *random, int turn)
@@ -142,8 +159,9 @@ TEST(the_blas_gets_exactly_the_calls_that_were_priced)
     accsplit_model *model = plan_machine_model(&plan_machines[LIKE_H200], true);
     uint64_t random = 5;
     int shared_updates = 0;
-    for (int turn = 0; turn < 9; turn++) {
-        struct structure structure = structure_for(&random, turn);
+    for (int turn = 0; turn < 18; turn++) {
+        struct structure structure = structure_for(&random, turn % 9);
+        structure.arrays.unsymmetric = turn >= 9;
         accsplit_plan_options options = {.policy = ACCSPLIT_PLAN_CPU, .threads = 1 + turn % 3 * 3};
         accsplit_plan *plan;
         assert_ok(accsplit_plan_make(model, &structure.arrays, &options, &plan, &error));
@@ -155,7 +173,8 @@ TEST(the_blas_gets_exactly_the_calls_that_were_priced)
         }
         factor_counting(plan);
         for (int routine = 0; routine < ROUTINES; routine++) {
-            assert_true(made.calls[routine] > 0);
+            assert_int_equal(made.calls[routine] > 0,
+                             !structure.arrays.unsymmetric || routine == GEMM || routine == TRSM);
             assert_int_equal(made.calls[routine], priced.calls[routine]);
             assert_int_equal(made.shapes[routine], priced.shapes[routine]);
         }
