@@ -16,7 +16,7 @@ int shim_integer_bytes(struct entry *entry, void *definition, void (**gemm)(void
         return 0;
     struct blas_library library = blas_library_of(entry, definition);
     if (!library.integer_bytes) {
-        run_count_passed(ADAPTER_GEMM);
+        run_count_passed(ADAPTER_GEMM, STAGE_FACTORIZATION);
         run_explain(ADAPTER_GEMM, OBSTACLE_UNSUPPORTED,
                     "the library that defines %s does not show the width of its integers",
                     entry->hidden.name);

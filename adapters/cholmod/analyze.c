@@ -168,11 +168,11 @@ static struct factor *take_analyze(const struct analyze_call *call)
     if (job.l)
         run_account(ADAPTER_CHOLMOD, &(struct run_work){.stage = STAGE_ANALYSIS,
                                                         .seconds = clock_seconds() - start});
-    else
+    else if (job.exec)
         run_decline(ADAPTER_CHOLMOD, STAGE_ANALYSIS,
-                    job.reason ? job.reason
-                    : job.exec ? "the ordering could not be found"
-                               : "a factorization would not be taken now");
+                    job.reason ? job.reason : "the ordering could not be found");
+    else
+        run_count_passed(ADAPTER_CHOLMOD, STAGE_ANALYSIS);
     return job.l;
 }
 

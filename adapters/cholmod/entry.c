@@ -38,7 +38,7 @@ static const struct cholmod_calls *module_for(const struct factor *l)
     }
     const struct cholmod_calls *module = front_module(ADAPTER_CHOLMOD, &table);
     if (!module)
-        run_count_passed(ADAPTER_CHOLMOD);
+        run_count_passed(ADAPTER_CHOLMOD, STAGE_FACTORIZATION);
     return module;
 }
 
@@ -56,7 +56,7 @@ static int super_numeric(const void *caller, bool wide, struct sparse *a, struct
         FRONT_GUARDED(module->super_numeric(original, wide, a, f, beta, l, common, &result)))
         return result;
     if (module)
-        run_count_passed(ADAPTER_CHOLMOD);
+        run_count_passed(ADAPTER_CHOLMOD, STAGE_FACTORIZATION);
     return original(a, f, beta, l, common);
 }
 
@@ -70,7 +70,7 @@ static int factorize(const void *caller, bool wide, struct sparse *a, double *be
         FRONT_GUARDED(module->factorize(original, wide, a, beta, fset, fsize, l, common, &result)))
         return result;
     if (module)
-        run_count_passed(ADAPTER_CHOLMOD);
+        run_count_passed(ADAPTER_CHOLMOD, STAGE_FACTORIZATION);
     passed_on = l;
     result = original(a, beta, fset, fsize, l, common);
     passed_on = NULL;

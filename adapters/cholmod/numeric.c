@@ -191,6 +191,6 @@ int numeric_factor(const struct library *library, struct sparse *a, struct spars
         return observe(library, &input, beta, l, common);
     if (numeric_by_plan(library, &input, l, common))
         return common->status >= STATUS_OK;
-    run_count_passed(ADAPTER_CHOLMOD);
+    run_count_passed(ADAPTER_CHOLMOD, STAGE_FACTORIZATION);
     return library->super_numeric(a, f, beta, l, common);
 }

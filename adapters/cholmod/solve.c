@@ -11,7 +11,7 @@
 #include "exec/executor.h"
 #include "partition/plan/plan.h"
 
-static const char not_planned[] = "no plan is kept for the factor";
+static const char not_planned[] = "the original made the factor, or its plan is no longer kept";
 
 static const char *reason_in_arguments(const struct solve_call *call)
 {

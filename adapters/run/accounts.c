@@ -79,9 +79,9 @@ void run_account(enum adapter adapter, const struct run_work *work)
     row->last_nanosecond = (long long)(1e9 * now);
 }
 
-void run_count_passed(enum adapter adapter)
+void run_count_passed(enum adapter adapter, enum stage stage)
 {
-    add(&own_row(adapter, STAGE_FACTORIZATION)->calls[PASSED_ON], 1);
+    add(&own_row(adapter, stage)->calls[PASSED_ON], 1);
 }
 
 /* The reason's place among those of all processes, or LEDGER_REASONS if there is no room. */

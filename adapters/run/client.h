@@ -64,8 +64,8 @@ void run_account(enum adapter adapter, const struct run_work *work);
  * must be a constant. A repeat takes a few dozen instructions. */
 void run_decline(enum adapter adapter, enum stage stage, const char *reason);
 
-/* The same for a factorization whose reason run_explain gives. */
-void run_count_passed(enum adapter adapter);
+/* The same for a call whose reason run_explain gives. */
+void run_count_passed(enum adapter adapter, enum stage stage);
 
 /* The threads that a call had, and the user's limit that held, or NULL. */
 void run_note_threads(int threads, const char *limit);

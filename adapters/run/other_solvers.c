@@ -24,7 +24,7 @@ const struct other_solver other_solvers[] = {
     {"Julia", "*/libjulia.*",
      "it calls its own CHOLMOD and UMFPACK past the dynamic linker, so they cannot be reached"},
     {"R's Matrix", "*/Matrix/libs/Matrix.so",
-     "its CHOLMOD is linked into it, and cannot be reached"},
+     "it has a copy of CHOLMOD of its own, which accsplit cannot take over"},
     {0}};
 
 static unsigned solvers_named(const char *path)

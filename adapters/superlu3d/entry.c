@@ -36,7 +36,7 @@ static void advise_3d(char type)
 {
     if (!run_settings(ADAPTER_SUPERLU))
         return;
-    run_count_passed(ADAPTER_SUPERLU);
+    run_count_passed(ADAPTER_SUPERLU, STAGE_FACTORIZATION);
     run_explain(ADAPTER_SUPERLU, OBSTACLE_ADVICE,
                 "the program uses the 2-D driver, of which only the GEMM calls are reached; the "
                 "3-D driver, p%cgssvx3d, would gain more, also on a grid of one layer",
@@ -48,14 +48,14 @@ static void account(void)
     if (work.seconds > 0)
         run_account(ADAPTER_SUPERLU, &work);
     else if (run_settings(ADAPTER_SUPERLU))
-        run_count_passed(ADAPTER_SUPERLU);
+        run_count_passed(ADAPTER_SUPERLU, STAGE_FACTORIZATION);
     work = (struct run_work){0};
     reached = true;
 }
 
 static void explain_unreached(void)
 {
-    run_count_passed(ADAPTER_SUPERLU);
+    run_count_passed(ADAPTER_SUPERLU, STAGE_FACTORIZATION);
     run_explain(ADAPTER_SUPERLU, OBSTACLE_UNSUPPORTED,
                 "SuperLU_DIST is left alone: its calls to itself do not go through the dynamic "
                 "linker; link it without -Bsymbolic-functions");

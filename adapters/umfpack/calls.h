@@ -60,7 +60,7 @@ static inline void umf_count_left(const char *why)
     if (why)
         run_decline(ADAPTER_UMFPACK, STAGE_FACTORIZATION, why);
     else
-        run_count_passed(ADAPTER_UMFPACK);
+        run_count_passed(ADAPTER_UMFPACK, STAGE_FACTORIZATION);
 }
 
 ACCSPLIT_API extern const struct umfpack_calls accsplit_umfpack_calls;

@@ -168,7 +168,7 @@ static void print_left(enum adapter adapter, enum stage stage, double count, con
                      reason);
 }
 
-/* True if some factorizations were left for a reason that only an obstacle gives. */
+/* True if some calls were left for a reason that only an obstacle gives. */
 static bool print_declined(const struct summary *s, enum adapter adapter)
 {
     bool lacks_reason = false;
@@ -182,7 +182,7 @@ static bool print_declined(const struct summary *s, enum adapter adapter)
             others -= totals->declined[reason];
         }
         print_left(adapter, stage, others, "");
-        lacks_reason |= stage == STAGE_FACTORIZATION && others > 0;
+        lacks_reason |= others > 0;
     }
     return lacks_reason;
 }

@@ -21,6 +21,13 @@ reference=$(dirname "$(find /usr/lib -name xblat3d | head -n 1)")
 LD_LIBRARY_PATH=$reference ok accsplit run --threads 2 test.cholmod_poisson 16 1
 has err "the program's BLAS is $reference/libblas[^ ]*, but profile 'host' timed [A-Za-z]"
 
+# A CHOLMOD that is left alone is the one reason for its analysis and its factorization.
+ok cc -shared -fPIC -xc - -o version.so <<<'int cholmod_l_version(int *v) { v[0] = 6; return 6000; }'
+ok accsplit run sh -c "LD_PRELOAD=\$LD_PRELOAD:$PWD/version.so test.cholmod_poisson 24 1"
+has err 'CHOLMOD: left 1 analysis to the original$'
+has err 'CHOLMOD: left 1 factorization to the original$'
+has err 'CHOLMOD 6.0.0 is left alone'
+
 # A profile of another type serves too.
 sed 's/,d,/,z,/' "$data/h200.csv" | ok accsplit import - --db z.db
 ok accsplit run --db z.db --device none test.cholmod_poisson 16 1
