@@ -7,6 +7,8 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/util.h"
@@ -58,10 +60,29 @@ unsigned process_generation(void)
     return generation;
 }
 
+/* A yield to a busy thread loses a whole time slice, whereas a sleeper soon gets its CPU back. A
+ * nap is too slow for a CPU that we have to ourselves, though. So a thread naps only after a slow
+ * yield, for long enough that the next one costs a small share. */
+static void give_way(unsigned turns)
+{
+    enum { TURNS_BEFORE_NAP = 8 * TURNS_BEFORE_YIELD, NAPPING_OVER_LOST = 20 };
+    static _Thread_local double napping_until;
+    double now = clock_seconds();
+    if (now >= napping_until) {
+        sched_yield();
+        double lost = clock_seconds() - now;
+        if (lost > awake_seconds / 2)
+            napping_until = now + smaller(NAPPING_OVER_LOST * lost, IDLE_SECONDS);
+    } else if (turns % TURNS_BEFORE_NAP == 0) {
+        /* The C library's would be a point of cancellation. */
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1}, NULL);
+    }
+}
+
 void spin_turn(unsigned *turns)
 {
     if (++*turns % TURNS_BEFORE_YIELD == 0)
-        sched_yield();
+        give_way(*turns);
 #if defined(__x86_64__)
     __builtin_ia32_pause();
 #endif

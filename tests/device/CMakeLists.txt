@@ -28,3 +28,6 @@ if(ACCSPLIT_HAS_CUDA)
   accsplit_add_test(panel_ops.double test.panel_ops.double cuda:0)
   set_property(TEST conformance.double panel_ops.double APPEND PROPERTY ENVIRONMENT ACCSPLIT_TEST_NEEDS_GPU=1)
 endif()
+
+accsplit_test(waiting_test.c)
+target_link_options(test.device.waiting PRIVATE LINKER:--wrap=clock_gettime,--wrap=sched_yield,--wrap=syscall)
