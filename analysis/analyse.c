@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "exec/executor.h"
+#include "model/form.h"
 
 struct owned_analysis {
     accsplit_analysis public;
@@ -14,14 +15,15 @@ struct owned_analysis {
 };
 
 static accsplit_status complete_analysis(struct owned_analysis *owned, struct ordering *ordering,
-                                         accsplit_error *error)
+                                         bool unsymmetric, accsplit_error *error)
 {
     const struct pattern_graph *pattern = &ordering->pattern;
     struct elimination *elimination = &ordering->elimination;
     if (!elimination->vertex && !elimination_find(elimination, &pattern->graph, ordering->order))
         return FAIL_NO_MEMORY(error);
     struct supernodes *s = &owned->supernodes;
-    TRY(supernodes_find(s, &pattern->graph, elimination, error));
+    TRY(supernodes_find(s, &pattern->graph, elimination,
+                        (unsymmetric ? &lu_form : &cholesky_form)->triangles, error));
     owned->permutation = pattern_permutation(pattern, elimination->vertex);
     owned->long_permutation = reallocarray(NULL, (size_t)pattern->columns + 1, sizeof(int64_t));
     if (!owned->permutation || !owned->long_permutation)
@@ -35,7 +37,8 @@ static accsplit_status complete_analysis(struct owned_analysis *owned, struct or
                                                       .index_bytes = sizeof *s->rows,
                                                       .first_columns = s->first_columns,
                                                       .row_starts = s->row_starts,
-                                                      .rows = s->rows},
+                                                      .rows = s->rows,
+                                                      .unsymmetric = unsymmetric},
                                         .ordering = ordering->kind,
                                         .levels = ordering->levels,
                                         .factor_entries = elimination->entries,
@@ -55,13 +58,13 @@ accsplit_status analysis_make(accsplit_exec *exec, const struct ordering_request
     struct ordering ordering;
     accsplit_status status = ordering_find(&ordering, exec, request, error);
     bool is_ordered = !status && ordering.order;
-    status = is_ordered ? complete_analysis(owned, &ordering, error) : status;
+    status = is_ordered ? complete_analysis(owned, &ordering, request->options.unsymmetric, error)
+                        : status;
     ordering_free(&ordering);
     if (status || !is_ordered) {
         accsplit_analysis_free(&owned->public);
         return status;
     }
-    owned->public.structure.unsymmetric = request->options.unsymmetric != 0;
     owned->public.seconds = clock_seconds() - start;
     *analysis = &owned->public;
     return ACCSPLIT_OK;

@@ -17,7 +17,8 @@ static double trapezoid_entries(double width, double below)
 }
 
 /* The padding that CHOLMOD allows by default, so that a matrix gets the same kind of supernodes
- * here as through the adapter: the narrower the result, the larger the share of zeros. */
+ * here as through the adapter: the narrower the result, the larger the share of zeros. LU
+ * stores each zero in both its triangles, and so counts it twice. */
 static bool may_pad(int32_t width, int32_t below, double zeros)
 {
     double share = width <= 4 ? 1 : width <= 16 ? 0.8 : width <= 48 ? 0.1 : 0.05;
@@ -25,12 +26,12 @@ static bool may_pad(int32_t width, int32_t below, double zeros)
 }
 
 /* Takes the group's last child into it, if that needs little padding. */
-static bool absorb(struct column_group *group, const struct column_group *child)
+static bool absorb(struct column_group *group, const struct column_group *child, int triangles)
 {
     int32_t width = group->width + child->width;
     double added = (double)child->width * (group->width + group->below - child->below);
     double zeros = group->zeros + child->zeros + added;
-    if (added > 0 && !may_pad(width, group->below, zeros))
+    if (added > 0 && !may_pad(width, group->below, triangles * zeros))
         return false;
     *group = (struct column_group){child->first, width, group->below, zeros};
     return true;
@@ -48,15 +49,15 @@ static struct column_group run_before(const struct graph *graph, const struct el
 }
 
 /* Numbers the supernodes from the last in `owner`, and lists their rows below in `below`. */
-static int32_t group_columns(const struct graph *graph, const struct elimination *e, int32_t *owner,
-                             int32_t *below)
+static int32_t group_columns(const struct graph *graph, const struct elimination *e, int triangles,
+                             int32_t *owner, int32_t *below)
 {
     int32_t count = 0;
     struct column_group group = {.first = graph->vertices};
     for (int32_t end = graph->vertices; end > 0; end = group.first) {
         struct column_group run = run_before(graph, e, end);
         int32_t parent = e->parent[end - 1];
-        if (parent < 0 || owner[parent] != count - 1 || !absorb(&group, &run)) {
+        if (parent < 0 || owner[parent] != count - 1 || !absorb(&group, &run, triangles)) {
             group = run;
             below[count++] = run.below;
         }
@@ -122,13 +123,13 @@ static void list_rows(struct supernodes *s, const struct graph *graph, const str
 }
 
 accsplit_status supernodes_find(struct supernodes *s, const struct graph *graph,
-                                const struct elimination *e, accsplit_error *error)
+                                const struct elimination *e, int triangles, accsplit_error *error)
 {
     *s = (struct supernodes){0};
     int32_t *owner = indices_new(2 * (int64_t)graph->vertices);
     if (!owner)
         return FAIL_NO_MEMORY(error);
-    s->count = group_columns(graph, e, owner, owner + graph->vertices);
+    s->count = group_columns(graph, e, triangles, owner, owner + graph->vertices);
     struct growing_supernode *growing = calloc((size_t)s->count + 1, sizeof *growing);
     accsplit_status status = growing ? lay_out(s, graph, e, owner, owner + graph->vertices, error)
                                      : FAIL_NO_MEMORY(error);

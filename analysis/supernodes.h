@@ -10,9 +10,10 @@ struct supernodes {
     int64_t stored_entries;
 };
 
-/* On failure too, they are freed with supernodes_free. */
+/* `triangles` is the form's. On failure too, they are freed with supernodes_free. */
 accsplit_status supernodes_find(struct supernodes *supernodes, const struct graph *graph,
-                                const struct elimination *elimination, accsplit_error *error);
+                                const struct elimination *elimination, int triangles,
+                                accsplit_error *error);
 void supernodes_free(struct supernodes *supernodes);
 
 #endif

@@ -134,6 +134,24 @@ TEST(empty_diagonal_and_full_matrices_are_analysed)
     }
 }
 
+TEST(lu_is_padded_less_than_cholesky)
+{
+    struct edge_list list = {0};
+    int64_t stored[2];
+    add_grid(&list, 50, 50, 1, 1, false);
+    accsplit_matrix matrix = made_matrix(&list, ACCSPLIT_LOWER, 4);
+    for (int is_lu = 0; is_lu < 2; is_lu++) {
+        accsplit_analysis *analysis =
+            analysed(&matrix, NULL, 1, (accsplit_analysis_options){.unsymmetric = is_lu});
+        check_analysis(&list, analysis);
+        stored[is_lu] = analysis->stored_entries;
+        accsplit_analysis_free(analysis);
+    }
+    assert_true(stored[1] < 0.9 * stored[0]);
+    made_matrix_free(&matrix);
+    free(list.edges);
+}
+
 /* An arrow whose point is column 0, with a gap after each column, and an entry above it. */
 static const int32_t arrow_starts[] = {0, 5, 7, 10}, arrow_counts[] = {4, 1, 2, 1};
 static const int32_t arrow_rows[] = {3, 1, 0, 2, -7, 1, -7, 2, 1, -7, 3};
@@ -198,6 +216,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_ordering_of_random_patterns_holds_exactly_the_fill),
         cmocka_unit_test(empty_diagonal_and_full_matrices_are_analysed),
+        cmocka_unit_test(lu_is_padded_less_than_cholesky),
         cmocka_unit_test(the_other_triangle_counts_only_for_lu_and_a_given_order_is_followed),
         cmocka_unit_test(a_wrong_matrix_is_refused_and_options_may_be_absent)};
     model = plan_machine_model(&plan_machines[WEAK_GPU], false);
