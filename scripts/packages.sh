@@ -13,7 +13,7 @@ if [[ ${1:?build or test} == test ]]; then
         libblis-openmp-dev libblas-test libsuperlu-dist-dev libmumps-seq-dev
         libopenmpi-dev openmpi-bin libtrilinos-kokkos-dev chromium groff-base time
         libopenblas64-openmp-dev libopenblas0-pthread libopenblas0-serial libgsl-dev
-        octave freefem++ libfreefem++ python3-cvxopt xz-utils zip procps)
+        libeigen3-dev libceres-dev octave freefem++ libfreefem++ python3-cvxopt xz-utils zip procps)
 fi
 
 if ! command -v apt-get >/dev/null; then
