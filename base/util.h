@@ -18,6 +18,9 @@ bool text_format(char *text, size_t size, const char *format, ...)
 bool text_append(char *text, size_t size, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Inlined with constant arguments, such a function's loops have no branches on them. */
+#define SPECIALIZED static inline __attribute__((always_inline))
+
 static inline int min_int(int a, int b)
 {
     return a < b ? a : b;

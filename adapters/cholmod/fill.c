@@ -2,9 +2,7 @@
 #include "adapters/cholmod/fill.h"
 
 #include "base/indices.h"
-
-/* Inlined with a constant format, the loops below have no branches on it. */
-#define SPECIALIZED static inline __attribute__((always_inline))
+#include "base/util.h"
 
 struct format {
     int index_bytes;

@@ -5,6 +5,7 @@
 #include <complex.h>
 
 #include "accsplit_exec.h"
+#include "base/util.h"
 #include "model/sample.h"
 #include "partition/plan/tree.h"
 
@@ -38,9 +39,6 @@ void entries_put(const struct entry_map *map, const accsplit_matrix *matrix, cha
  * one, whose place is given, comes first, also if the matrix lacks it. */
 void entries_list(const struct entry_map *map, const accsplit_matrix *matrix, char type, int column,
                   int diagonal_place, void *list);
-
-/* Inlined with constant arguments, the loops over these have no branches on the format. */
-#define SPECIALIZED static inline __attribute__((always_inline))
 
 SPECIALIZED int64_t matrix_column_end(const accsplit_matrix *a, int index_bytes, int64_t column)
 {

@@ -4,8 +4,6 @@
 #include "base/util.h"
 #include "exec/plan/solver.h"
 
-#define SPECIALIZED __attribute__((always_inline)) static inline
-
 /* A thread takes a range of the caller's rows. It moves a few at a time, so that it is done with a
  * cache line of each column before it goes to the next. */
 enum { RANGE_ROWS = 4096, GROUP_ROWS = 8, CACHE_LINE = 64 };

@@ -104,42 +104,63 @@ static double linearise(struct solver *s)
     return larger(quantile(s->scratch, s->fit->count, 0.5), s->least_typical_residual);
 }
 
-/* out = the penalty's matrix times `in`. */
-static void apply_penalty(const struct solver *s, const double *restrict in, double *restrict out)
+/* One row of knots along the last axis, and the four rows around it. Beyond an edge, a row or a
+ * knot is its own neighbour. */
+struct knot_row {
+    const double *own, *next, *previous, *above, *below;
+};
+
+SPECIALIZED double knot_penalty(struct knot_row row, double stiffness, int at, int right, int left)
 {
-    const double stiffness = s->stiffness;
-    for (int i = 0; i < s->fit->knots; i++)
-        out[i] = anchor * stiffness * in[i];
-    for (int t = 0; t < s->fit->tables; t++) {
-        if (s->fit->table[t].is_twin)
-            continue;
-        struct grid grid = s->fit->table[t].factors;
-        int first = s->fit->table[t].first;
-        int end = first + grid_size(grid);
-        for (int axis = AXES - 1, stride = 1; axis >= 0; stride *= grid.knots[axis--]) {
-            int span = stride * grid.knots[axis];
-            for (int start = first; start < end; start += span) {
-                for (int i = start; i < start + span - stride; i++)
-                    out[i] += stiffness * (in[i] - in[i + stride]);
-                for (int i = start + stride; i < start + span; i++)
-                    out[i] += stiffness * (in[i] - in[i - stride]);
-            }
+    double own = row.own[at];
+    return anchor * stiffness * own + stiffness * (own - row.own[right]) +
+           stiffness * (own - row.own[left]) + stiffness * (own - row.next[at]) +
+           stiffness * (own - row.previous[at]) + stiffness * (own - row.above[at]) +
+           stiffness * (own - row.below[at]);
+}
+
+static void penalise_table(struct grid grid, double stiffness, const double *restrict in,
+                           double *restrict out)
+{
+    const int length = grid.knots[2], last = length - 1, plane = grid.knots[1] * length;
+    for (int i = 0; i < grid.knots[0]; i++)
+        for (int j = 0; j < grid.knots[1]; j++, in += length, out += length) {
+            struct knot_row row = {in, j + 1 < grid.knots[1] ? in + length : in,
+                                   j ? in - length : in, i + 1 < grid.knots[0] ? in + plane : in,
+                                   i ? in - plane : in};
+            out[0] = knot_penalty(row, stiffness, 0, last > 0, 0);
+            for (int k = 1; k < last; k++)
+                out[k] = knot_penalty(row, stiffness, k, k + 1, k - 1);
+            out[last] = knot_penalty(row, stiffness, last, last, last - (last > 0));
         }
-    }
+}
+
+/* out = the penalty's matrix times `in`. */
+static void apply_penalty(const struct solver *s, const double *in, double *out)
+{
+    for (int t = 0; t < s->fit->tables; t++)
+        if (!s->fit->table[t].is_twin)
+            penalise_table(s->fit->table[t].factors, s->stiffness, in + s->fit->table[t].first,
+                           out + s->fit->table[t].first);
 }
 
 /* image = the normal equations' matrix times `direction`. */
 static void apply_system(const struct solver *s)
 {
-    apply_penalty(s, s->direction, s->image);
+    const double *restrict direction = s->direction;
+    double *restrict image = s->image;
+    apply_penalty(s, direction, image);
     for (size_t i = 0; i < s->fit->count; i++) {
         const struct observation *o = &s->fit->observations[i];
+        const uint16_t *knot = o->knot;
+        const float *weight = o->weight;
+        const int terms = o->terms;
         double sum = 0;
-        for (int t = 0; t < o->terms; t++)
-            sum += o->weight[t] * s->direction[o->knot[t]];
+        for (int t = 0; t < terms; t++)
+            sum += weight[t] * direction[knot[t]];
         sum *= s->pull[i];
-        for (int t = 0; t < o->terms; t++)
-            s->image[o->knot[t]] += o->weight[t] * sum;
+        for (int t = 0; t < terms; t++)
+            image[knot[t]] += weight[t] * sum;
     }
 }
 
@@ -168,30 +189,32 @@ static void set_up_system(struct solver *s, double typical)
 
 static void solve_system(struct solver *s)
 {
-    int knots = s->fit->knots;
+    const int knots = s->fit->knots;
+    double *diagonal = s->diagonal, *gradient = s->gradient, *step = s->step;
+    double *direction = s->direction, *image = s->image;
     double size = 0;
     for (int i = 0; i < knots; i++) {
-        s->diagonal[i] = 1 / s->diagonal[i];
-        s->step[i] = 0;
-        s->direction[i] = s->gradient[i] * s->diagonal[i];
-        size += s->gradient[i] * s->direction[i];
+        diagonal[i] = 1 / diagonal[i];
+        step[i] = 0;
+        direction[i] = gradient[i] * diagonal[i];
+        size += gradient[i] * direction[i];
     }
     double enough = larger(1e-3 * size, 1e-14);
     for (int iteration = 0; iteration < MOST_ITERATIONS && size > enough; iteration++) {
         apply_system(s);
         double curvature = 0;
         for (int i = 0; i < knots; i++)
-            curvature += s->direction[i] * s->image[i];
+            curvature += direction[i] * image[i];
         double length = size / curvature;
         double next_size = 0;
         for (int i = 0; i < knots; i++) {
-            s->step[i] += length * s->direction[i];
-            s->gradient[i] -= length * s->image[i];
-            next_size += s->gradient[i] * s->gradient[i] * s->diagonal[i];
+            step[i] += length * direction[i];
+            gradient[i] -= length * image[i];
+            next_size += gradient[i] * gradient[i] * diagonal[i];
         }
         double carry = next_size / size;
         for (int i = 0; i < knots; i++)
-            s->direction[i] = s->gradient[i] * s->diagonal[i] + carry * s->direction[i];
+            direction[i] = gradient[i] * diagonal[i] + carry * direction[i];
         size = next_size;
     }
 }

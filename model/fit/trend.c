@@ -43,21 +43,24 @@ static void add_row(struct normal_equations *system, enum kernel kernel, const s
 
 /* Multiplicative updates keep the coefficients positive, and share a cost evenly among terms that
  * the data cannot tell apart, such as m and n when every shape is square. */
-static void solve(const struct normal_equations *system, double coefficients[TERMS])
+static void solve(const struct normal_equations system, double coefficients[TERMS])
 {
     double least[TERMS];
     for (int a = 0; a < TERMS; a++) {
-        double alone = system->right[a] / system->matrix[a][a];
+        double alone = system.right[a] / system.matrix[a][a];
         least[a] = 1e-9 * alone;
         coefficients[a] = larger(coefficients[a], 1e-2 * alone);
     }
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         double image[TERMS] = {0};
+#pragma GCC unroll 8
         for (int b = 0; b < TERMS; b++)
+#pragma GCC unroll 8
             for (int a = 0; a < TERMS; a++)
-                image[a] += system->matrix[b][a] * coefficients[b];
+                image[a] += system.matrix[b][a] * coefficients[b];
+#pragma GCC unroll 8
         for (int a = 0; a < TERMS; a++)
-            coefficients[a] = larger(coefficients[a] * system->right[a] / image[a], least[a]);
+            coefficients[a] = larger(coefficients[a] * system.right[a] / image[a], least[a]);
     }
 }
 
@@ -117,7 +120,7 @@ void trend_fill(float *table, struct grid grid, enum kernel kernel, const struct
             double weight = round ? robust_weight(larger(miss, 1 / miss) - 1, typical) : 1;
             add_row(&system, kernel, &data[i], weight / (scale * scale));
         }
-        solve(&system, coefficients);
+        solve(system, coefficients);
         for (size_t i = 0; i < count; i++) {
             double miss = data[i].seconds / trend_at(kernel, coefficients, data[i].point);
             scratch[i] = larger(miss, 1 / miss) - 1;
