@@ -118,18 +118,48 @@ static double elimination_seconds(const struct ordering_prices *prices, const st
                    factor_part_seconds(prices, whole, true) + prices->start_up_seconds);
 }
 
+static bool leave_unordered(struct ordering *ordering)
+{
+    free(ordering->order);
+    ordering->order = NULL;
+    return true;
+}
+
+/* A vertex goes where the first of its columns does. */
+static bool order_as_columns(struct ordering *ordering, const void *permutation, int index_bytes)
+{
+    const struct pattern_graph *pattern = &ordering->pattern;
+    bool *is_taken = calloc((size_t)pattern->graph.vertices + 1, sizeof *is_taken);
+    if (!is_taken)
+        return false;
+    for (int32_t k = 0, count = 0; k < pattern->columns; k++) {
+        int32_t column = (int32_t)index_at(permutation, index_bytes, k);
+        int32_t v =
+            pattern->graph.vertices < pattern->columns ? pattern->vertex_of[column] : column;
+        if (!is_taken[v])
+            is_taken[ordering->order[count++] = v] = true;
+    }
+    free(is_taken);
+    return true;
+}
+
 /* Minimum degree goes first. Where dissection wins, it saves about half. */
 static bool order_both_ways(struct ordering *ordering, struct ordering_search *search,
-                            const accsplit_analysis_options *options)
+                            const struct ordering_request *request)
 {
     const struct graph *graph = &ordering->pattern.graph;
+    const void *given = request->minimum_degree ? request->minimum_degree(request->context) : NULL;
+    if (request->minimum_degree && !given)
+        return leave_unordered(ordering);
+    bool is_ordered = given ? order_as_columns(ordering, given, request->matrix->index_bytes)
+                            : order_by_degree(ordering, search);
     struct elimination *by_degree = &ordering->elimination, dissected = {0};
-    if (!order_by_degree(ordering, search) || !elimination_find(by_degree, graph, ordering->order))
+    if (!is_ordered || !elimination_find(by_degree, graph, ordering->order))
         return false;
     /* A separator that is larger than its typical column would do no better. */
     double height = by_degree->flops / by_degree->entries;
     search->levels.widest = (int64_t)smaller((double)search->levels.widest, height);
-    struct dissection_terms terms = terms_for(search, options);
+    struct dissection_terms terms = terms_for(search, &request->options);
     double seconds = elimination_seconds(&search->prices, by_degree);
     struct experience none = {.separator = (double)search->levels.widest,
                               .way = ORDERING_COARSE_CUT};
@@ -161,16 +191,13 @@ static bool search_ordering(struct ordering *ordering, struct ordering_search *s
     if (!levels_search(&search->levels, &piece->graph, 0))
         return false;
     ordering->predicted_seconds = ORDERING_PASSES * search_seconds(search, ORDERING_PASS);
-    if ((double)(search->levels.widest + piece->border_weight) < request->least_width) {
-        free(ordering->order);
-        ordering->order = NULL;
-        return true;
-    }
+    if ((double)(search->levels.widest + piece->border_weight) < request->least_width)
+        return leave_unordered(ordering);
     if (asked == ACCSPLIT_ORDERING_MINIMUM_DEGREE || !piece->graph.starts[piece->graph.vertices])
         return order_by_degree(ordering, search);
     if (asked == ACCSPLIT_ORDERING_BEST && search->has_model &&
         relative_width(search) > widest_mesh)
-        return order_both_ways(ordering, search, &request->options);
+        return order_both_ways(ordering, search, request);
     struct dissection_terms terms = terms_for(search, &request->options);
     return order_by_dissection(ordering, search, &terms);
 }

@@ -12,11 +12,16 @@ struct ordering_request {
     /* A factor's columns are no taller than the graph is wide. If it is narrower than this, the
      * caller wants no ordering. */
     double least_width;
+    /* If set, it is called in place of minimum degree on a graph that is no mesh. It gives such an
+     * ordering of the columns, in the matrix's indices, or NULL if the caller wants none from us.
+     */
+    const void *(*minimum_degree)(void *context);
+    void *context;
 };
 
 struct ordering {
     struct pattern_graph pattern;
-    int32_t *order; /* of the pattern's vertices; NULL if it is too narrow */
+    int32_t *order; /* of the pattern's vertices; NULL if none is wanted */
     /* Found only where the choice needed it; else zero. */
     struct elimination elimination;
     accsplit_ordering kind;

@@ -11,9 +11,9 @@ enum { XTYPE_PATTERN = 0, XTYPE_REAL = 1, XTYPE_COMPLEX = 2, XTYPE_ZOMPLEX = 3 }
 enum { DTYPE_DOUBLE = 0, DTYPE_SINGLE = 4 /* in version 5 */ };
 enum { ITYPE_INT = 0, ITYPE_LONG = 2 };
 enum { CHOICE_SIMPLICIAL = 0, CHOICE_SUPERNODAL = 2 /* between them, the switch decides */ };
-enum { FOR_CHOLESKY = 1, ORDERING_GIVEN = 1 };
+enum { FOR_CHOLESKY = 1 };
 enum { STATUS_OK = 0, STATUS_NOT_POSDEF = 1 /* errors are negative */ };
-enum { ORDERING_NATURAL = 0 };
+enum { ORDERING_NATURAL = 0, ORDERING_GIVEN = 1, ORDERING_AMD = 2 };
 /* Up to the last that involves L. */
 enum { SYSTEM_A, SYSTEM_LDLT, SYSTEM_LD, SYSTEM_DLT, SYSTEM_L, SYSTEM_LT };
 

@@ -11,14 +11,75 @@
 #include "base/clock.h"
 #include "base/indices.h"
 #include "exec/executor.h"
+#include "exec/plan/entries.h"
 
 struct analysis_job {
     const struct analyze_call *call;
     struct library library;
     accsplit_exec *exec;
     struct factor *l;   /* the result, or NULL */
-    const char *reason; /* for NULL */
+    const char *reason; /* why the result is not ours */
+    struct factor *by_amd;
+    bool has_tried_amd;
 };
+
+enum { GIVEN_METHOD, AMD_METHOD, METIS_METHOD, DEFAULT_METHODS };
+
+/* The default analysis, but only up to one of its methods. */
+static struct factor *analyze_up_to(const struct analyze_call *call, int last_method,
+                                    void *permutation)
+{
+    struct common *common = call->common;
+    const int orderings[] = {common->method[GIVEN_METHOD].ordering,
+                             common->method[AMD_METHOD].ordering};
+    common->nmethods = last_method + 1;
+    common->method[GIVEN_METHOD].ordering = ORDERING_GIVEN;
+    common->method[AMD_METHOD].ordering = ORDERING_AMD;
+    struct factor *l =
+        call->original(FOR_CHOLESKY, call->a, permutation, call->fset, call->fsize, common);
+    common->nmethods = 0;
+    for (int i = 0; i < COUNT(orderings); i++)
+        common->method[i].ordering = orderings[i];
+    return l;
+}
+
+/* A network, unlike a mesh, does not show beforehand whether its factor will be simplicial. So it
+ * gets CHOLMOD's own first ordering, and a low factor then costs no second one. Returns that
+ * permutation if the factor is high. */
+static const void *try_amd(void *context)
+{
+    struct analysis_job *job = context;
+    struct common *common = job->call->common;
+    if (!job->has_tried_amd)
+        job->by_amd = analyze_up_to(job->call, AMD_METHOD, NULL);
+    job->has_tried_amd = true;
+    if (job->by_amd && common->fl >= least_height(common) * common->lnz)
+        return job->by_amd->Perm;
+    job->reason = REASON_NEAR_SWITCH;
+    return NULL;
+}
+
+/* By CHOLMOD's documented rule, on AMD's own counts. */
+static bool would_try_metis(const struct common *common)
+{
+    double flops = common->method[AMD_METHOD].fl, entries = common->method[AMD_METHOD].lnz;
+    return flops >= 500 * entries && entries >= 5 * common->anz;
+}
+
+/* The sparsest mesh is a plane grid, with nearly two edges for each vertex. */
+static bool is_sparser_than_a_mesh(const accsplit_matrix *a)
+{
+    const int64_t fewest = a->order * 19 / 10;
+    int64_t edges = 0;
+    for (int64_t j = 0; j < a->order && edges < fewest; j++) {
+        int64_t end = matrix_column_end(a, a->index_bytes, j);
+        for (int64_t at = index_at(a->starts, a->index_bytes, j); at < end; at++) {
+            int64_t i = index_at(a->rows, a->index_bytes, at);
+            edges += i != j && matrix_reads(a, i, j);
+        }
+    }
+    return edges < fewest;
+}
 
 static int64_t *widened(int32_t *indices, size_t count)
 {
@@ -39,11 +100,16 @@ static void *permutation_for(struct analysis_job *job, const struct sparse *a)
                               .starts = a->p,
                               .rows = a->i,
                               .counts = a->packed ? NULL : a->nz};
+    const bool may_be_low = least_height(call->common) > 0;
+    if (may_be_low && is_sparser_than_a_mesh(&matrix) && !try_amd(job))
+        return NULL;
     struct ordering_request request = {.matrix = &matrix,
                                        .options.factorizations =
                                            run_settings(ADAPTER_CHOLMOD)->factorizations,
                                        .node = priced_node_of(job->exec),
-                                       .least_width = least_width(call->common)};
+                                       .least_width = least_width(call->common),
+                                       .minimum_degree = may_be_low ? try_amd : NULL,
+                                       .context = job};
     struct ordering ordering;
     accsplit_error error;
     accsplit_status status = ordering_find(&ordering, job->exec, &request, &error);
@@ -57,19 +123,6 @@ static void *permutation_for(struct analysis_job *job, const struct sparse *a)
         !status && !job->reason ? pattern_permutation(&ordering.pattern, ordering.order) : NULL;
     ordering_free(&ordering);
     return call->wide ? (void *)widened(permutation, a->nrow) : permutation;
-}
-
-static struct factor *analyze_with(const struct analyze_call *call, void *permutation)
-{
-    struct common *common = call->common;
-    int first_ordering = common->method[0].ordering;
-    common->nmethods = 1;
-    common->method[0].ordering = ORDERING_GIVEN;
-    struct factor *l =
-        call->original(FOR_CHOLESKY, call->a, permutation, call->fset, call->fsize, common);
-    common->nmethods = 0;
-    common->method[0].ordering = first_ordering;
-    return l;
 }
 
 static void analyze_afresh(struct analysis_job *job)
@@ -86,7 +139,13 @@ static void analyze_afresh(struct analysis_job *job)
     int64_t product_entries =
         product ? index_at(product->p, index_bytes_of(call), (int64_t)product->ncol) : 0;
     library->free_sparse(&product, common);
-    struct factor *l = job->l = permutation ? analyze_with(call, permutation) : NULL;
+    if (job->by_amd && job->reason && !would_try_metis(common)) {
+        job->l = job->by_amd; /* just what the original would return */
+        kept_analysis_add(&job->exec->cache, call, job->exec->threads, NULL);
+        return;
+    }
+    library->free_factor(&job->by_amd, common);
+    struct factor *l = job->l = permutation ? analyze_up_to(call, GIVEN_METHOD, permutation) : NULL;
     free(permutation);
     /* Only CHOLMOD's own orderings form the product, and count its lower triangle. */
     if (!call->a->stype)
@@ -113,16 +172,14 @@ static void analyze_again(struct analysis_job *job, struct kept_outcome *kept)
     common->anz = kept->statistics.anz;
 }
 
-/* As after the default analysis, had it chosen the first of its three methods and tried no other.
- */
+/* As after the default analysis, had it chosen the given permutation and tried no other method. */
 static void leave_statistics(struct common *common)
 {
-    enum { DEFAULT_METHODS = 3 };
     common->status = STATUS_OK;
-    common->current = common->selected = 0;
+    common->current = common->selected = GIVEN_METHOD;
     for (int i = 0; i < DEFAULT_METHODS; i++) {
-        common->method[i].fl = i ? -1 : common->fl;
-        common->method[i].lnz = i ? -1 : common->lnz;
+        common->method[i].fl = i == GIVEN_METHOD ? common->fl : -1;
+        common->method[i].lnz = i == GIVEN_METHOD ? common->lnz : -1;
     }
 }
 
@@ -142,7 +199,7 @@ static void analyze_quietly(void *argument)
         analyze_afresh(job);
     common->error_handler = handler;
     common->print = print;
-    if (job->l)
+    if (job->l && !job->reason)
         leave_statistics(common);
 }
 
@@ -165,7 +222,7 @@ static struct factor *take_analyze(const struct analyze_call *call)
         run_with_large_stack(analyze_quietly, &job);
         session_leave();
     }
-    if (job.l)
+    if (job.l && !job.reason)
         run_account(ADAPTER_CHOLMOD, &(struct run_work){.stage = STAGE_ANALYSIS,
                                                         .seconds = clock_seconds() - start});
     else if (job.exec)

@@ -37,7 +37,7 @@ static inline double least_width(const struct common *common)
 #define REASON_NEAR_SWITCH "the factor may be simplicial, or is too small to gain"
 
 struct analyze_calls {
-    /* NULL, with the call counted, if it is left to the original. */
+    /* NULL if the original is yet to do it. Either way the call has been counted. */
     struct factor *(*analyze)(const struct analyze_call *call);
 };
 

@@ -41,7 +41,8 @@ static const char *why_not_matrix(const struct analyze_call *call)
     const struct sparse *a = call->a;
     int bytes = index_bytes_of(call);
     double width = least_width(call->common);
-    if (a->nzmax < FEWEST_MATRIX_ENTRIES)
+    if (a->nzmax < FEWEST_MATRIX_ENTRIES ||
+        (double)a->nrow * (double)a->nrow < FEWEST_FACTOR_ENTRIES)
         return "the matrix is too small to gain";
     if (a->itype != (call->wide ? ITYPE_LONG : ITYPE_INT) || call->common->itype != a->itype ||
         !a->p || !a->i || (!a->packed && !a->nz) || (a->stype && a->nrow != a->ncol))

@@ -3,6 +3,7 @@
  *   orderings taken|kept|aside     with "kept", no ordering may differ from the original's
  */
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,7 +76,7 @@ static void add_multiples(struct incidence *b, int n)
     b->entries->nrow = (size_t)n / 4 * 7;
 }
 
-enum shape { MESH, PARTS, DENSE_ROWS, TANGLE, SHAPES, MULTIPLES, PLANE, ROD, TREE };
+enum shape { MESH, PARTS, DENSE_ROWS, TANGLE, SHAPES, MULTIPLES, PLANE, ROD, TREE, TRIANGLES };
 
 static cholmod_sparse *incidence_of(enum shape shape, uint64_t seed, int side)
 {
@@ -87,14 +88,21 @@ static cholmod_sparse *incidence_of(enum shape shape, uint64_t seed, int side)
         add_box(&b, shape == ROD ? 10 : side, shape == ROD ? 10 : side, shape == ROD ? side : 1, 0);
     else if (shape == MULTIPLES)
         add_multiples(&b, side);
-    else if (shape != TANGLE && shape != TREE)
+    else if (shape != TANGLE && shape < TREE)
         add_box(&b, side, side + random_below(&b.random, 3), side, random_unit(&b.random));
     for (int part = 0; shape == PARTS && part < 30; part++)
         add_box(&b, random_size(&b.random, 1, 12), random_size(&b.random, 1, 12), 1 + part % 4, 0);
-    int n = shape == TANGLE ? 6000 : shape == TREE ? side : (int)b.entries->nrow;
+    int n = shape == TANGLE ? 6000 : shape >= TREE ? side : (int)b.entries->nrow;
     int links = shape == TANGLE ? 3 : shape == TREE; /* from each vertex to earlier ones */
     for (int i = 0; i < links * (n - 1); i++)
         add_column(&b, 1 + i / links, random_below(&b.random, 1 + i / links));
+    /* Each vertex is joined to both ends of an earlier edge, so none need fill. */
+    for (int v = 1; shape == TRIANGLES && v < n; v++) {
+        const index_t *ends = b.entries->i;
+        ends += v > 1 ? 2 * random_below(&b.random, (int)b.entries->ncol) : 0;
+        for (int end = 0; end < 1 + (v > 1); end++)
+            add_column(&b, v, v > 1 ? (int)ends[end] : 0);
+    }
     for (int v = 2; shape == DENSE_ROWS && v < n; v++)
         add_column(&b, v % 2, v);
     for (int v = 0; v < n; v++)
@@ -259,17 +267,30 @@ static void near_repeats(void)
     CHOLMOD(free_sparse)(&a, &common);
 }
 
+static bool same_statistics(const cholmod_common *a, const cholmod_common *b)
+{
+    bool same = a->selected == b->selected && a->current == b->current && a->fl == b->fl &&
+                a->lnz == b->lnz && a->anz == b->anz && a->nmethods == b->nmethods;
+    for (int i = 0; i < CHOLMOD_MAXMETHODS; i++)
+        same &= a->method[i].fl == b->method[i].fl && a->method[i].lnz == b->method[i].lnz &&
+                a->method[i].ordering == b->method[i].ordering;
+    return same;
+}
+
 static void check_left_alone(const char *name, int for_whom, cholmod_sparse *a, index_t *order)
 {
     transcript_case("%s", name);
     errors = 0;
     cholmod_factor *theirs = original(for_whom, a, order, NULL, 0, &common);
-    int status = common.status, their_errors = errors;
+    const cholmod_common after = common;
+    int their_errors = errors;
     for (int round = 0; round < 2; round++) {
         errors = 0;
+        common.selected = common.current = 7;
         cholmod_factor *ours = CHOLMOD(analyze_p2)(for_whom, a, order, NULL, 0, &common);
         require(theirs ? ours && same_analysis(ours, theirs) : !ours);
-        require(common.status == status && errors == their_errors);
+        require(common.status == after.status && errors == their_errors);
+        require(!ours || same_statistics(&common, &after));
         CHOLMOD(free_factor)(&ours, &common);
     }
     CHOLMOD(free_factor)(&theirs, &common);
@@ -305,7 +326,8 @@ static void factors_near_the_switch(void)
     static const struct {
         enum shape shape;
         int side;
-    } cases[] = {{PLANE, 70}, {PLANE, 100}, {ROD, 100}, {TREE, 20000}, {MESH, 9}};
+    } cases[] = {{PLANE, 70},   {PLANE, 100},       {ROD, 100},
+                 {TREE, 20000}, {TRIANGLES, 20000}, {MESH, 9}};
     for (int i = 0; i < COUNT(cases); i++) {
         cholmod_sparse *a = matrix_of(cases[i].shape, 1, cases[i].side, 1);
         check_left_alone("near the switch", CHOLMOD_ANALYZE_FOR_CHOLESKY, a, NULL);
@@ -313,6 +335,36 @@ static void factors_near_the_switch(void)
         check_left_alone("near the switch, unsorted", CHOLMOD_ANALYZE_FOR_CHOLESKY, a, NULL);
         CHOLMOD(free_sparse)(&a, &common);
     }
+}
+
+static bool has_loaded_our_orderings(void)
+{
+    char line[1024];
+    bool found = false;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    require(maps);
+    while (fgets(line, sizeof line, maps))
+        found |= strstr(line, "accsplit_partitioners") != NULL;
+    fclose(maps);
+    return found;
+}
+
+/* It must come first. */
+static void low_factors_are_ordered_only_once(void)
+{
+    for (int stype = -1; stype <= 1; stype++) {
+        cholmod_sparse *a = matrix_of(TREE, 2, 30000, stype);
+        check_left_alone("a network", CHOLMOD_ANALYZE_FOR_CHOLESKY, a, NULL);
+        CHOLMOD(free_sparse)(&a, &common);
+    }
+    cholmod_dense *ones = CHOLMOD(ones)(300, 300, CHOLMOD_REAL, &common);
+    cholmod_sparse *full = CHOLMOD(dense_to_sparse)(ones, true, &common);
+    require(full);
+    full->stype = 1;
+    check_left_alone("small and full", CHOLMOD_ANALYZE_FOR_CHOLESKY, full, NULL);
+    CHOLMOD(free_sparse)(&full, &common);
+    CHOLMOD(free_dense)(&ones, &common);
+    require(!has_loaded_our_orderings());
 }
 
 int main(int argc, char **argv)
@@ -328,10 +380,11 @@ int main(int argc, char **argv)
         random_patterns(12, true);
         a_graph_that_is_no_mesh();
         near_repeats();
-        require(!errors);
+        require(!errors && has_loaded_our_orderings());
     } else if (strcmp(argv[1], "kept") == 0) {
         random_patterns(2, false);
     } else {
+        low_factors_are_ordered_only_once();
         calls_for_the_original();
         factors_near_the_switch();
     }
