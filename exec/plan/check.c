@@ -1,50 +1,19 @@
-/* The check of a factor. After a bad pivot it covers the entries of A in the columns before it and
- * their mirror images. On the factor's side that is all the sums of those columns, less what their
- * rows from the pivot on give by themselves. */
-#include "exec/plan/check.h"
-
-#include <float.h>
+/* Totals the two sides of the check, and judges. After a bad pivot it covers the entries of A in
+ * the columns before it and their mirror images. On the factor's side that is all the sums of those
+ * columns, less what their rows from the pivot on give by themselves. */
 #include <limits.h>
-#include <string.h>
 
 #include "base/error.h"
-#include "base/random.h"
 #include "base/sorted.h"
-#include "exec/plan/column_sums.h"
-#include "exec/plan/runner.h"
+#include "exec/plan/check_parts.h"
 
 /* Places among a thread's totals. A complex total takes two. */
 enum { OF_MATRIX = 0, OF_FACTOR = 2, LOWER_SQUARES = 4, PIVOT_SQUARES = 5 };
 enum { SIZES = 6, SIZE_SQUARES = 7 };
 
-/* LU has the most. */
-enum { CHECK_VECTORS = 9 };
-
-static bool is_lu(const accsplit_cholesky *run)
-{
-    return run->host.tree->triangles > 1;
-}
-
-/* For Cholesky. */
-static int probes_of(char type)
-{
-    return type_is_single(type) ? 2 : 1;
-}
-
 static double epsilon_of(char type)
 {
     return type_is_single(type) ? FLT_EPSILON : DBL_EPSILON;
-}
-
-/* Below this, underflow loses more than rounding does. */
-static double least_diagonal(char type)
-{
-    return type_is_single(type) ? FLT_MIN / FLT_EPSILON : DBL_MIN / DBL_EPSILON;
-}
-
-size_t check_doubles(char type, int columns)
-{
-    return (size_t)CHECK_VECTORS * (type_is_complex(type) ? 2 : 1) * ((size_t)columns + 1);
 }
 
 /* ---- Numbers. C's own complex product is slow, for the sake of infinities. ---- */
@@ -91,193 +60,6 @@ static void take_totals(accsplit_cholesky *run, long double sums[CHECK_TOTALS])
         sums[i % CHECK_TOTALS] += totals[i];
         totals[i] = 0;
     }
-}
-
-/* ---- Drawing x and y ---- */
-
-/* Within 4%, which is all that scaling needs, at a fraction of the exact one's cost. */
-SPECIALIZED double rough_inverse_root(double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    bits = 0x5fe6eb50c7b537a9U - (bits >> 1);
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-/* Each part has a random sign, and a size from 0.5 to 1.5 before scaling, so that none hides its
- * row. */
-SPECIALIZED void draw(const struct check *check, char type, int j, double diagonal)
-{
-    const int parts = type_is_complex(type) ? 2 : 1;
-    double size = fabs(diagonal);
-    double scale = size == 0 || !isfinite(size)
-                       ? 1
-                       : rough_inverse_root(parts * 0.25 * larger(size, least_diagonal(type))) / 2;
-    uint64_t bits = random_mix(check->seed + (uint64_t)j);
-    for (int probe = 0; probe < check->probes; probe++)
-        for (int part = 0; part < parts; part++, bits >>= 16) {
-            double unit = (int16_t)bits * 0x1p-15;
-            check->probe[probe][(int64_t)parts * j + part] = scale * (unit + copysign(0.5, unit));
-        }
-    /* A wrong entry of a real symmetric matrix shows as x_i y_j + x_j y_i, which could cancel. So y
-     * is x times one of two ratios, of mean 0 and variance 1, no two of which sum to near 0. */
-    if (type == 's' && check->is_symmetric)
-        check->probe[1][j] = check->probe[0][j] * (bits % 4 ? 1 / sqrt(3) : -sqrt(3));
-}
-
-static void zero_sums(const struct check *check, double *const sums[2], int first, int end)
-{
-    for (int probe = 0; probe < check->probes; probe++)
-        memset(sums[probe] + (size_t)check->parts * first, 0,
-               (size_t)check->parts * (size_t)(end - first) * sizeof(double));
-}
-
-SPECIALIZED void draw_by_matrix_as(accsplit_cholesky *run, char type, int bytes, int first, int end)
-{
-    const accsplit_matrix a = *run->factor->matrix;
-    const struct check check = run->check;
-    for (int j = first; j < end; j++) {
-        int64_t start = index_at(a.starts, bytes, j);
-        int64_t stop = matrix_column_end(&a, bytes, j);
-        if (is_lu(run)) { /* whose diagonal may be zero */
-            double size = fabs(a.shift);
-            for (int64_t at = start; at < stop; at++)
-                size += fabs(creal(matrix_value(&a, type, at))) +
-                        fabs(cimag(matrix_value(&a, type, at)));
-            draw(&check, type, run->entries.column_of[j], size);
-            continue;
-        }
-        /* It is at one end of a sorted triangle's column. */
-        int64_t at = stop > start && index_at(a.rows, bytes, stop - 1) == j ? stop - 1 : start;
-        while (at < stop && index_at(a.rows, bytes, at) != j)
-            at++;
-        double diagonal = at < stop ? creal(matrix_value(&a, type, at)) : 0;
-        draw(&check, type, run->entries.column_of[j], diagonal + a.shift);
-    }
-}
-
-#define BY_FORMAT(function, run, ...)                                                              \
-    ((run)->host.type != 'd'                                                                       \
-         ? function(run, (run)->host.type, (run)->entries.index_bytes, __VA_ARGS__)                \
-     : (run)->entries.index_bytes == 4 ? function(run, 'd', 4, __VA_ARGS__)                        \
-                                       : function(run, 'd', 8, __VA_ARGS__))
-
-static void draw_by_matrix(accsplit_cholesky *run, int thread, int first, int end)
-{
-    (void)thread;
-    BY_FORMAT(draw_by_matrix_as, run, first, end);
-    zero_sums(&run->check, run->check.factor_sums, first, end);
-    if (!is_lu(run))
-        return;
-    zero_sums(&run->check, run->check.matrix_sums, first, end);
-    memset(run->check.sizes[1].largest + first, 0, (size_t)(end - first) * sizeof(double));
-}
-
-static double diagonal_entry(const accsplit_cholesky *run, int s, int column)
-{
-    return real_at(run->host.type, view_entry(&run->host, s, column, column), 0);
-}
-
-static void draw_by_values(accsplit_cholesky *run, int thread, int s, int column, int width)
-{
-    const struct check *check = &run->check;
-    int first = run->host.tree->first[s] + column;
-    if (run->factor->fill)
-        fill_columns(run, thread, s, column, width);
-    for (int c = 0; c < width; c++)
-        draw(check, run->host.type, first + c, diagonal_entry(run, s, column + c));
-    zero_sums(check, check->factor_sums, first, first + width);
-}
-
-void check_begin(accsplit_cholesky *run)
-{
-    struct workspace *space = &run->exec->workspace;
-    struct check *check = &run->check;
-    int columns = run->host.tree->columns;
-    *check = (struct check){.is_symmetric = !is_lu(run),
-                            .probes = is_lu(run) ? 2 : probes_of(run->host.type),
-                            .parts = type_is_complex(run->host.type) ? 2 : 1,
-                            .seed = random_next(&space->random)};
-    size_t length = (size_t)check->parts * (size_t)columns;
-    for (int i = 0; i < 2; i++) {
-        check->probe[i] = space->check_vectors + 3 * length * (size_t)(i % check->probes);
-        check->factor_sums[i] = check->probe[i] + length;
-        check->sizes[i].sums = check->matrix_sums[i] = check->factor_sums[i] + length;
-    }
-    check->exchanged_probe = space->check_vectors + 6 * length;
-    check->sizes[1].largest = check->exchanged_probe + length;
-    check->pivot_sizes = check->sizes[1].largest + length;
-    for (int i = 0; i < run->threads * CHECK_TOTALS; i++)
-        space->check_totals[i] = 0;
-    if (run->factor->matrix)
-        for_ranges(run, columns, draw_by_matrix);
-    else
-        for_columns(run, columns, draw_by_values);
-}
-
-/* ---- Summing panels ---- */
-
-void check_add_matrix(accsplit_cholesky *run, int s, int column, int width)
-{
-    const struct check *check = &run->check;
-    struct factor_panel panel = view_panel(&run->host, s, column, width);
-    for (int probe = 0; probe < check->probes; probe++) {
-        const double *x = check->probe[probe];
-        double *sums = check->matrix_sums[probe];
-        for (int c = 0; c < width; c++)
-            for (size_t part = 0, at = (size_t)check->parts * panel.rows[c];
-                 part < (size_t)check->parts; part++)
-                sums[at + part] = -0.5 * diagonal_entry(run, s, column + c) * x[at + part];
-        column_sums_add(run->host.type, &panel, 0, panel.height, x, sums, NULL);
-    }
-}
-
-static void add_multipliers(accsplit_cholesky *run, const struct factor_panel *panel, int first,
-                            int end, const double *y)
-{
-    const struct check *check = &run->check;
-    double largest = column_sums_add(run->host.type, panel, first, end, y, check->factor_sums[1],
-                                     &check->sizes[1]);
-    if (run->factor->most_multiplier > 0 && largest > run->factor->most_multiplier)
-        note_bad_column(run, panel->rows[0]);
-}
-
-void check_add_factor(accsplit_cholesky *run, int s, int column, int width, int first, int end)
-{
-    const struct check *check = &run->check;
-    struct factor_panel panel = view_panel(&run->host, s, column, width);
-    for (int probe = 0; !is_lu(run) && probe < check->probes; probe++)
-        column_sums_add(run->host.type, &panel, first, end, check->probe[probe],
-                        check->factor_sums[probe], NULL);
-    if (!is_lu(run))
-        return;
-    add_multipliers(run, &panel, max_int(first, tree_width(run->host.tree, s) - column), end,
-                    check->probe[1]);
-    panel = panel_twin(panel);
-    column_sums_add(run->host.type, &panel, first, end, check->probe[0], check->factor_sums[0],
-                    &check->sizes[0]);
-}
-
-void check_note_exchanges(accsplit_cholesky *run, int s)
-{
-    const struct check *check = &run->check;
-    const struct factor_panel panel = view_panel(&run->host, s, 0, tree_width(run->host.tree, s));
-    const accsplit_matrix upper = {.values = view_entry(&run->host, s, panel.height, 0)};
-    for (int64_t j = 0, row = panel.rows[0]; j < panel.width; j++, row++) {
-        for (int64_t part = 0; part < check->parts; part++)
-            check->exchanged_probe[check->parts * row + part] =
-                check->probe[1][check->parts * (int64_t)run->factor->pivot_rows[row] + part];
-        double complex pivot = matrix_value(&upper, run->host.type, j * (panel.ld + 1));
-        check->pivot_sizes[row] = cimag(pivot) == 0 ? fabs(creal(pivot)) : cabs(pivot);
-    }
-}
-
-void check_add_exchanged(accsplit_cholesky *run, int s, int column, int width)
-{
-    struct factor_panel panel = view_panel(&run->host, s, column, width);
-    add_multipliers(run, &panel, 0, tree_width(run->host.tree, s) - column,
-                    run->check.exchanged_probe);
 }
 
 /* ---- The two sides ---- */
