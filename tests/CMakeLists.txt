@@ -40,11 +40,12 @@ function(accsplit_test path)
   endif()
 endfunction()
 
-# Marks a test, and what it runs, for the build with ThreadSanitizer.
+# Marks a test, and what it runs, for the build with ThreadSanitizer. glibc trims its cache of ended
+# threads' stacks under a lock that the sanitizer cannot see, so the cache is made too large for that.
 add_custom_target(threads_tests)
 function(accsplit_threads_test name)
   set_tests_properties(${name} PROPERTIES LABELS threads)
-  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT GLIBC_TUNABLES=glibc.pthread.stack_cache_size=0x100000000
     "TSAN_OPTIONS=allocator_may_return_null=1:die_after_fork=0:suppressions='${PROJECT_SOURCE_DIR}/tests/tsan.supp'")
   add_dependencies(threads_tests accsplit_runtime ${ARGN})
 endfunction()

@@ -11,7 +11,7 @@ unset ACCSPLIT_PROFILE ACCSPLIT_NODE_ROOT OMP_NUM_THREADS XDG_DATA_HOME SLURM_JO
 # A test of the installed product passes on none of the variables that it was started with.
 if [[ -n ${INSTALLED:-} ]]; then
     # shellcheck disable=SC2046 # one name a word
-    export -n $(compgen -e | grep -Ev 'SAN_OPTIONS$|^(CUDA|NVIDIA)_')
+    export -n $(compgen -e | grep -Ev 'SAN_OPTIONS$|^GLIBC_TUNABLES$|^(CUDA|NVIDIA)_')
     # A GPU's node has its driver, and the bundle its libraries, in places of their own.
     [[ -z ${ACCSPLIT_TEST_NEEDS_GPU:-} ]] || export LD_LIBRARY_PATH OPENBLAS_CORETYPE
 fi
