@@ -1,3 +1,5 @@
 accsplit_test(strata_test.c)
 accsplit_test(checkup_test.c)
 accsplit_test(turns_test.c)
+accsplit_test(replay_test.c)
+accsplit_test(validate_test.c)

@@ -161,3 +161,12 @@ void random_update(uint64_t *random, int widest, struct random_update *drawn)
     }
     drawn->update.k = random_size(random, 1, 256);
 }
+
+void random_updates(uint64_t *random, int count, struct random_update *drawn,
+                    accsplit_update *updates)
+{
+    for (int i = 0; i < count; i++) {
+        random_update(random, i % 4 ? 16 : 256, &drawn[i]);
+        updates[i] = drawn[i].update;
+    }
+}

@@ -82,4 +82,8 @@ struct random_update {
 /* Rectangular, with unlike blocks of up to `widest`. */
 void random_update(uint64_t *random, int widest, struct random_update *drawn);
 
+/* As in a factorization, most updates are tiny and a few hold the flops. */
+void random_updates(uint64_t *random, int count, struct random_update *drawn,
+                    accsplit_update *updates);
+
 #endif
