@@ -214,8 +214,8 @@ void assembly_queue(const accsplit_cholesky *run, int32_t index, int stream)
 void assembly_returned(const accsplit_cholesky *run, const struct step *step)
 {
     const struct assembly *assembly = &run->device.assembly;
-    if (!assembly->places || !run->factor->matrix || step->on_cluster ||
-        run->plan->tree.triangles > 1 || !assembly->columns[step->shown.first_column].is_assembled)
+    if (!assembly->places || !run->factor->matrix || step->on_cluster || is_lu(run) ||
+        !assembly->columns[step->shown.first_column].is_assembled)
         return;
     for (int part = step->first_part; part < step->end_part; part++)
         memset(view_entry(&run->host, step->shown.supernode, 0, step->column + part), 0,

@@ -7,11 +7,6 @@
 
 #include "exec/plan/runner.h"
 
-static inline bool is_lu(const accsplit_cholesky *run)
-{
-    return run->host.tree->triangles > 1;
-}
-
 /* For Cholesky. */
 static inline int probes_of(char type)
 {

@@ -149,7 +149,7 @@ static accsplit_status factor_held(accsplit_cholesky *run, accsplit_factored *fa
     }
     if (run->schedule->ring_bytes)
         factored->acc_busy_seconds = bursts_end(run);
-    if (run->plan->tree.triangles > 1) {
+    if (is_lu(run)) {
         exchanges_settle(run);
     } else if (atomic_load(&run->bad_column) < INT_MAX &&
                (run->factor->matrix || run->factor->fill)) {

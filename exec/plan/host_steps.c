@@ -52,7 +52,7 @@ static void finish_supernode(accsplit_cholesky *run, int s)
 {
     const struct tree *tree = run->host.tree;
     check_add_factor(run, s, 0, tree_width(tree, s), 0, tree_height(tree, s));
-    if (tree->triangles > 1)
+    if (is_lu(run))
         exchanges_settle_supernode(run, s);
 }
 

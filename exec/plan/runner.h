@@ -40,11 +40,16 @@ struct accsplit_cholesky {
     int32_t issued[QUEUES], seen[QUEUES]; /* the first step of each queue that is not, yet */
 };
 
+static inline bool is_lu(const accsplit_cholesky *run)
+{
+    return run->plan->tree.triangles > 1;
+}
+
 /* Nothing to the right of a bad pivot is of any use, and after one of LU nothing at all. */
 static inline bool column_matters(accsplit_cholesky *run, int column)
 {
     int bad = atomic_load_explicit(&run->bad_column, memory_order_relaxed);
-    return run->plan->tree.triangles > 1 ? bad == INT_MAX : column <= bad;
+    return is_lu(run) ? bad == INT_MAX : column <= bad;
 }
 
 /* Of the host's memory, that it holds between factorizations. */
